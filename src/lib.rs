@@ -1,0 +1,9 @@
+//! Moves an Airflow repository from `airflow-clickhouse-plugin` to the ClickHouse provider.
+//! `docs/architecture.md` explains the layers; each imports only from those listed after it.
+
+pub mod rules;
+
+pub mod catalogue;
+pub mod splice;
+pub mod uses;
+pub mod workspace;

@@ -1,0 +1,136 @@
+//! A use is one place that depends on the plugin. Code, connections and dependencies all report in this form.
+
+use std::collections::BTreeSet;
+
+use crate::catalogue::Rule;
+use crate::splice::Splice;
+
+#[derive(Clone, Debug)]
+pub struct Use {
+    /// Relative to the workspace root, with `/` between folders.
+    pub path: String,
+    pub line: usize,
+    pub rule: Rule,
+    /// One sentence: what changes here, or why it cannot be rewritten. It never quotes SQL or a secret.
+    pub message: String,
+    pub verdict: Verdict,
+    /// The connections that this use opens through the plugin.
+    pub connections: BTreeSet<ConnectionId>,
+    /// Uses that share a tie must land together, and so form one change.
+    pub ties: Vec<Tie>,
+}
+
+impl Use {
+    pub fn new(path: &str, line: usize, rule: Rule, message: impl Into<String>, verdict: Verdict) -> Self {
+        let (path, message) = (path.to_owned(), message.into());
+        Self { path, line, rule, message, verdict, connections: BTreeSet::new(), ties: Vec::new() }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Verdict {
+    /// The rewrite behaves as before, given a migrated connection.
+    Safe(Rewrite),
+    /// The rewrite is right if every assumption holds.
+    Review(Rewrite, Vec<Assumption>),
+    /// No rewrite. The recipe says what to do, in the user's own names.
+    Manual { recipe: String },
+}
+
+impl Verdict {
+    /// `Safe` when nothing is assumed, else `Review`.
+    pub fn assuming(rewrite: Rewrite, assumptions: Vec<Assumption>) -> Self {
+        if assumptions.is_empty() { Self::Safe(rewrite) } else { Self::Review(rewrite, assumptions) }
+    }
+
+    pub fn risk(&self) -> Risk {
+        match self {
+            Self::Safe(_) => Risk::Safe,
+            Self::Review(..) => Risk::Review,
+            Self::Manual { .. } => Risk::Manual,
+        }
+    }
+
+    pub fn rewrite(&self) -> Option<&Rewrite> {
+        match self {
+            Self::Safe(rewrite) | Self::Review(rewrite, _) => Some(rewrite),
+            Self::Manual { .. } => None,
+        }
+    }
+
+    pub fn assumptions(&self) -> &[Assumption] {
+        match self {
+            Self::Review(_, assumptions) => assumptions,
+            _ => &[],
+        }
+    }
+}
+
+/// A verdict without its contents, from least to most risky.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Risk {
+    Safe,
+    Review,
+    Manual,
+}
+
+/// Something that the source cannot settle. One answer settles every use with the same id.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Assumption {
+    /// What `--assume` takes. It holds no line number, so it survives edits.
+    pub id: String,
+    /// A question to which yes means that the rewrite is right.
+    pub question: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum ConnectionId {
+    Named(String),
+    /// Known only at run time, so it may be any of them.
+    Unknown,
+}
+
+/// A place in a file that several uses depend on, such as the call that builds a hook.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Tie {
+    pub path: String,
+    pub offset: usize,
+}
+
+/// The edits of one use. `rules::Scan::render` turns any set of rewrites into file contents.
+#[derive(Clone, Debug, Default)]
+pub struct Rewrite {
+    pub edits: Vec<Edit>,
+}
+
+impl Rewrite {
+    pub fn splices(path: &str, splices: impl IntoIterator<Item = Splice>) -> Self {
+        let edit = |splice| Edit { path: path.to_owned(), action: Action::Splice(splice) };
+        Self { edits: splices.into_iter().map(edit).collect() }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Edit {
+    pub path: String,
+    pub action: Action,
+}
+
+#[derive(Clone, Debug)]
+pub enum Action {
+    Splice(Splice),
+    /// Make `from module import name` hold, next to the import at byte `beside`.
+    Import {
+        module: String,
+        name: String,
+        beside: Option<usize>,
+    },
+    /// The reference at byte `reference` no longer needs the import at byte `import`, which goes with its last one.
+    Release {
+        import: usize,
+        reference: usize,
+    },
+    /// Make the helper module at this path define the function.
+    Define(&'static str),
+}

@@ -1,0 +1,3 @@
+//! Every test that runs the binary. They share one executable, so that the crate is linked once.
+
+mod support;
