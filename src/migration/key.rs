@@ -1,0 +1,49 @@
+//! Names for uses that survive moved lines, reformatting and the migration of their neighbours.
+
+use std::fmt;
+
+/// `path:rule:fingerprint`. A change takes the key of its leading use.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+pub struct Key(String);
+
+/// Enough to reach a task's id, and little enough that a long statement costs no more than a short one.
+const FINGERPRINTED_BYTES: usize = 2000;
+
+impl Key {
+    /// `source` runs from the start of the use's line to the end of the file.
+    pub(super) fn new(path: &str, rule: &str, source: &str) -> Self {
+        // FNV-1a, because keys are stored and the standard hashers may change between releases.
+        let (mut hash, mut depth) = (0x811c_9dc5_u32, 0_i32);
+        for byte in source
+            .trim_start_matches('\u{feff}')
+            .bytes()
+            .filter(|byte| !b" \t\r,'\"".contains(byte))
+            .take(FINGERPRINTED_BYTES)
+        {
+            match byte {
+                b'\n' if depth <= 0 => break,
+                b'\n' => continue,
+                b'(' | b'[' | b'{' => depth += 1,
+                b')' | b']' | b'}' => depth -= 1,
+                _ => {}
+            }
+            hash = (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+        }
+        Self(format!("{path}:{rule}:{hash:08x}"))
+    }
+
+    /// The key of a later use that reads exactly like this one.
+    pub(super) fn repeated(&self, nth: usize) -> Self {
+        Self(format!("{self}-{nth}"))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.0)
+    }
+}
