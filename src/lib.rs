@@ -3,6 +3,7 @@
 
 pub mod migration;
 
+pub mod git;
 pub mod rules;
 
 pub mod catalogue;

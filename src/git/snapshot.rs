@@ -1,0 +1,42 @@
+//! The files of an earlier commit, written to a folder outside the repository.
+
+use std::fs;
+use std::path::{Component, Path};
+
+use anyhow::{Context, Result};
+use git2::{FileMode, TreeWalkMode, TreeWalkResult};
+
+use super::Git;
+
+impl Git {
+    /// The id of the commit that `revision` names.
+    pub fn resolve(&self, revision: &str) -> Result<String> {
+        let commit = self.repository.revparse_single(revision).and_then(|object| object.peel_to_commit());
+        let commit = commit.ok().with_context(|| format!("{revision} is not a commit of this repository"))?;
+        Ok(commit.id().to_string())
+    }
+
+    /// Writes the regular files that the workspace had in `commit` into `folder`.
+    pub fn export(&self, commit: &str, folder: &Path) -> Result<()> {
+        let mut tree = self.repository.find_commit(commit.parse()?)?.tree()?;
+        if !self.prefix.is_empty() {
+            let entry = tree.get_path(Path::new(&self.prefix));
+            let entry = entry.ok().with_context(|| format!("{} does not exist in {commit:.7}", self.prefix))?;
+            tree = self.repository.find_tree(entry.id())?;
+        }
+        let mut files = Vec::new();
+        tree.walk(TreeWalkMode::PreOrder, |parent, entry| {
+            if [FileMode::Blob, FileMode::BlobExecutable].map(i32::from).contains(&entry.filemode()) {
+                files.push((format!("{parent}{}", String::from_utf8_lossy(entry.name_bytes())), entry.id()));
+            }
+            TreeWalkResult::Ok
+        })?;
+        files.retain(|(path, _)| Path::new(path).components().all(|part| matches!(part, Component::Normal(_))));
+        for (path, blob) in files {
+            let target = folder.join(&path);
+            fs::create_dir_all(target.parent().unwrap_or(folder))?;
+            fs::write(target, self.contents(blob, &self.tracked_name(&path))?)?;
+        }
+        Ok(())
+    }
+}

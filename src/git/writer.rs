@@ -1,0 +1,158 @@
+//! The right to change the repository, which one clickshift holds at a time.
+
+use std::fs::{self, File, TryLockError};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use git2::{BranchType, ObjectType, Oid};
+
+use super::index::{self, Draft};
+use super::journal::{Entry, Journal};
+use super::log::ID_TRAILER;
+use super::{Git, Obstacle, Reason};
+use crate::workspace::{FileChange, Workspace, join};
+
+pub struct Writer<'a> {
+    pub(super) git: &'a Git,
+    pub(super) lock: File,
+    /// What was done about an interrupted run. If there is anything, files read earlier may be out of date.
+    pub recovered: Option<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Message {
+    pub subject: String,
+    pub body: String,
+    /// Such as `("Clickshift-Step", "4")`. `Git::log` gives them back.
+    pub trailers: Vec<(String, String)>,
+}
+
+/// How HEAD comes to match the files.
+pub(super) enum Landing<'a> {
+    Commit(&'a Message),
+    MoveTo(Oid),
+}
+
+impl Git {
+    /// Fails if another clickshift is at work here.
+    pub fn lock(&self) -> Result<Writer<'_>> {
+        self.try_lock()?.context("another clickshift is changing this repository: wait for it to end")
+    }
+
+    pub(super) fn try_lock(&self) -> Result<Option<Writer<'_>>> {
+        let folder = self.state_dir();
+        let lock = fs::create_dir_all(&folder)
+            .and_then(|()| File::options().read(true).append(true).create(true).open(folder.join("lock")))
+            .with_context(|| format!("cannot write in {}", folder.display()))?;
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => return Ok(None),
+            locked => locked?,
+        }
+        let mut writer = Writer { git: self, lock, recovered: None };
+        index::release_stale_locks(self)?;
+        writer.recovered = Journal::recover(&writer).context("cannot recover from an interrupted run")?;
+        Ok(Some(writer))
+    }
+}
+
+impl Writer<'_> {
+    /// Starts a branch at HEAD and switches to it. No file changes.
+    pub fn create_branch(&self, name: &str) -> Result<()> {
+        let (git, repository) = (self.git, &self.git.repository);
+        git.check_ready()?;
+        ensure!(git2::Branch::name_is_valid(name)?, "{name} is not a valid name for a branch");
+        let head = git.head()?;
+        let branch = match repository.find_branch(name, BranchType::Local) {
+            Ok(branch) if branch.get().target() == Some(head.id()) => branch,
+            Ok(_) => bail!("the branch {name} already exists: switch to it, or choose another name"),
+            Err(_) => repository.branch(name, &head, false)?,
+        };
+        Ok(repository.set_head(branch.get().name()?)?)
+    }
+
+    /// Writes `changes` and commits exactly those files, or changes nothing. Returns the commit's id.
+    /// Files that git ignores are written and left out; with no others there is no commit.
+    pub fn commit(&self, workspace: &Workspace, changes: &[FileChange], message: &Message) -> Result<Option<String>> {
+        let changes = || changes.iter().filter(|change| change.before.as_ref() != Some(&change.after));
+        changes().try_for_each(|change| workspace.check_writable(change))?;
+        let entry = |change: &FileChange| Entry {
+            path: change.path.clone(),
+            before: change.before.as_deref().map(str::to_owned),
+            after: Some(change.after.to_string()),
+        };
+        let id = self.land(workspace, &self.git.prefix, changes().map(entry).collect(), Landing::Commit(message))?;
+        Ok(id.map(|id| id.to_string()))
+    }
+
+    /// `prefix` is where `workspace` lies in the repository.
+    pub(super) fn land(
+        &self,
+        workspace: &Workspace,
+        prefix: &str,
+        files: Vec<Entry>,
+        landing: Landing,
+    ) -> Result<Option<Oid>> {
+        let git = self.git;
+        git.check_ready()?;
+        let names = self.committable(prefix, &files)?;
+        let by_program =
+            git.staging_needs_program(&names) || matches!(landing, Landing::Commit(_)) && git.commit_needs_program()?;
+        let journal = Journal::begin(git, prefix, files).context("cannot write in the git directory")?;
+        let written = Draft::begin(self, by_program).and_then(|draft| journal.write_files(workspace).map(|()| draft));
+        let hooks_may_run = by_program && written.is_ok();
+        match written.and_then(|draft| self.move_head(draft, &names, landing)) {
+            Ok(id) => Journal::end(git).map(|()| id),
+            Err(error) => Err(match journal.settle(self, workspace, hooks_may_run) {
+                Ok(outcome) => anyhow!("{error:#}\nStopped there; {outcome}."),
+                Err(second) => anyhow!("{error:#}\nThe next run will put the files back; now, {second:#}."),
+            }),
+        }
+    }
+
+    /// Git's names for the files that belong in the commit.
+    fn committable(&self, prefix: &str, files: &[Entry]) -> Result<Vec<String>> {
+        let names: Vec<_> = files.iter().map(|file| join(prefix, &file.path)).collect();
+        let mut kept = Vec::new();
+        for ((reason, name), file) in self.git.reasons(&names)?.into_iter().zip(names).zip(files) {
+            match reason {
+                None => kept.push(name),
+                Some(Reason::Ignored) => {}
+                Some(reason) => bail!("{}", Obstacle { path: file.path.clone(), reason }),
+            }
+        }
+        Ok(kept)
+    }
+
+    fn move_head(&self, draft: Draft, names: &[String], landing: Landing) -> Result<Option<Oid>> {
+        if names.is_empty() {
+            return Ok(None);
+        }
+        draft.stage(names)?;
+        let id = match landing {
+            Landing::Commit(message) => draft.commit(names, &message.render(self.git.head()?.id())?)?,
+            Landing::MoveTo(id) => self.git.repository.head()?.set_target(id, "clickshift: undo").map(|_| id)?,
+        };
+        draft.publish()?;
+        Ok(Some(id))
+    }
+}
+
+impl Drop for Writer<'_> {
+    fn drop(&mut self) {
+        // Closing the file is not enough while a process that git started still has it open.
+        let _ = self.lock.unlock();
+    }
+}
+
+impl Message {
+    /// The text, with an id that stays the same through a rebase.
+    fn render(&self, parent: Oid) -> Result<String> {
+        let paragraphs = [self.subject.trim(), self.body.trim()];
+        let mut text: String =
+            paragraphs.iter().filter(|text| !text.is_empty()).map(|text| format!("{text}\n\n")).collect();
+        for (key, value) in &self.trailers {
+            text += &format!("{key}: {}\n", value.replace(char::is_control, " "));
+        }
+        let id = Oid::hash_object(ObjectType::Blob, format!("{parent}{text}").as_bytes())?;
+        Ok(format!("{text}{ID_TRAILER}: {:.12}\n", id.to_string()))
+    }
+}
