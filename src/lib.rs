@@ -6,6 +6,10 @@ pub mod migration;
 pub mod git;
 pub mod rules;
 
+pub mod secrets;
+
+pub mod formats;
+
 pub mod catalogue;
 pub mod splice;
 pub mod uses;

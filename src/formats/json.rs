@@ -1,0 +1,64 @@
+//! JSON with the place of every value. A reference to a variable may stand where a value does.
+
+use super::{Decoder, Entry, Kind, Mapping, Node, Quoting, Style, SyntaxError, Text, references};
+
+pub fn parse(text: &Text) -> Result<Node, SyntaxError> {
+    let blanked = references::blanked(text);
+    let validate = |json: &str| serde_json::from_str::<serde_json::Value>(json).map(drop);
+    // `$(` or `{{` in a password is no reference, so the text as written is tried first.
+    let json = if validate(text).is_ok() { &**text } else { &blanked };
+    validate(json).map_err(|error| SyntaxError { format: "JSON", line: text.line() + error.line().max(1) - 1 })?;
+    Ok(Reader { text, json: json.as_bytes(), at: 0 }.value())
+}
+
+/// Walks JSON that is known to be valid.
+struct Reader<'a> {
+    text: &'a Text,
+    json: &'a [u8],
+    at: usize,
+}
+
+impl Reader<'_> {
+    fn next_token(&mut self) -> u8 {
+        while b" \t\r\n,:".contains(&self.json[self.at]) {
+            self.at += 1;
+        }
+        self.json[self.at]
+    }
+
+    fn value(&mut self) -> Node {
+        let (first, start) = (self.next_token(), self.at);
+        let kind = match first {
+            b'"' => Kind::String(self.string()),
+            b'[' => Kind::Sequence(self.until(b']', Self::value)),
+            b'{' => Kind::Mapping(Mapping { entries: self.until(b'}', Self::entry), style: Style::Braces }),
+            _ => {
+                self.at += self.json[start..].iter().take_while(|byte| !b" \t\r\n,]}".contains(byte)).count();
+                Kind::Bare(self.text.slice(start..self.at))
+            }
+        };
+        Node { source: self.text.slice(start..self.at), kind }
+    }
+
+    fn until<T>(&mut self, closing: u8, read: fn(&mut Self) -> T) -> Vec<T> {
+        self.at += 1;
+        let items = std::iter::from_fn(|| (self.next_token() != closing).then(|| read(self))).collect();
+        self.at += 1;
+        items
+    }
+
+    fn entry(&mut self) -> Entry {
+        let (start, key, value) = (self.at, self.string(), self.value());
+        Entry { key, value, source: self.text.slice(start..self.at) }
+    }
+
+    fn string(&mut self) -> Text {
+        self.at += 1;
+        let start = self.at;
+        while self.json[self.at] != b'"' {
+            self.at += if self.json[self.at] == b'\\' { 2 } else { 1 };
+        }
+        self.at += 1;
+        Decoder::unescaped(&self.text.slice(start..self.at - 1), Quoting::Json)
+    }
+}

@@ -1,0 +1,114 @@
+//! The shape that YAML, JSON and Python literals share.
+
+use std::fmt;
+
+use super::Text;
+
+/// Deeper nesting is refused, so that a walk cannot overflow the stack.
+pub(super) const MAX_DEPTH: usize = 100;
+
+#[derive(Clone)]
+pub struct Node {
+    /// As written, with quotes and brackets.
+    pub source: Text,
+    pub kind: Kind,
+}
+
+#[derive(Clone)]
+pub enum Kind {
+    /// A quoted or block scalar.
+    String(Text),
+    /// A scalar without quotes, which may be a number, a boolean or nothing.
+    Bare(Text),
+    Mapping(Mapping),
+    Sequence(Vec<Node>),
+    /// A YAML alias of a collection, or a Python expression.
+    Opaque,
+}
+
+#[derive(Clone)]
+pub struct Mapping {
+    pub entries: Vec<Entry>,
+    pub style: Style,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    /// JSON, or YAML in braces.
+    Braces,
+    /// YAML with one entry on each line.
+    Block,
+    PythonDict,
+    PythonKeywords,
+}
+
+#[derive(Clone)]
+pub struct Entry {
+    pub key: Text,
+    pub value: Node,
+    /// From the key's opening quote to the end of the value.
+    pub source: Text,
+}
+
+/// It never quotes the file, which may hold a secret.
+#[derive(Debug)]
+pub struct SyntaxError {
+    pub format: &'static str,
+    pub line: usize,
+}
+
+impl fmt::Display for SyntaxError {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "the {} is not valid near line {}", self.format, self.line)
+    }
+}
+
+impl std::error::Error for SyntaxError {}
+
+impl Node {
+    pub fn scalar(&self) -> Option<&Text> {
+        match &self.kind {
+            Kind::String(text) | Kind::Bare(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// Empty unless this is a mapping.
+    pub fn entries(&self) -> &[Entry] {
+        match &self.kind {
+            Kind::Mapping(mapping) => &mapping.entries,
+            _ => &[],
+        }
+    }
+
+    /// Empty unless this is a sequence.
+    pub fn items(&self) -> &[Node] {
+        match &self.kind {
+            Kind::Sequence(items) => items,
+            _ => &[],
+        }
+    }
+
+    /// The entry with this key; the last, if it is repeated.
+    pub fn entry(&self, key: &str) -> Option<&Entry> {
+        self.entries().iter().rfind(|entry| &*entry.key == key)
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.entry(key).map(|entry| &entry.value)
+    }
+
+    pub fn text_of(&self, key: &str) -> Option<&Text> {
+        self.get(key)?.scalar()
+    }
+
+    /// This node and every one below it, in the order of the file.
+    pub fn descendants(&self) -> impl Iterator<Item = &Node> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let node = pending.pop()?;
+            pending.extend(node.entries().iter().map(|entry| &entry.value).chain(node.items()).rev());
+            Some(node)
+        })
+    }
+}
