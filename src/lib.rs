@@ -1,6 +1,8 @@
 //! Moves an Airflow repository from `airflow-clickhouse-plugin` to the ClickHouse provider.
 //! `docs/architecture.md` explains the layers; each imports only from those listed after it.
 
+pub mod cli;
+
 pub mod migration;
 
 pub mod git;

@@ -24,7 +24,7 @@ pub use config::{Config, Dismissal};
 pub use graph::{Connection, Division};
 pub use key::Key;
 pub use plan::{Held, Plan};
-pub use selection::{CommitPer, Filter, Selection, Split};
+pub use selection::{CommitPer, Filter, Selection, Split, globs};
 
 use crate::rules;
 use crate::workspace::Workspace;

@@ -67,3 +67,16 @@ impl Migration {
         selection
     }
 }
+
+/// Patterns as in `.gitignore`: one without a slash matches at any depth, and a folder stands for all that it holds.
+pub fn globs(patterns: &[String]) -> anyhow::Result<globset::GlobSet> {
+    let mut set = globset::GlobSetBuilder::new();
+    for pattern in patterns {
+        let depth = if pattern.trim_end_matches('/').contains('/') { "" } else { "**/" };
+        let pattern = pattern.trim_start_matches("./").trim_matches('/');
+        for inside in ["", "/**"] {
+            set.add(globset::GlobBuilder::new(&format!("{depth}{pattern}{inside}")).literal_separator(true).build()?);
+        }
+    }
+    Ok(set.build()?)
+}

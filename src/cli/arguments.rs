@@ -1,0 +1,87 @@
+//! The list of commands, and the arguments that several of them share.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::{Args, Parser, Subcommand};
+
+use super::{apply, check, explain};
+use crate::migration::{CommitPer, Filter, Migration, Selection, Split, globs};
+
+/// Moves an Airflow repository from airflow-clickhouse-plugin to the ClickHouse provider.
+///
+/// With no command, opens the checklist in the terminal; without a terminal, runs `check`.
+#[derive(Parser)]
+#[command(name = "clickshift", version, after_help = "Exit codes: 0 done, 1 work is left or a test failed, 2 error.")]
+pub struct Cli {
+    #[command(flatten)]
+    pub folder: Folder,
+    /// The Airflow that the code will run on, in place of the one found in the repository
+    #[arg(long, global = true, value_name = "VERSION")]
+    pub airflow: Option<String>,
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List every use of the plugin and the state of the checklist
+    Check(check::Arguments),
+    /// Rewrite the files and commit them, step by step
+    Apply(apply::Arguments),
+    /// Explain a rule or a step, or list them all
+    Explain(explain::Arguments),
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    Man,
+}
+
+#[derive(Args)]
+pub struct Folder {
+    /// The repository, or a folder in it
+    #[arg(default_value = ".", value_hint = clap::ValueHint::DirPath)]
+    pub path: PathBuf,
+}
+
+/// Which changes to take.
+#[derive(Args)]
+pub struct Choice {
+    /// Also take the changes that need review, accepting every assumption
+    #[arg(long)]
+    review: bool,
+    /// Accept one assumption; `check` lists their ids
+    #[arg(long, value_name = "ID")]
+    assume: Vec<String>,
+    /// What to do when only some uses of a connection can move
+    #[arg(long, value_enum, default_value_t)]
+    split: Split,
+    /// Only changes with a use in this step
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=12))]
+    step: Option<u8>,
+    /// Only changes with a use in a file or folder that matches
+    #[arg(long, value_name = "GLOB")]
+    only: Vec<String>,
+}
+
+impl Choice {
+    pub fn selection(&self, migration: &Migration, commit_per: CommitPer) -> Result<Selection> {
+        for id in &self.assume {
+            let is_asked = migration.changes.iter().flat_map(|change| &change.assumptions).any(|it| it.id == *id);
+            ensure!(
+                is_asked || migration.config.assumed.contains_key(id),
+                "no change assumes `{id}`: `clickshift check` lists the assumptions"
+            );
+        }
+        let only = (!self.only.is_empty()).then(|| globs(&self.only)).transpose()?;
+        ensure!(
+            only.as_ref().is_none_or(|only| migration.workspace().files().iter().any(|path| only.is_match(path))),
+            "no file matches --only {}: patterns start at {}",
+            self.only.join(", "),
+            migration.workspace().root().display()
+        );
+        let assumptions = self.assume.iter().cloned().collect();
+        let filter = Filter { review: self.review, assumptions, step: self.step, only };
+        Ok(Selection { split: self.split, commit_per, ..migration.select(&filter) })
+    }
+}
