@@ -5,6 +5,7 @@ pub mod cli;
 
 pub mod migration;
 
+pub mod dependencies;
 pub mod git;
 pub mod rules;
 

@@ -74,7 +74,7 @@ impl<'a> Draft<'a> {
                 Some(entry) if entry.mode & 0o100 != 0 => update.upsert(name, entry.id, FileMode::BlobExecutable),
                 Some(entry) => update.upsert(name, entry.id, FileMode::Blob),
                 None => update.remove(name),
-            };
+            }?;
         }
         let tree = repository.find_tree(update.create_updated(repository, &parent.tree()?)?)?;
         let (author, committer) = (repository.author_from_env()?, repository.committer_from_env()?);

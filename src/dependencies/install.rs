@@ -1,0 +1,65 @@
+//! Step 1: the provider goes wherever the plugin is installed.
+
+use super::Blocker;
+use super::list::{Layout, List};
+use super::manifest::{Manifest, Role};
+use super::packages::{AIRFLOW, PLUGIN, PROVIDER, PROVIDER_BOUND};
+use crate::rule;
+use crate::splice::{self, Splice};
+use crate::uses::{Rewrite, Use, Verdict};
+
+pub fn has_provider(manifest: &Manifest) -> bool {
+    manifest.lists.iter().any(lists_provider)
+}
+
+fn lists_provider(list: &List) -> bool {
+    let mut requirements = list.items.iter().map(|item| &item.requirement);
+    requirements.any(|it| it.name == PROVIDER || it.name == AIRFLOW && it.has_extra("clickhousedb"))
+}
+
+pub fn uses(manifest: &Manifest, blocker: Option<&Blocker>) -> Vec<Use> {
+    let requirement = format!("{PROVIDER}{PROVIDER_BOUND}");
+    let add = |list: &List| {
+        let index = list.position(PLUGIN).filter(|_| !lists_provider(list))?;
+        let (plugin, manual) = (&list.items[index], |recipe| Verdict::Manual { recipe });
+        let (message, verdict) = match (&manifest.role, blocker) {
+            (Role::Constraints, _) => return None,
+            (Role::Lock(command), _) => (
+                "the lock file does not list the provider yet".to_owned(),
+                manual(format!("Once {requirement} is declared, run `{command}` and commit the result.")),
+            ),
+            (_, Some(blocker)) => (
+                format!("the provider cannot be installed until {}:{} changes", blocker.path, blocker.line),
+                manual(format!("{blocker}. Change that line, and clickshift can add {requirement} here.")),
+            ),
+            (Role::Hashed, _) => (
+                "this file needs hashes for the provider and for what it depends on".to_owned(),
+                manual(format!("Add {requirement} with the tool that wrote the other hashes.")),
+            ),
+            (Role::Source, None) => {
+                let splices = match list.layout {
+                    Layout::Conda => add_through_pip(manifest, list, index)?,
+                    _ => list.insert(&manifest.text, index, &plugin.spell(PROVIDER, PROVIDER_BOUND)),
+                };
+                (format!("add {PROVIDER} beside the plugin"), Verdict::Safe(Rewrite::splices(&manifest.path, splices)))
+            }
+        };
+        Some(Use::new(&manifest.path, manifest.line(plugin.span.start), rule!("install-provider"), message, verdict))
+    };
+    manifest.lists.iter().filter_map(add).collect()
+}
+
+/// Conda channels may lack the provider, so it goes in the environment's `pip:` list.
+fn add_through_pip(manifest: &Manifest, conda: &List, plugin: usize) -> Option<Vec<Splice>> {
+    let (text, requirement) = (&*manifest.text, format!("{PROVIDER}{PROVIDER_BOUND}"));
+    let is_nested = |list: &&List| {
+        list.layout != Layout::Conda && conda.items.iter().any(|item| item.span.contains(&list.items[0].span.start))
+    };
+    if let Some(pip) = manifest.lists.iter().find(is_nested) {
+        return (!lists_provider(pip) && pip.position(PLUGIN).is_none()).then(|| pip.insert(text, 0, &requirement));
+    }
+    let margin = splice::indentation(text, conda.items[plugin].span.start);
+    let section = format!("pip:{}{margin}    - {requirement}", splice::newline(text));
+    let entries = conda.position("pip").is_none().then_some("pip").into_iter().chain([&*section]);
+    Some(entries.flat_map(|entry| conda.insert(text, plugin, entry)).collect())
+}

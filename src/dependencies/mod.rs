@@ -1,0 +1,86 @@
+//! Steps 1 and 12: which Airflow the repository runs, adding the provider, and removing the plugin.
+
+mod discover;
+mod install;
+mod list;
+mod manifest;
+mod packages;
+mod readers;
+mod requirement;
+mod uninstall;
+mod version;
+mod versions;
+
+pub use packages::{MINIMUM_AIRFLOW, PLUGIN, PROVIDER, PROVIDER_BOUND};
+pub use version::Version;
+pub use versions::{Airflow, Blocker};
+
+use discover::Manifests;
+use manifest::{Manifest, Role};
+
+use crate::uses::Use;
+use crate::workspace::Workspace;
+
+/// The dependency files, read once. The Airflow version comes from here and feeds the scan of the code, whose
+/// result `uninstall` needs.
+pub struct Scan {
+    /// Every place that settles the Airflow version, oldest version first.
+    pub airflow: Vec<Airflow>,
+    /// The lines that keep step 1 blocked, sorted. Their files get `manual` uses in place of edits.
+    pub blockers: Vec<Blocker>,
+    /// What the user should know, though it stops nothing.
+    pub notices: Vec<String>,
+    manifests: Manifests,
+    /// For each file, the files that are installed along with it.
+    environments: Vec<std::collections::BTreeSet<usize>>,
+}
+
+pub fn scan(workspace: &Workspace, exclude: &globset::GlobSet) -> Scan {
+    let manifests = Manifests::find(workspace, exclude);
+    let environments = manifests.environments();
+    let is_airflows = |index: &usize| environments[*index].iter().any(|&other| manifests.all[other].is_airflows());
+    let relevant: Vec<_> = (0..environments.len()).filter(is_airflows).map(|index| &manifests.all[index]).collect();
+    let (airflow, blockers) = (versions::airflow(&relevant), versions::blockers(&relevant));
+    Scan { airflow, blockers, notices: versions::notices(&relevant), manifests, environments }
+}
+
+impl Scan {
+    /// The major version of Airflow, if the files agree on one.
+    pub fn airflow_major(&self) -> Option<u64> {
+        let mut majors = self.airflow.iter().filter_map(|found| found.major);
+        majors.next().filter(|first| majors.all(|other| other == *first))
+    }
+
+    /// Whether some file installs the provider. With neither this nor an `install` use, the files do not say.
+    pub fn declares_provider(&self) -> bool {
+        let installs = |manifest: &Manifest| manifest.role != Role::Constraints && install::has_provider(manifest);
+        self.manifests.all.iter().any(installs)
+    }
+
+    /// The uses of step 1. Their edits apply to the scanned text with or without those of `uninstall`.
+    pub fn install(&self) -> Vec<Use> {
+        let uses = |(index, manifest)| install::uses(manifest, self.blocker_of(index));
+        self.manifests.all.iter().enumerate().flat_map(uses).collect()
+    }
+
+    /// The uses of step 12, given the files that will still import the driver.
+    pub fn uninstall(&self, workspace: &Workspace, driver_importers: &[String]) -> Vec<Use> {
+        let needs = uninstall::Needs::new(&self.manifests.all, workspace, driver_importers);
+        let uses = |(index, manifest): (usize, _)| {
+            let environment: Vec<_> =
+                self.environments[index].iter().map(|&other| &self.manifests.all[other]).collect();
+            let is_held =
+                |&other: &usize| self.manifests.all[other].declares(PLUGIN) && self.blocker_of(other).is_some();
+            let keeps_plugin = self.environments[index].iter().any(is_held);
+            let place = uninstall::Place { manifest, environment, blocker: self.blocker_of(index), keeps_plugin };
+            uninstall::uses(&place, &needs)
+        };
+        self.manifests.all.iter().enumerate().flat_map(uses).collect()
+    }
+
+    /// A line that makes the provider uninstallable from this file: in it, or in a file that it includes.
+    fn blocker_of(&self, index: usize) -> Option<&Blocker> {
+        let included = self.manifests.with_included(index);
+        self.blockers.iter().find(|blocker| included.iter().any(|&file| self.manifests.all[file].path == blocker.path))
+    }
+}

@@ -1,0 +1,51 @@
+//! The packages that matter to the migration, by their normalised names.
+
+use super::Version;
+
+pub const PLUGIN: &str = "airflow-clickhouse-plugin";
+pub const PROVIDER: &str = "apache-airflow-providers-clickhousedb";
+/// The provider itself requires the clickhouse-connect and common-sql that our rewrites need.
+pub const PROVIDER_BOUND: &str = ">=1.0.0";
+pub const DRIVER: &str = "clickhouse-driver";
+pub const DRIVER_BOUND: &str = ">=0.2.9";
+pub const CITYHASH: &str = "clickhouse-cityhash";
+pub const AIRFLOW: &str = "apache-airflow";
+pub const PYTHON: &str = "python";
+/// It registers the connection type `clickhouse` too.
+pub const RIVAL: &str = "airflow-providers-clickhouse";
+
+pub const MINIMUM_AIRFLOW: Version = Version::new(2, 11, 0);
+
+/// What the provider needs, and what to call it.
+pub const MINIMUMS: [(&str, &str, Version); 4] = [
+    (AIRFLOW, "Airflow", MINIMUM_AIRFLOW),
+    (PYTHON, "Python", Version::new(3, 10, 0)),
+    ("apache-airflow-providers-common-sql", "common-sql", Version::new(1, 32, 0)),
+    ("clickhouse-connect", "clickhouse-connect", Version::new(1, 3, 0)),
+];
+
+pub fn needs_driver(name: &str, extras: &[String]) -> bool {
+    const DEPENDENTS: [&str; 7] = [
+        "aioch",
+        "clickhouse-migrations",
+        "clickhouse-pool",
+        "clickhouse-sqlalchemy",
+        "dbt-clickhouse",
+        "django-clickhouse-backend",
+        RIVAL,
+    ];
+    // As in `dlt[clickhouse]` and `astronomer-cosmos[dbt-clickhouse]`.
+    let has_clickhouse_extra = extras.iter().any(|extra| extra.contains("clickhouse") && extra != "clickhousedb");
+    DEPENDENTS.contains(&name) || has_clickhouse_extra
+}
+
+/// Whether an environment that holds this package is Airflow's.
+pub fn is_airflows(name: &str) -> bool {
+    name.starts_with(AIRFLOW) || [PLUGIN, RIVAL].contains(&name)
+}
+
+/// As PEP 503 compares names.
+pub fn normalise(name: &str) -> String {
+    let parts: Vec<_> = name.split(['-', '_', '.']).filter(|part| !part.is_empty()).collect();
+    parts.join("-").to_ascii_lowercase()
+}

@@ -1,0 +1,172 @@
+//! Step 12: the plugin goes, and the driver with it unless something else needs it.
+
+use std::cell::OnceCell;
+
+use memchr::memmem;
+use rayon::prelude::*;
+
+use super::list::{Layout, List};
+use super::manifest::{Manifest, Role};
+use super::packages::{self, CITYHASH, DRIVER, DRIVER_BOUND, PLUGIN};
+use super::{Blocker, discover};
+use crate::splice::{self, Splice};
+use crate::uses::{Rewrite, Tie, Use, Verdict};
+use crate::workspace::Workspace;
+use crate::{catalogue::Rule, rule};
+
+const PLUGIN_RULE: Rule = rule!("uninstall-plugin");
+
+/// What else relies on the packages that came with the plugin.
+pub struct Needs<'a> {
+    workspace: &'a Workspace,
+    /// A file that imports the driver.
+    importer: Option<&'a str>,
+    has_dependent: bool,
+    imports_cityhash: OnceCell<bool>,
+}
+
+pub struct Place<'a> {
+    pub manifest: &'a Manifest,
+    /// The files that are installed along with it, itself included.
+    pub environment: Vec<&'a Manifest>,
+    pub blocker: Option<&'a Blocker>,
+    /// A file of the environment is blocked, and so goes on installing the plugin.
+    pub keeps_plugin: bool,
+}
+
+impl<'a> Needs<'a> {
+    pub fn new(manifests: &[Manifest], workspace: &'a Workspace, driver_importers: &'a [String]) -> Self {
+        let mut requirements = manifests.iter().flat_map(Manifest::items).map(|item| &item.requirement);
+        let has_dependent = requirements.any(|it| packages::needs_driver(&it.name, &it.extras));
+        let notebook = || {
+            let is_needed = manifests.iter().any(|manifest| manifest.declares(PLUGIN));
+            is_needed.then(|| file_holding(workspace, ".ipynb", "clickhouse_driver")).flatten()
+        };
+        let importer = driver_importers.first().map(String::as_str).or_else(notebook);
+        Self { workspace, importer, has_dependent, imports_cityhash: OnceCell::new() }
+    }
+
+    fn is_unused(&self, name: &str) -> bool {
+        let imports_cityhash = || file_holding(self.workspace, ".py", "clickhouse_cityhash").is_some();
+        let is_candidate = self.importer.is_none() && !self.has_dependent;
+        is_candidate && (name == DRIVER || name == CITYHASH && !self.imports_cityhash.get_or_init(imports_cityhash))
+    }
+}
+
+fn file_holding<'a>(workspace: &'a Workspace, suffix: &str, needle: &str) -> Option<&'a str> {
+    let holds = |path: &&String| {
+        path.ends_with(suffix)
+            && workspace.bytes(path).is_ok_and(|bytes| memmem::find(&bytes, needle.as_bytes()).is_some())
+    };
+    workspace.files().par_iter().find_first(holds).map(String::as_str)
+}
+
+pub fn uses(place: &Place, needs: &Needs) -> Vec<Use> {
+    let manifest = place.manifest;
+    let mut uses = mentions(manifest);
+    let left = match (&manifest.role, place.blocker) {
+        (Role::Lock(command), _) => Some((
+            "the lock file still lists the plugin".to_owned(),
+            format!("Once the plugin is no longer declared, run `{command}` and commit the result."),
+        )),
+        (_, Some(blocker)) => Some((
+            format!("the plugin stays until the provider can take its place: see {}:{}", blocker.path, blocker.line),
+            format!("{blocker}. Change that line, and clickshift can replace the plugin here."),
+        )),
+        _ => None,
+    };
+    match left {
+        Some((message, recipe)) => {
+            let plugins = manifest.items().filter(|item| item.requirement.name == PLUGIN);
+            uses.extend(plugins.map(|item| manual(manifest, item.span.start, &message, &recipe)));
+        }
+        None => uses.extend(manifest.lists.iter().flat_map(|list| removals(place, list, needs))),
+    }
+    uses
+}
+
+fn removals(place: &Place, list: &List, needs: &Needs) -> Vec<Use> {
+    let Place { manifest, environment, .. } = place;
+    let text = &*manifest.text;
+    let installers = || environment.iter().filter(|other| matches!(other.role, Role::Source | Role::Hashed));
+    let Some(owner) = environment.iter().find(|other| other.declares(PLUGIN)) else { return Vec::new() };
+    let first_plugin = list.position(PLUGIN);
+    // Alone in a command, the driver cannot go without the command.
+    let may_lose_driver = manifest.role != Role::Constraints
+        && !place.keeps_plugin
+        && (first_plugin.is_some() || list.layout != Layout::Command);
+    let importer = needs.importer.filter(|_| manifest.role != Role::Constraints);
+    let importer = importer.filter(|_| !installers().any(|other| other.declares(DRIVER)));
+    let replaced = importer.and(first_plugin);
+    let goes = |&index: &usize| {
+        let name = &list.items[index].requirement.name;
+        name == PLUGIN || may_lose_driver && needs.is_unused(name)
+    };
+    let leaving: Vec<_> = (0..list.items.len()).filter(goes).collect();
+    let removed: Vec<_> = leaving.iter().copied().filter(|&index| Some(index) != replaced).collect();
+    let removal = |index: usize| {
+        let item = &list.items[index];
+        let (rule, mut message) = match item.requirement.name.as_str() {
+            PLUGIN => (PLUGIN_RULE, format!("remove {PLUGIN}")),
+            name => (rule!("uninstall-driver"), format!("remove {name}, which only the plugin needed")),
+        };
+        let mut splices = match importer.filter(|_| Some(index) == replaced) {
+            Some(importer) if manifest.role == Role::Hashed => {
+                let recipe = format!("Replace it with {DRIVER}, using the tool that wrote the hashes.");
+                return manual(
+                    manifest,
+                    item.span.start,
+                    &format!("{importer} gets its driver from the plugin"),
+                    &recipe,
+                );
+            }
+            Some(importer) => {
+                message += &format!(", and declare {DRIVER}, which {importer} imports");
+                vec![Splice::replace(item.span.clone(), item.spell(DRIVER, DRIVER_BOUND))]
+            }
+            None => vec![list.remove(text, index, &removed)],
+        };
+        if item.requirement.has_extra("pandas") && !installers().any(|other| other.declares("pandas")) {
+            message += ", and declare pandas, which came with it";
+            splices.extend(list.insert(text, index, &item.spell("pandas", ">=1")));
+        }
+        let verdict = Verdict::Safe(Rewrite::splices(&manifest.path, splices));
+        let mut usage = Use::new(&manifest.path, manifest.line(item.span.start), rule, message, verdict);
+        // One environment loses its packages in one change.
+        usage.ties = [manifest, owner].map(|file| Tie { path: file.path.clone(), offset: usize::MAX }).into();
+        usage
+    };
+    leaving.into_iter().map(removal).collect()
+}
+
+/// Places that name the plugin where no requirement was recognised.
+fn mentions(manifest: &Manifest) -> Vec<Use> {
+    let recipe = format!("If this installs the plugin, put {} in its place.", packages::PROVIDER);
+    let cause = manifest.fault.as_deref().unwrap_or("this is not a requirement that clickshift can edit");
+    let message = format!("the plugin is named here, but {cause}");
+    if manifest.text.is_empty() && manifest.fault.is_some() {
+        return vec![manual(manifest, 0, &message, &format!("Save the file as UTF-8. {recipe}"))];
+    }
+    if matches!(manifest.role, Role::Lock(_)) && manifest.declares(PLUGIN) {
+        return Vec::new();
+    }
+    let (text, folded) = (&*manifest.text, discover::folded(manifest.text.as_bytes()));
+    let is_unexplained = |&at: &usize| {
+        let is_name = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'-';
+        let before = &text[splice::line_start(text, at)..at];
+        !folded[..at].last().is_some_and(is_name)
+            && !folded.get(at + PLUGIN.len()).is_some_and(is_name)
+            && !(before.trim_start().starts_with(['#', ';']) || before.contains(" #"))
+            && !manifest.items().any(|item| item.requirement.name == PLUGIN && item.span.contains(&at))
+    };
+    let mut uses: Vec<_> = memmem::find_iter(&folded, PLUGIN)
+        .filter(is_unexplained)
+        .map(|at| manual(manifest, at, &message, &recipe))
+        .collect();
+    uses.dedup_by_key(|usage| usage.line);
+    uses
+}
+
+fn manual(manifest: &Manifest, offset: usize, message: &str, recipe: &str) -> Use {
+    Use::new(&manifest.path, manifest.line(offset), PLUGIN_RULE, message, Verdict::Manual { recipe: recipe.to_owned() })
+}

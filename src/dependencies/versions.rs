@@ -1,0 +1,100 @@
+//! The versions that the files settle, and those that keep the provider out.
+
+use super::manifest::{Manifest, Pin, Role};
+use super::packages::{AIRFLOW, MINIMUM_AIRFLOW, MINIMUMS, RIVAL};
+use super::version::{Bounds, Version};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Airflow {
+    /// For a range, its lowest version.
+    pub version: Version,
+    /// `None` for a range that spans major versions.
+    pub major: Option<u64>,
+    pub path: String,
+    pub line: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Blocker {
+    pub path: String,
+    pub line: usize,
+    /// What is wrong with the line.
+    pub message: String,
+    /// Airflow itself is too old, as opposed to a package beside it.
+    pub is_airflow: bool,
+}
+
+impl std::fmt::Display for Blocker {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{}:{}: {}", self.path, self.line, self.message)
+    }
+}
+
+fn pins(manifest: &Manifest) -> impl Iterator<Item = Pin> {
+    let items = manifest.lists.iter().filter(|list| manifest.shares_environment(list)).flat_map(|list| &list.items);
+    let declared = items.map(|item| {
+        let (name, bounds) = (item.requirement.name.as_str(), item.requirement.bounds);
+        let package = if name == "apache-airflow-core" { AIRFLOW } else { name };
+        Pin { package: package.to_owned(), bounds, offset: item.span.start }
+    });
+    // Refreshing a lock file lifts what only the lock holds down, but that must not be how Airflow is upgraded.
+    let binds = |pin: &Pin| pin.package == AIRFLOW || !matches!(manifest.role, Role::Lock(_));
+    declared.chain(manifest.pins.iter().cloned()).filter(binds)
+}
+
+pub fn airflow(manifests: &[&Manifest]) -> Vec<Airflow> {
+    let settled = |manifest: &Manifest, Pin { bounds, offset, .. }| {
+        let version = match bounds.from {
+            _ if !bounds.allows_at_least(MINIMUM_AIRFLOW) => bounds.from.unwrap_or(Version::new(2, 0, 0)),
+            from => from.filter(|from| *from >= MINIMUM_AIRFLOW)?,
+        };
+        let stays = version.major >= 3 || !bounds.allows_at_least(Version::new(3, 0, 0));
+        let (path, line) = (manifest.path.clone(), manifest.line(offset));
+        Some(Airflow { version, major: stays.then_some(version.major), path, line })
+    };
+    sorted(manifests.iter().flat_map(|manifest| {
+        pins(manifest).filter(|pin| pin.package == AIRFLOW).filter_map(|pin| settled(manifest, pin))
+    }))
+}
+
+pub fn blockers(manifests: &[&Manifest]) -> Vec<Blocker> {
+    let blocker = |manifest: &Manifest, pin: Pin| {
+        let message = if pin.package == RIVAL && manifest.role != Role::Constraints {
+            format!("{RIVAL} claims the connection type clickhouse, as the provider does: remove it")
+        } else {
+            let (_, name, needed) = MINIMUMS.iter().find(|(package, ..)| *package == pin.package)?;
+            let held = Some(pin.bounds).filter(|bounds| !bounds.allows_at_least(*needed))?;
+            format!("{name} is held {}, and the provider needs {needed} or later", describe(held))
+        };
+        let (path, line) = (manifest.path.clone(), manifest.line(pin.offset));
+        Some(Blocker { path, line, message, is_airflow: pin.package == AIRFLOW })
+    };
+    sorted(manifests.iter().flat_map(|manifest| pins(manifest).filter_map(|pin| blocker(manifest, pin))))
+}
+
+fn describe(bounds: Bounds) -> String {
+    match (bounds.from, bounds.below) {
+        (Some(from), Some(below)) if below <= Version::new(from.major, from.minor.saturating_add(1), 0) => {
+            format!("at {from}")
+        }
+        (_, below) => below.map(|below| format!("below {below}")).unwrap_or_default(),
+    }
+}
+
+pub fn notices(manifests: &[&Manifest]) -> Vec<String> {
+    let lacking = manifests.iter().filter(|manifest| !super::install::has_provider(manifest));
+    sorted(lacking.flat_map(|manifest| {
+        manifest.constraint_urls.iter().map(|&offset| {
+            format!(
+                "{}:{}: a constraint file older than the provider may hold common-sql below 1.32; if the install fails, \
+                 add the provider in a second install without it",
+                manifest.path,
+                manifest.line(offset)
+            )
+        })
+    }))
+}
+
+fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
+    items.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+}
