@@ -2,6 +2,7 @@
 //! `docs/architecture.md` explains the layers; each imports only from those listed after it.
 
 pub mod cli;
+pub mod tui;
 
 pub mod migration;
 

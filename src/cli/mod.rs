@@ -6,7 +6,7 @@ mod check;
 mod explain;
 mod output;
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -47,6 +47,9 @@ pub fn run() -> ExitCode {
 fn dispatch(cli: Cli, out: &mut Output) -> Result<Outcome> {
     let options = Options { airflow: cli.airflow, ..Options::default() };
     match cli.command {
+        None if out.is_terminal && std::io::stdin().is_terminal() => {
+            crate::tui::run(&cli.folder.path, &options).map(|()| Outcome::Done)
+        }
         None => check::run(&check::Arguments { folder: cli.folder, format: Default::default() }, &options, out),
         Some(Command::Check(arguments)) => check::run(&arguments, &options, out),
         Some(Command::Apply(arguments)) => apply::run(&arguments, &options, out),

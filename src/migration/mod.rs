@@ -5,6 +5,7 @@ mod change;
 mod checklist;
 mod commits;
 mod config;
+mod dags;
 mod graph;
 mod key;
 mod plan;

@@ -1,0 +1,46 @@
+//! The DAGs that a file declares, so that a use can be named by the DAG that it belongs to.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Migration;
+
+/// `DAG("id")`, `@dag(..., dag_id="id")`, or else the function under `@dag`.
+static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
+    let literal = r#"f?["']([^"'\n]+)["']"#;
+    let pattern = format!(
+        r"(?-u:\b)(?:DAG\(|dag\(|(?i-u:dag_id|dag_name)\s*=)\s*{literal}|(?m:^[ \t]*(@dag)(?-u:\b)|^[ \t]*def ([^\s(]+))"
+    );
+    Regex::new(&pattern).expect("the pattern is valid")
+});
+
+impl Migration {
+    /// The ids that `path` spells out. They serve as labels only: an id made at run time is not among them.
+    pub fn dags_in(&self, path: &str) -> Vec<String> {
+        let text = path.ends_with(".py").then(|| self.workspace.text(path).ok()).flatten();
+        text.map(|text| declared(&text)).unwrap_or_default()
+    }
+}
+
+fn declared(text: &str) -> Vec<String> {
+    let (mut ids, mut unnamed) = (Vec::new(), false);
+    for found in DECLARATION.captures_iter(text) {
+        ids.extend(found.get(1).or(found.get(3).filter(|_| unnamed)).map(|id| id.as_str().to_owned()));
+        unnamed = found.get(2).is_some();
+    }
+    ids.sort();
+    ids.dedup();
+    ids
+}
+
+#[cfg(test)]
+mod tests {
+    use super::declared;
+
+    #[test]
+    fn a_dag_is_named_by_its_id_or_else_by_its_function() {
+        let text = "with DAG(\n'a'): T(trigger_dag_id='x')\n@dag(tags=[], dag_id=\"b\")\ndef f(): ...\n@dag()\ndef c():\n  def g(): ...";
+        assert_eq!(declared(text), ["a", "b", "c"]);
+    }
+}

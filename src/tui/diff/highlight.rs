@@ -1,0 +1,167 @@
+//! Says what kind of token each byte of a file belongs to.
+
+use std::ops::Range;
+
+use tree_sitter::{Node, Parser};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Token {
+    Plain,
+    Keyword,
+    Function,
+    Constant,
+    String,
+    Comment,
+    SqlKeyword,
+}
+
+const SQL_OPENERS: &str = "alter create delete describe drop exchange insert optimize rename select show system \
+    truncate update with";
+const SQL_WORDS: &str = "add all and array as asc between by case cluster column database desc distinct else end \
+    engine except exists final format from full group having if in inner interval into is join left like limit \
+    materialized not null on or order outer over partition prewhere replace right set settings table tables then to \
+    union using values view when where";
+
+/// One token for each byte of `text`.
+pub fn tokens(path: &str, text: &str) -> Vec<Token> {
+    let mut tokens = vec![Token::Plain; text.len()];
+    match path.rsplit_once('.').map(|(_, extension)| extension) {
+        Some("py") => python(text, &mut tokens),
+        Some("sql") => {
+            sql(text, &mut tokens);
+            comment_lines(text, "--", &mut tokens);
+        }
+        _ => comment_lines(text, "#", &mut tokens),
+    }
+    tokens
+}
+
+fn python(text: &str, tokens: &mut [Token]) {
+    let mut parser = Parser::new();
+    parser.set_language(&tree_sitter_python::LANGUAGE.into()).expect("the grammar matches tree-sitter");
+    let Some(tree) = parser.parse(text, None) else { return };
+    let mut cursor = tree.walk();
+    loop {
+        paint(cursor.node(), text, tokens);
+        if cursor.goto_first_child() {
+            continue;
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return;
+            }
+        }
+    }
+}
+
+/// Parents are painted before their children, so the code inside an f-string ends up as code.
+fn paint(node: Node, text: &str, tokens: &mut [Token]) {
+    let range = node.byte_range();
+    match node.kind() {
+        "comment" => tokens[range].fill(Token::Comment),
+        "integer" | "float" | "true" | "false" | "none" => tokens[range].fill(Token::Constant),
+        "interpolation" => tokens[range].fill(Token::Plain),
+        "string" => {
+            tokens[range.clone()].fill(Token::String);
+            let content = node.child(0).map_or(range.start, |quote| quote.end_byte())..range.end;
+            if words(&text[content.clone()]).next().is_some_and(|(_, word)| is_one_of(SQL_OPENERS, word)) {
+                sql(&text[content.clone()], &mut tokens[content]);
+            }
+        }
+        "call" | "function_definition" | "class_definition" => {
+            let named = node.child_by_field_name("function").or_else(|| node.child_by_field_name("name"));
+            let name = named.map(|named| named.child_by_field_name("attribute").unwrap_or(named));
+            if let Some(name) = name.filter(|name| name.kind() == "identifier") {
+                tokens[name.byte_range()].fill(Token::Function);
+            }
+        }
+        kind if !node.is_named() && kind.starts_with(char::is_alphabetic) => tokens[range].fill(Token::Keyword),
+        _ => {}
+    }
+}
+
+fn sql(text: &str, tokens: &mut [Token]) {
+    if !text.trim().contains(char::is_whitespace) {
+        return;
+    }
+    for (range, word) in words(text) {
+        if is_one_of(SQL_OPENERS, word) || is_one_of(SQL_WORDS, word) {
+            tokens[range].fill(Token::SqlKeyword);
+        }
+    }
+}
+
+fn comment_lines(text: &str, opener: &str, tokens: &mut [Token]) {
+    let mut start = 0;
+    for line in text.split_inclusive('\n') {
+        if line.trim_start().starts_with(opener) {
+            tokens[start..start + line.len()].fill(Token::Comment);
+        }
+        start += line.len();
+    }
+}
+
+fn is_one_of(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
+}
+
+fn words(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
+    pieces(text).map(|range| (range.clone(), &text[range])).filter(|(_, piece)| piece.starts_with(is_in_word))
+}
+
+fn is_in_word(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
+/// Cuts `text` into words, runs of spaces and single signs.
+pub fn pieces(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        let rest = &text[start..];
+        let first = rest.chars().next()?;
+        let after = match first {
+            ' ' => rest.trim_start_matches(' '),
+            _ if is_in_word(first) => rest.trim_start_matches(is_in_word),
+            _ => &rest[first.len_utf8()..],
+        };
+        let range = start..text.len() - after.len();
+        start = range.end;
+        Some(range)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn token_at(path: &str, text: &str, word: &str) -> Token {
+        tokens(path, text)[text.find(word).unwrap()]
+    }
+
+    #[test]
+    fn sql_inside_python_is_highlighted_and_prose_is_not() {
+        let text = "if ready:  # note\n    hook.run(f'select día FROM {table}', 'rows in all', 12)\n";
+        let expected = [
+            ("if", Token::Keyword),
+            ("note", Token::Comment),
+            ("hook", Token::Plain),
+            ("run", Token::Function),
+            ("select", Token::SqlKeyword),
+            ("día", Token::String),
+            ("FROM", Token::SqlKeyword),
+            ("table", Token::Plain),
+            ("all", Token::String),
+            ("12", Token::Constant),
+        ];
+        for (word, token) in expected {
+            assert_eq!(token_at("a.py", text, word), token, "{word}");
+        }
+    }
+
+    #[test]
+    fn other_files_get_their_comments_and_keywords() {
+        assert_eq!(token_at("a.sql", "-- select\nDROP TABLE t", "select"), Token::Comment);
+        assert_eq!(token_at("a.sql", "-- select\nDROP TABLE t", "TABLE"), Token::SqlKeyword);
+        assert_eq!(token_at(".env", "A=1\n # why", "why"), Token::Comment);
+    }
+}

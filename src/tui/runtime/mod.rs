@@ -1,0 +1,110 @@
+//! The loop. It sleeps on one channel, which keys, signals, file changes and finished jobs all feed.
+
+mod editor;
+mod signals;
+mod terminal;
+mod watch;
+
+use std::path::Path;
+use std::sync::mpsc::{self, Sender};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use super::jobs::{Job, Message};
+use super::state::{Effect, State};
+use super::{theme, update, view};
+use crate::migration::Options;
+
+/// How long a frame waits for its diff. Most are ready sooner, and then no empty pane flashes by.
+const PAGE_GRACE: Duration = Duration::from_millis(4);
+
+pub fn run(path: &Path, options: &Options) -> Result<()> {
+    let root = path.canonicalize().with_context(|| format!("cannot open {}", path.display()))?;
+    anyhow::ensure!(root.is_dir(), "{} is a file: give the folder of the repository", path.display());
+    let (sender, messages) = mpsc::channel();
+    let signals = signals::forward(sender.clone())?;
+    let mut screen = terminal::Screen::open()?;
+    let mut state = State::new(root.clone(), options.clone());
+    let (columns, rows) = crossterm::terminal::size()?;
+    update::update(&mut state, Message::Input(crossterm::event::Event::Resize(columns, rows)));
+    let colourless = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    let draw = |screen: &mut terminal::Screen, state: &State| {
+        screen.draw(|frame| {
+            view::draw(state, frame);
+            if colourless {
+                theme::remove_colours(frame.buffer_mut());
+            }
+        })
+    };
+    draw(&mut screen, &state)?;
+    watch::start(root, sender.clone());
+    let (next_input, pages) = (read_input(sender.clone()), load_pages(sender.clone()));
+    let mut input_waits = false;
+    loop {
+        let mut page_is_coming = false;
+        for effect in std::mem::take(&mut state.effects) {
+            match effect {
+                Effect::Run(job @ Job::Load { .. }) => page_is_coming = pages.send(job).is_ok(),
+                Effect::Run(job) => {
+                    let sender = sender.clone();
+                    thread::spawn(move || job.run(&|message| drop(sender.send(message))));
+                }
+                Effect::Edit { file, line } => {
+                    sender.send(Message::Edited(screen.lend(|| editor::open(&file, line))?))?
+                }
+                Effect::Revise(message) => {
+                    let revised = screen.lend(|| editor::revise(&message.shown))?;
+                    sender.send(Message::Revised { original: message.original, revised })?;
+                }
+                Effect::Suspend => screen.lend(signals::suspend)?,
+                Effect::Repaint => screen.lend(|| ())?,
+                Effect::Quit => {
+                    drop(screen);
+                    signals.finish();
+                    state.parting_words().lines(usize::MAX).iter().for_each(|line| println!("{line}"));
+                    return Ok(());
+                }
+            }
+        }
+        let message = match messages.recv_timeout(if page_is_coming { PAGE_GRACE } else { Duration::ZERO }) {
+            Ok(message) => message,
+            Err(_) => {
+                // A failure here must not hide the signal that caused it, as after a hang-up.
+                draw(&mut screen, &state).inspect_err(|_| signals.finish())?;
+                if std::mem::take(&mut input_waits) {
+                    next_input.send(())?;
+                }
+                messages.recv()?
+            }
+        };
+        input_waits |= matches!(message, Message::Input(_));
+        update::update(&mut state, message);
+    }
+}
+
+/// Reads an event, then waits to be asked for the next. So it never competes with an editor for the keyboard.
+fn read_input(messages: Sender<Message>) -> Sender<()> {
+    let (next, asked) = mpsc::channel();
+    thread::spawn(move || {
+        while let Ok(event) = crossterm::event::read() {
+            if messages.send(Message::Input(event)).is_err() || asked.recv().is_err() {
+                return;
+            }
+        }
+        let _ = messages.send(Message::Stop);
+    });
+    next
+}
+
+/// Prepares pages one at a time, and passes over those that the user has already moved on from.
+fn load_pages(messages: Sender<Message>) -> Sender<Job> {
+    let (sender, jobs) = mpsc::channel::<Job>();
+    thread::spawn(move || {
+        while let Ok(job) = jobs.recv() {
+            jobs.try_iter().last().unwrap_or(job).run(&|message| drop(messages.send(message)));
+        }
+    });
+    sender
+}

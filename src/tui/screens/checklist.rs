@@ -1,0 +1,229 @@
+//! The first screen: where the migration stands, and the one thing to do next.
+
+use std::borrow::Cow;
+
+use crossterm::event::KeyCode;
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+use super::{Detail, Screen, Tab, deciding, listing, questions, verdict_counts, verdict_style};
+use crate::migration::{self, Step};
+use crate::tui::commands::Act;
+use crate::tui::decisions::Choice;
+use crate::tui::keys::Command;
+use crate::tui::state::State;
+use crate::tui::survey::{Survey, verdict_name};
+use crate::tui::text::{self, count, span};
+use crate::tui::theme;
+use crate::tui::widgets::prose::Prose;
+use crate::uses::Risk;
+
+/// The first row is the suggestion, so that a step's row is its number.
+pub struct Checklist;
+
+const STEPS: usize = 12;
+const CONNECTION_STEPS: [u8; 2] = [2, 3];
+const VERDICTS: [(Risk, &str); 3] = [
+    (Risk::Safe, "behaves as before"),
+    (Risk::Review, "is right if you can answer its question with yes"),
+    (Risk::Manual, "has no rewrite, and comes with a recipe"),
+];
+
+struct Suggestion {
+    action: String,
+    reason: &'static str,
+    act: fn(&mut State),
+}
+
+fn undecided(state: &State, survey: &Survey, risk: Risk) -> usize {
+    let changes = survey.migration.changes.iter().enumerate();
+    changes
+        .filter(|(index, change)| change.risk == risk && !change.dismissed && state.decisions.of(*index).is_none())
+        .count()
+}
+
+fn suggestion(state: &State, survey: &Survey) -> Suggestion {
+    let suggest = |action: String, reason, act| Suggestion { action, reason, act };
+    let [safe, review, manual] = [Risk::Safe, Risk::Review, Risk::Manual].map(|risk| undecided(state, survey, risk));
+    let accepted = state.decisions.count(Choice::Accepted);
+    let is_open = |number: u8| survey.migration.steps[usize::from(number) - 1].state != migration::State::Done;
+    if safe > 0 {
+        let reason = "`Enter` shows each diff; `a` accepts them all. No file changes until you commit.";
+        suggest(format!("review {}", count(safe, "safe change")), reason, |state| listing::browse(state, "safe"))
+    } else if review > 0 {
+        let reason = "Each rests on something that the source cannot settle. `Enter` asks you.";
+        suggest(format!("answer for {}", count(review, "change")), reason, |state| listing::browse(state, "review"))
+    } else if accepted > 0 && !state.drafting.holds_everything() {
+        let reason = "`Enter` shows the commits before anything is written.";
+        suggest(format!("commit {}", count(accepted, "change")), reason, |state| state.open(Tab::Commit))
+    } else if manual > 0 {
+        let reason = "`Enter` shows the recipes, and `e` there opens your editor at the line.";
+        suggest(format!("make {} by hand", count(manual, "change")), reason, |state| listing::browse(state, "manual"))
+    } else if CONNECTION_STEPS.into_iter().any(is_open) {
+        let reason = "The provider speaks HTTP, on another port than the plugin. `Enter` lists the connections.";
+        suggest("test the connections".to_owned(), reason, |state| state.open(Tab::Connections))
+    } else {
+        let reason = "`Enter` shows what is left, the order to deploy in, and a report for the pull request.";
+        suggest("read the summary".to_owned(), reason, |state| state.open(Tab::Summary))
+    }
+}
+
+fn step(state: &State, number: usize) -> Cow<'_, Step> {
+    match &state.survey {
+        Some(survey) => Cow::Borrowed(&survey.migration.steps[number - 1]),
+        None => Cow::Owned(Step::numbered(number as u8).expect("there are twelve steps")),
+    }
+}
+
+pub fn state_mark(state: migration::State) -> (&'static str, Style) {
+    match state {
+        migration::State::Done => ("✓", theme::GOOD),
+        migration::State::Todo => ("○", theme::PLAIN),
+        migration::State::Blocked => ("✗", theme::BAD),
+        migration::State::Unknown => ("?", theme::CAUTION),
+    }
+}
+
+/// Commit and undo, wherever decisions are made.
+pub fn decision_commands(state: &State) -> Vec<Command<Act>> {
+    let commit = Command::letter('c', Act::Open(Tab::Commit), Tab::Commit.purpose()).hint("commit");
+    let undo = Command::letter('u', Act::Do(deciding::undo), "undo the last decision").hint("undo");
+    let available = [(state.decisions.count(Choice::Accepted) > 0, commit), (state.decisions.can_undo(), undo)];
+    available.into_iter().filter_map(|(is_available, command)| is_available.then_some(command)).collect()
+}
+
+impl Screen for Checklist {
+    fn commands(&self, state: &State) -> Vec<Command<Act>> {
+        let has_safe = state.survey.as_ref().is_some_and(|survey| undecided(state, survey, Risk::Safe) > 0);
+        let hint = if state.pane().selected == 0 { "do this next" } else { "open step" };
+        let mut commands = vec![Command::new([KeyCode::Enter], Act::Do(open), "open the selected row").hint(hint)];
+        let accept = Command::letter('a', Act::Do(accept_safe), "accept every safe change").hint("accept all safe");
+        commands.extend(has_safe.then_some(accept));
+        commands.extend(decision_commands(state));
+        commands.extend([
+            Command::letter('/', Act::Do(listing::start_filter), "find uses by path, DAG, rule or verdict")
+                .hint("find"),
+            Command::letter('V', Act::Do(questions::airflow_version), "name the Airflow version that you will run"),
+        ]);
+        commands
+    }
+
+    fn banner(&self, state: &State, prose: &mut Prose) {
+        let Some(survey) = &state.survey else {
+            prose.styled(&format!("{} Scanning the repository…", "░".repeat(STEPS)), theme::QUIET);
+            return;
+        };
+        let done = survey.migration.steps.iter().filter(|step| step.state == migration::State::Done).count();
+        let mut spans = vec![
+            span("█".repeat(done), theme::GOOD),
+            span("░".repeat(STEPS - done), theme::QUIET),
+            span(format!(" {done} of {STEPS} steps done"), theme::STRONG),
+        ];
+        if survey.counts.total() > 0 {
+            spans.push(span(format!("   {}:", count(survey.counts.total(), "use")), theme::PLAIN));
+            spans.extend(verdict_counts(survey.counts));
+        }
+        prose.spans(Span::default(), spans);
+    }
+
+    fn title(&self, _: &State) -> String {
+        "Plugin → provider".to_owned()
+    }
+
+    fn rows(&self, _: &State) -> usize {
+        STEPS + 1
+    }
+
+    fn row(&self, state: &State, index: usize, width: usize) -> Line<'static> {
+        if index == 0 {
+            let action = state.survey.as_ref().map_or("…".to_owned(), |survey| suggestion(state, survey).action);
+            return text::spread(vec![span(format!("Next: {action}"), theme::KEY)], Vec::new(), width);
+        }
+        let step = step(state, index);
+        let (mark, style) = if state.survey.is_some() { state_mark(step.state) } else { ("·", theme::QUIET) };
+        let left = vec![span(mark, style), span(format!(" {index:>2} {}", step.title), theme::PLAIN)];
+        let by_verdict = verdict_counts(step.counts);
+        let right = match step.state {
+            _ if state.survey.is_none() => Vec::new(),
+            migration::State::Todo if step.counts.total() > 0 && width >= 50 => by_verdict,
+            migration::State::Todo if step.counts.total() > 0 => {
+                vec![span(format!(" {} todo", step.counts.total()), style)]
+            }
+            other => vec![span(format!(" {}", other.name()), style)],
+        };
+        text::spread(left, right, width)
+    }
+
+    fn detail(&self, state: &State, selected: Option<usize>) -> Detail {
+        let mut prose = Prose::default();
+        let title = match selected.filter(|&index| index > 0) {
+            Some(index) => {
+                let step = step(state, index);
+                if state.survey.is_some() {
+                    prose.spans(span(step.state.name(), state_mark(step.state).1.bold()), verdict_counts(step.counts));
+                    super::bullets(&mut prose, step.notes.iter().cloned());
+                }
+                prose.gap().markdown(step.explanation);
+                format!("Step {index}: {}", step.title)
+            }
+            None => {
+                overview(state, &mut prose);
+                "Where you stand".to_owned()
+            }
+        };
+        Detail { title, prose, ..Detail::default() }
+    }
+
+    fn narrow_list(&self) -> Option<u16> {
+        Some(39)
+    }
+}
+
+fn overview(state: &State, prose: &mut Prose) {
+    let Some(survey) = &state.survey else {
+        prose.say("Looking for uses of `airflow-clickhouse-plugin`.");
+        return;
+    };
+    prose.say(suggestion(state, survey).reason);
+    if let Some(refusal) = survey.migration.refusal() {
+        prose.gap().hanging(span("✗ ", theme::BAD), &refusal, theme::PLAIN);
+        prose.hanging(
+            Span::raw("  "),
+            "You can review everything now; you are asked for the version when you commit.",
+            theme::PLAIN,
+        );
+    }
+    if survey.counts.total() > 0 {
+        prose
+            .gap()
+            .say("A use is a place that depends on the plugin. Uses that must move together are one change, which:");
+        for (risk, meaning) in VERDICTS {
+            prose.hanging(span(format!("{:<7}", verdict_name(risk)), verdict_style(risk)), meaning, theme::PLAIN);
+        }
+    }
+    if !survey.migration.notices.is_empty() {
+        super::bullets(prose.heading("Good to know"), survey.migration.notices.iter().cloned());
+    }
+}
+
+fn accept_safe(state: &mut State) {
+    listing::browse(state, "");
+    deciding::all_safe(state);
+    state.open(Tab::Checklist);
+}
+
+fn open(state: &mut State) {
+    let Some(survey) = state.survey.clone() else { return };
+    let Some(step) = state.pane().selected.checked_sub(1).map(|index| &survey.migration.steps[index]) else {
+        return (suggestion(state, &survey).act)(state);
+    };
+    if CONNECTION_STEPS.contains(&step.number) {
+        state.open(Tab::Connections);
+    } else if step.number == 1 && survey.migration.refusal().is_some() {
+        questions::airflow_version(state);
+    } else if survey.migration.findings.iter().any(|finding| finding.step == step.number) {
+        listing::browse(state, &format!("step:{}", step.number));
+    } else {
+        state.tell(format!("Step {} has no uses to show.", step.number));
+    }
+}

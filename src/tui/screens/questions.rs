@@ -1,0 +1,101 @@
+//! What is asked on the way to a commit: the Airflow version, a split connection, and the branch.
+
+use std::sync::Arc;
+
+use super::commit::{Draft, apply};
+use crate::git;
+use crate::migration::{Destination, Split};
+use crate::tui::dialog::Dialog;
+use crate::tui::state::State;
+use crate::tui::text::count;
+use crate::tui::widgets::form::Field;
+use crate::tui::widgets::prose::Prose;
+
+/// Branches that are usually deployed as they are, so a new one is offered first.
+const TRUNKS: [&str; 7] = ["main", "master", "develop", "dev", "trunk", "prod", "production"];
+
+/// Asks the first question that the commits depend on. False if there is none.
+pub fn ask_what_is_open(state: &mut State) -> bool {
+    let Some(draft) = state.drafting.current() else { return false };
+    if draft.survey.migration.refusal().is_some() {
+        airflow_version(state);
+    } else if state.drafting.split.is_none() && !draft.plan.divisions.is_empty() {
+        split(state);
+    }
+    state.dialog.is_some()
+}
+
+pub fn airflow_version(state: &mut State) {
+    let mut prose = Prose::default();
+    prose.say(&state.survey.as_ref().and_then(|survey| survey.migration.refusal()).unwrap_or_default());
+    prose.gap().say("Name the version that the migrated code will run on. clickshift leaves your Airflow pin alone, and the deploy order will say if an upgrade comes first.");
+    let field = Field::new("Airflow", state.options.airflow.as_deref().unwrap_or("2.11"));
+    state.dialog = Some(Dialog::new("Which Airflow will run this?", &prose).form([field], "go on", |state, fields| {
+        state.options.airflow = Some(fields[0].value().to_owned());
+        state.drafting.outdate();
+        state.rescan();
+        Ok(())
+    }));
+}
+
+pub fn split(state: &mut State) {
+    let Some(draft) = state.drafting.current() else { return };
+    let mut prose = Prose::default();
+    prose.say("One connection cannot serve both the plugin and the provider, and only some of its uses move now.");
+    super::bullets(prose.gap(), draft.plan.divisions.iter().map(|division| division.message.clone()));
+    let answer = |split| {
+        move |state: &mut State| {
+            state.drafting.split = Some(split);
+            state.drafting.outdate();
+        }
+    };
+    let dialog = Dialog::new("Some uses stay on the plugin", &prose)
+        .choice('h', "Hold: these changes wait until the others can move too", answer(Split::Hold))
+        .choice('t', "Twin: they move now, to a second connection; safe to deploy", answer(Split::Twin))
+        .choice('s', "Same id: they move now; do not deploy until all have moved", answer(Split::Keep));
+    state.dialog = Some(dialog);
+}
+
+pub fn commit(state: &mut State) {
+    if ask_what_is_open(state) {
+        return;
+    }
+    let (Some(draft), Some(history)) = (state.drafting.current(), &state.history) else { return };
+    let to = |destination: Destination| {
+        let draft = draft.clone();
+        move |state: &mut State| apply(state, draft.clone(), destination.clone())
+    };
+    let files_only = "Write the files, and commit nothing";
+    if let Some(obstacle) = &history.obstacle {
+        let dialog = Dialog::new("No commit can be made", Prose::default().say(obstacle));
+        state.dialog = Some(dialog.choice('x', "Go back", |_| {}).choice('w', files_only, to(Destination::Files)));
+        return;
+    }
+    let mut dialog = Dialog::new(
+        format!("Make {}", count(draft.plan.commits.len(), "commit")),
+        Prose::default().say("Nothing is pushed, and `u` in the history takes a commit back."),
+    );
+    let is_trunk = history.branch.as_deref().is_none_or(|branch| TRUNKS.contains(&branch));
+    let offers_branch = is_trunk && history.commits.is_empty();
+    if offers_branch {
+        dialog = dialog.choice(
+            'b',
+            format!("On a new branch, {}", git::BRANCH),
+            to(Destination::NewBranch(git::BRANCH.to_owned())),
+        );
+    }
+    let here = format!("Here, on {}", history.branch.as_deref().unwrap_or("the detached HEAD"));
+    let named = draft.clone();
+    dialog = dialog.choice('h', here, to(Destination::CurrentBranch));
+    dialog = dialog.choice('n', "On a new branch that you name", move |state| name_branch(state, named.clone()));
+    state.dialog = Some(dialog.choice('w', files_only, to(Destination::Files)));
+}
+
+fn name_branch(state: &mut State, draft: Arc<Draft>) {
+    let dialog = Dialog::new("New branch", &Prose::default());
+    state.dialog = Some(dialog.form([Field::new("Name", "")], "commit", move |state, fields| {
+        anyhow::ensure!(!fields[0].value().is_empty(), "The branch needs a name.");
+        apply(state, draft.clone(), Destination::NewBranch(fields[0].value().to_owned()));
+        Ok(())
+    }));
+}

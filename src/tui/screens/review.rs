@@ -1,0 +1,228 @@
+//! Every use of the plugin, file by file, with its rewrite or its recipe.
+
+use crossterm::event::KeyCode;
+use ratatui::text::{Line, Span};
+
+use super::listing::{self, Row};
+use super::{Detail, Screen, Tab, deciding, read_command, verdict_counts, verdict_style};
+use crate::migration::{Counts, Dismissal, Finding};
+use crate::tui::commands::Act;
+use crate::tui::decisions::{Choice, is_decidable};
+use crate::tui::dialog::Dialog;
+use crate::tui::jobs::Subject;
+use crate::tui::keys::Command;
+use crate::tui::state::State;
+use crate::tui::survey::{Survey, verdict_name};
+use crate::tui::text::{self, count, span};
+use crate::tui::theme;
+use crate::tui::widgets::prose::Prose;
+use crate::uses::{Risk, Verdict};
+
+pub struct Review;
+
+impl Screen for Review {
+    fn commands(&self, state: &State) -> Vec<Command<Act>> {
+        use Choice::{Accepted, Rejected};
+        let letter = |letter, act, help| Command::letter(letter, Act::Do(act), help);
+        let mut commands = Vec::new();
+        let selected = state.survey.as_deref().zip(listing::selected(state));
+        let change = selected.map(|(survey, row)| (row, survey.change_of(&survey.migration.findings[row.finding])));
+        let is_manual = change.is_some_and(|(row, change)| !row.is_heading && !is_decidable(change));
+        if let Some((row, change)) = change.filter(|_| !is_manual) {
+            let [yes, no] = match change.risk {
+                _ if row.is_heading => ["accept file", "reject"],
+                Risk::Review => ["yes", "no"],
+                _ => ["accept", "reject"],
+            };
+            commands.extend([
+                letter('y', |state| deciding::selected_row(state, Accepted), "accept, or answer yes").hint(yes),
+                letter('n', |state| deciding::selected_row(state, Rejected), "reject, or answer no").hint(no),
+            ]);
+            commands.extend((!row.is_heading).then(|| letter(' ', deciding::toggle, "toggle this change alone")));
+        }
+        if selected.is_some() {
+            let has_safe = selected.is_some_and(|(survey, _)| has_undecided_safe(state, survey));
+            commands.insert(
+                if is_manual { 0 } else { commands.len() },
+                letter('e', edit, "open the line in $VISUAL or $EDITOR").hint_if(is_manual, "edit"),
+            );
+            commands.extend([
+                letter('a', deciding::all_safe, "accept every safe change in the list").hint_if(has_safe, "all safe"),
+                letter('f', |state| deciding::file(state, Accepted), "accept this file's safe changes"),
+                letter('F', |state| deciding::file(state, Rejected), "reject this file's changes"),
+                letter('r', |state| deciding::rule(state, Accepted), "accept this rule's safe changes"),
+                letter('R', |state| deciding::rule(state, Rejected), "reject this rule's changes"),
+                read_command(),
+            ]);
+        }
+        commands.extend(super::checklist::decision_commands(state));
+        commands.extend(selected.map(|_| letter('i', explain, "explain this rule").hint("why")));
+        commands.push(letter('/', listing::start_filter, "filter by path, DAG, rule, verdict or step").hint("filter"));
+        if !state.listing.filter.value().is_empty() && !state.pane().reading {
+            commands.push(Command::new([KeyCode::Esc], Act::Do(leave_filter), "clear the filter").hint("back"));
+        }
+        commands
+    }
+
+    fn banner(&self, state: &State, prose: &mut Prose) {
+        let Some(survey) = &state.survey else { return };
+        let [accepted, rejected] = [Choice::Accepted, Choice::Rejected].map(|choice| state.decisions.count(choice));
+        let open = survey.migration.changes.iter().filter(|change| is_decidable(change)).count();
+        let spans = vec![
+            span(format!("{}: ", count(open, "change")), theme::STRONG),
+            span(format!("[✓] {accepted} accepted  "), theme::GOOD),
+            span(format!("[✗] {rejected} rejected  "), theme::BAD),
+            span(format!("[ ] {} to decide", open - accepted - rejected), theme::PLAIN),
+        ];
+        prose.spans(Span::default(), spans);
+    }
+
+    fn title(&self, state: &State) -> String {
+        let uses = count(state.listing.rows.iter().filter(|row| !row.is_heading).count(), "use");
+        match state.listing.filter.value() {
+            "" => uses,
+            filter => format!("{uses} matching “{filter}”"),
+        }
+    }
+
+    fn rows(&self, state: &State) -> usize {
+        state.listing.rows.len()
+    }
+
+    fn row(&self, state: &State, index: usize, width: usize) -> Line<'static> {
+        let (Some(survey), row) = (&state.survey, state.listing.rows[index]) else { return Line::default() };
+        let finding = &survey.migration.findings[row.finding];
+        if row.is_heading {
+            let note = if finding.airflow_ignored { " in .airflowignore" } else { "" };
+            let path = text::path_within(&finding.usage.path, width.saturating_sub(note.len()));
+            return text::spread(vec![span(path, theme::STRONG)], vec![span(note, theme::QUIET)], width);
+        }
+        let change = survey.change_of(finding);
+        let mark = match state.decisions.of(finding.change) {
+            Some(Choice::Accepted) => span(" [✓]", theme::GOOD),
+            Some(Choice::Rejected) => span(" [✗]", theme::BAD),
+            None if is_decidable(change) => span(" [ ]", theme::PLAIN),
+            None => span("    ", theme::PLAIN),
+        };
+        let verdict = match change.dismissed {
+            true => span(" aside ", theme::QUIET),
+            false => span(format!(" {:<6}", verdict_name(change.risk)), verdict_style(change.risk)),
+        };
+        let line = span(format!("{:>4} ", finding.usage.line), theme::QUIET);
+        text::spread(
+            vec![mark, verdict, line, span(finding.usage.rule.title().replace('`', ""), theme::PLAIN)],
+            Vec::new(),
+            width,
+        )
+    }
+
+    fn detail(&self, state: &State, selected: Option<usize>) -> Detail {
+        let mut detail = Detail { title: "Details".to_owned(), ..Detail::default() };
+        match (&state.survey, selected.map(|index| (index, state.listing.rows[index]))) {
+            (Some(survey), Some((index, Row { is_heading: true, .. }))) => return file_detail(state, survey, index),
+            (Some(survey), Some((_, row))) => return use_detail(survey, &survey.migration.findings[row.finding]),
+            (Some(survey), None) if survey.migration.findings.is_empty() => {
+                detail.prose.say("Nothing here uses the plugin.")
+            }
+            (Some(_), None) => detail.prose.say("No use matches the filter. `Esc` clears it."),
+            (None, _) => detail.prose.say("Scanning…"),
+        };
+        detail
+    }
+}
+
+fn has_undecided_safe(state: &State, survey: &Survey) -> bool {
+    state.listing.uses(survey).any(|(_, finding)| {
+        let change = survey.change_of(finding);
+        change.risk == Risk::Safe && !change.dismissed && state.decisions.of(finding.change).is_none()
+    })
+}
+
+fn file_detail(state: &State, survey: &Survey, heading: usize) -> Detail {
+    let rows = &state.listing.rows[heading..];
+    let path = &survey.migration.findings[rows[0].finding].usage.path;
+    let mut counts = Counts::default();
+    let changes = rows[1..]
+        .iter()
+        .take_while(|row| !row.is_heading)
+        .map(|row| survey.change_of(&survey.migration.findings[row.finding]));
+    changes.filter(|change| !change.dismissed).for_each(|change| counts.add(change.risk));
+    let mut prose = Prose::default();
+    prose.spans(span("The file with all its rewrites.", theme::PLAIN), verdict_counts(counts));
+    if !survey.dags_in(path).is_empty() {
+        prose.hanging(span("DAG ", theme::QUIET), &survey.dags_in(path).join(", "), theme::PLAIN);
+    }
+    Detail { title: path.clone(), prose, subject: Some(Subject::File(path.clone())), start_at: None }
+}
+
+fn use_detail(survey: &Survey, finding: &Finding) -> Detail {
+    let (migration, usage, change) = (&survey.migration, &finding.usage, survey.change_of(finding));
+    let mut prose = Prose::default();
+    prose.hanging(
+        span(format!("{}: ", verdict_name(change.risk)), verdict_style(change.risk).bold()),
+        &usage.message,
+        theme::PLAIN,
+    );
+    for dismissal in migration.findings_of(change).filter_map(|finding| finding.dismissal.as_ref()).take(1) {
+        let (Dismissal::Skipped(reason) | Dismissal::Confirmed(reason)) = dismissal;
+        let verb = if matches!(dismissal, Dismissal::Skipped(_)) { "Stays on the plugin" } else { "Needs no change" };
+        prose.styled(&format!("{verb}: {reason}"), theme::ACCENT);
+    }
+    let lead = &migration.findings[change.lead];
+    match &usage.verdict {
+        Verdict::Manual { recipe } => _ = prose.gap().markdown(recipe),
+        _ if change.risk == Risk::Manual => {
+            prose.gap().say(&format!("This waits for `{}`. {}", lead.place(), lead.usage.message));
+        }
+        _ => {
+            for assumption in &change.assumptions {
+                let sharing =
+                    migration.changes.iter().filter(|other| other.assumptions.iter().any(|it| it.id == assumption.id));
+                let reach = match sharing.count() {
+                    1 => String::new(),
+                    changes => format!(" (asked for {changes} changes)"),
+                };
+                prose.hanging(
+                    span("? ", theme::CAUTION.bold()),
+                    &format!("{}{reach}", assumption.question),
+                    theme::STRONG,
+                );
+            }
+            if change.findings.len() > 1 || change.paths.len() > 1 {
+                let (uses, files) = (count(change.findings.len(), "use"), count(change.paths.len(), "file"));
+                prose.styled(&format!("One change: {uses} in {files}."), theme::QUIET);
+            }
+        }
+    }
+    let subject = match change.risk {
+        Risk::Manual => Subject::Excerpt { path: usage.path.clone(), line: usage.line },
+        _ => Subject::Change(change.key.clone()),
+    };
+    let title = format!("{} · step {} · {}", finding.place(), finding.step, usage.rule.id);
+    Detail { title, prose, subject: Some(subject), start_at: Some((usage.path.clone(), usage.line)) }
+}
+
+fn selected_finding(state: &State) -> Option<Finding> {
+    Some(state.survey.as_ref()?.migration.findings[listing::selected(state)?.finding].clone())
+}
+
+fn edit(state: &mut State) {
+    if let Some(finding) = selected_finding(state) {
+        state.edit(&finding.usage.path, finding.usage.line);
+    }
+}
+
+fn explain(state: &mut State) {
+    if let Some(rule) = selected_finding(state).map(|finding| finding.usage.rule) {
+        state.dialog = Some(Dialog::new(rule.title().replace('`', ""), Prose::default().markdown(rule.explanation())));
+    }
+}
+
+/// A filter that the checklist set leads back there. One that was typed leads to the whole list.
+fn leave_filter(state: &mut State) {
+    let was_typed = state.listing.was_typed;
+    listing::browse(state, "");
+    if !was_typed {
+        state.open(Tab::Checklist);
+    }
+}

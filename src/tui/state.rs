@@ -1,0 +1,151 @@
+//! Everything that is on the screen or waits to be.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+
+use super::decisions::Decisions;
+use super::dialog::Dialog;
+use super::jobs::{History, Job, Subject};
+use super::screens::commit::{Drafting, Revision};
+use super::screens::listing::Listing;
+use super::screens::{Screen, Tab};
+use super::survey::Survey;
+use super::text::{count, span};
+use super::theme;
+use super::widgets::panes::Panes;
+use super::widgets::prose::Prose;
+use crate::migration::Options;
+
+/// What the runtime is asked to do.
+pub enum Effect {
+    Run(Job),
+    Edit { file: PathBuf, line: usize },
+    Revise(Revision),
+    Suspend,
+    Repaint,
+    Quit,
+}
+
+#[derive(Default, PartialEq)]
+pub enum Scan {
+    #[default]
+    Idle,
+    Running,
+    /// Something changed after the running scan began, so another must follow.
+    Outdated,
+    Failed(String),
+}
+
+/// What the reader was last asked to show.
+#[derive(Default)]
+pub struct Shown {
+    pub tab: Tab,
+    pub title: String,
+    pub subject: Option<Subject>,
+    pub start_at: Option<(String, usize)>,
+    /// Tells the page that is awaited from those that were asked for earlier.
+    pub ticket: u64,
+    /// No page for this subject has arrived yet.
+    pub fresh: bool,
+    pub outdated: bool,
+}
+
+#[derive(Default)]
+pub struct State {
+    pub root: PathBuf,
+    pub options: Options,
+    pub scan: Scan,
+    pub survey: Option<Arc<Survey>>,
+    pub history: Option<History>,
+    pub decisions: Decisions,
+    pub listing: Listing,
+    pub drafting: Drafting,
+    /// What to deploy in which order, as the latest commit made here put it.
+    pub deploy: Vec<String>,
+    pub tab: Tab,
+    pub panes: [Panes; Tab::ALL.len()],
+    pub shown: Shown,
+    pub banner: Prose,
+    pub dialog: Option<Dialog>,
+    /// The outcome of the last key. The next key clears it.
+    pub notice: Option<(Style, String)>,
+    /// A write to the repository that is under way. Keys wait for it.
+    pub writing: Option<String>,
+    pub area: Rect,
+    pub effects: Vec<Effect>,
+}
+
+impl State {
+    pub fn new(root: PathBuf, options: Options) -> Self {
+        let mut state = Self { root, options, ..Self::default() };
+        state.rescan();
+        state
+    }
+
+    pub fn screen(&self) -> &'static dyn Screen {
+        self.tab.screen()
+    }
+
+    pub fn pane(&self) -> &Panes {
+        &self.panes[self.tab as usize]
+    }
+
+    pub fn pane_mut(&mut self) -> &mut Panes {
+        &mut self.panes[self.tab as usize]
+    }
+
+    pub fn open(&mut self, tab: Tab) {
+        self.tab = tab;
+        self.pane_mut().reading = false;
+    }
+
+    pub fn run(&mut self, job: Job) {
+        self.effects.push(Effect::Run(job));
+    }
+
+    pub fn rescan(&mut self) {
+        if self.is_scanning() {
+            self.scan = Scan::Outdated;
+        } else {
+            self.scan = Scan::Running;
+            self.run(Job::Scan { root: self.root.clone(), options: self.options.clone() });
+        }
+    }
+
+    pub fn is_scanning(&self) -> bool {
+        matches!(self.scan, Scan::Running | Scan::Outdated)
+    }
+
+    pub fn edit(&mut self, path: &str, line: usize) {
+        self.effects.push(Effect::Edit { file: self.root.join(path), line });
+    }
+
+    pub fn tell(&mut self, notice: impl Into<String>) {
+        self.notice = Some((theme::GOOD, notice.into()));
+    }
+
+    pub fn warn(&mut self, notice: impl Into<String>) {
+        self.notice = Some((theme::CAUTION, notice.into()));
+    }
+
+    pub fn fail(&mut self, title: &str, error: &anyhow::Error) {
+        let mut prose = Prose::default();
+        prose.hanging(span("✗ ", theme::BAD), &format!("{error:#}"), theme::PLAIN);
+        self.dialog = Some(Dialog::new(title, &prose));
+    }
+
+    /// What stays in the terminal after the program has gone.
+    pub fn parting_words(&self) -> Prose {
+        let mut prose = Prose::default();
+        if let Some(history) = self.history.as_ref().filter(|history| !history.commits.is_empty()) {
+            let commits = count(history.commits.len(), "commit");
+            prose.say(&format!(
+                "The migration has {commits}. `clickshift report` says what is left and what to deploy first."
+            ));
+        }
+        prose
+    }
+}

@@ -1,0 +1,151 @@
+//! Takes one message and brings the state up to date.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use crossterm::event::{Event, KeyCode, KeyEvent, MouseButton, MouseEvent, MouseEventKind};
+use ratatui::layout::{Margin, Position, Rect};
+
+use super::commands::{self, Act};
+use super::jobs::{Job, Message};
+use super::screens::{Tab, commit, history, listing};
+use super::state::{Effect, Scan, State};
+use super::survey::Survey;
+use super::{keys, view};
+
+pub fn update(state: &mut State, message: Message) {
+    match message {
+        Message::Input(event) => input(state, event),
+        Message::Suspend => state.effects.push(Effect::Suspend),
+        Message::Stop => state.effects.push(Effect::Quit),
+        Message::FilesChanged(touched) => {
+            let is_read = |path| state.survey.as_ref().is_none_or(|it| it.migration.workspace().contains(path));
+            if state.writing.is_none() && touched.iter().any(|file| !file.git_ignored || is_read(&file.path)) {
+                state.rescan();
+            }
+        }
+        Message::Unwatched(cause) => state.warn(format!("Press F5 after an edit in another window: {cause}")),
+        Message::Edited(Ok(())) => state.rescan(),
+        Message::Edited(Err(error)) => state.fail("The editor failed", &error),
+        Message::Revised { original, revised } => commit::revised(state, original, revised),
+        Message::Recovered(note) => state.warn(note),
+        Message::Scanned(survey) => scanned(state, survey),
+        Message::History(history) => state.history = Some(history),
+        Message::Loaded { ticket, page } if ticket == state.shown.ticket => {
+            let reader = &mut state.panes[state.shown.tab as usize].reader;
+            reader.load(page);
+            if std::mem::take(&mut state.shown.fresh) {
+                reader.start_at(state.shown.start_at.as_ref());
+            }
+        }
+        Message::Loaded { .. } => {}
+        Message::Planned { ticket, draft } => commit::planned(state, ticket, draft),
+        Message::Committing { done, total } => {
+            state.writing = Some(format!("Committing {} of {total}…", (done + 1).min(total)))
+        }
+        Message::Applied(applied) => commit::applied(state, applied),
+        Message::Undone(undone) => history::undone(state, undone),
+    }
+    settle(state);
+}
+
+fn scanned(state: &mut State, survey: Result<Arc<Survey>>) {
+    if std::mem::take(&mut state.scan) == Scan::Outdated {
+        state.rescan();
+    }
+    match survey {
+        Ok(survey) => {
+            let earlier = state.survey.replace(survey.clone());
+            let earlier_changes = earlier.as_ref().map_or(&[][..], |earlier| &earlier.migration.changes);
+            state.decisions.carry_over(earlier_changes, &survey.migration.changes);
+            listing::rebuild(state, earlier.as_deref());
+            state.drafting.outdate();
+            state.shown.outdated = true;
+        }
+        Err(_) if state.is_scanning() => {}
+        Err(error) => state.scan = Scan::Failed(format!("{error:#}")),
+    }
+}
+
+fn input(state: &mut State, event: Event) {
+    let key = event.as_key_press_event();
+    let is_control = |letter| key.is_some_and(|key| keys::is_control(key, letter));
+    if let Event::Resize(columns, rows) = event {
+        state.area = Rect::new(0, 0, columns, rows);
+    } else if is_control('z') {
+        state.effects.push(Effect::Suspend);
+    } else if is_control('l') {
+        state.effects.push(Effect::Repaint);
+    } else if is_control('c') {
+        commands::interrupt(state);
+    } else if state.writing.is_some() {
+    } else if let Some(dialog) = state.dialog.take() {
+        dialog.take(&event, state);
+    } else if state.listing.typing {
+        listing::type_filter(state, &event);
+    } else if let Some(key) = key {
+        press(state, key);
+    } else if let Event::Mouse(mouse) = event {
+        point(state, mouse);
+    }
+}
+
+fn press(state: &mut State, key: KeyEvent) {
+    state.notice = None;
+    match commands::available(state).into_iter().flatten().find(|command| command.answers(key)).map(|it| it.action) {
+        Some(Act::Do(act)) => act(state),
+        Some(Act::Navigate(navigation)) => state.pane_mut().navigate(navigation),
+        Some(Act::Open(tab)) => state.open(tab),
+        None => {}
+    }
+}
+
+fn point(state: &mut State, mouse: MouseEvent) {
+    let at = Position::new(mouse.column, mouse.row);
+    if mouse.kind == MouseEventKind::Down(MouseButton::Left) {
+        if let Some((tab, ..)) = view::tabs(state).into_iter().find(|(.., area)| area.contains(at)) {
+            return state.open(tab);
+        }
+        if let Some(key) = view::hints(state).into_iter().find(|hint| hint.area.contains(at)).and_then(|it| it.key) {
+            return press(state, key.into());
+        }
+    }
+    // On the commit screen Enter commits, which a second click must not do.
+    if state.pane_mut().point(mouse) && state.tab != Tab::Commit {
+        press(state, KeyCode::Enter.into());
+    }
+}
+
+/// Lays the screen out for the new state, and asks for whatever it now lacks.
+fn settle(state: &mut State) {
+    let screen = state.screen();
+    if state.tab == Tab::Commit {
+        commit::plan_if_outdated(state);
+    }
+    state.banner = view::banner(state);
+    let (body, rows) = (view::areas(state).body, screen.rows(state));
+    state.pane_mut().arrange(body, rows, screen.narrow_list());
+    let detail = screen.detail(state, (rows > 0).then_some(state.pane().selected));
+    let (shown, pane) = (&mut state.shown, &mut state.panes[state.tab as usize]);
+    let is_new = (shown.tab, &shown.subject) != (state.tab, &detail.subject);
+    let has_moved = is_new || shown.title != detail.title;
+    if is_new {
+        pane.reader.clear();
+        shown.fresh = true;
+    }
+    pane.reader.show(detail.prose, pane.reader_area().as_size());
+    if has_moved {
+        pane.reader.start_at(detail.start_at.as_ref());
+    }
+    (shown.tab, shown.subject, shown.title, shown.start_at) =
+        (state.tab, detail.subject, detail.title, detail.start_at);
+    if std::mem::take(&mut shown.outdated) || is_new {
+        shown.ticket += 1;
+        if let Some((subject, survey)) = shown.subject.clone().zip(state.survey.clone()) {
+            state.run(Job::Load { ticket: state.shown.ticket, survey, subject });
+        }
+    }
+    if let Some(dialog) = &mut state.dialog {
+        dialog.arrange(state.area.inner(Margin::new(0, 1)));
+    }
+}
