@@ -10,6 +10,9 @@ pub mod dependencies;
 pub mod git;
 pub mod rules;
 
+pub mod python;
+pub mod sql;
+
 pub mod secrets;
 
 pub mod formats;

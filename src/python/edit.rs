@@ -1,0 +1,193 @@
+//! Changes the items of a call, a dict or an import in the layout and quotes that the file already has.
+
+use std::ops::Range;
+
+use super::syntax::{Field, Kind, Node};
+use crate::splice::{self, Splice};
+
+/// `text` as a string literal, in the quotes that the code around `near` uses.
+pub fn quoted(text: &str, near: Node) -> String {
+    let short_quote = |node: Node| {
+        let opening = node.is(Kind::StringStart).then(|| node.text().trim_start_matches(char::is_alphabetic))?;
+        opening.chars().next().filter(|_| opening.len() == 1 && node.enclosing(Kind::Interpolation).is_none())
+    };
+    let quote = match near.enclosing(Kind::String).and_then(Node::first) {
+        // Before Python 3.12 an f-string cannot hold its own quote.
+        Some(opening) if opening.text().ends_with('"') => '\'',
+        Some(_) => '"',
+        None => near.and_descendants().chain(near.module.root().and_descendants()).find_map(short_quote).unwrap_or('"'),
+    };
+    let escape = |character: char| match character {
+        '\\' => "\\\\".to_owned(),
+        _ if character == quote => format!("\\{quote}"),
+        _ if character.is_control() => format!("\\x{:02x}", u32::from(character)),
+        _ => character.to_string(),
+    };
+    format!("{quote}{}{quote}", text.chars().map(escape).collect::<String>())
+}
+
+/// Pending changes to a comma-separated list.
+pub struct CallEdit<'a> {
+    list: Node<'a>,
+    items: Vec<Node<'a>>,
+    removed: Vec<Node<'a>>,
+    added: Vec<(Option<Node<'a>>, String)>,
+    splices: Vec<Splice>,
+}
+
+impl<'a> CallEdit<'a> {
+    /// For a call, or for the node whose children are the items.
+    pub fn new(node: Node<'a>) -> Self {
+        let list = node.get(Field::Arguments).unwrap_or(node);
+        let items = list.children().filter(|item| item.role() != Field::ModuleName).collect();
+        Self { list, items, removed: Vec::new(), added: Vec::new(), splices: Vec::new() }
+    }
+
+    pub fn splice(&mut self, splice: Splice) {
+        self.splices.push(splice);
+    }
+
+    /// Gives an item the keyword or key `name`, whether or not it had one.
+    pub fn name(&mut self, item: Node<'a>, name: &str) {
+        self.splices.push(match (item.kind(), item.first()) {
+            (Kind::Keyword, Some(keyword)) => Splice::replace(keyword.range(), name),
+            (Kind::Pair, Some(key)) => Splice::replace(key.range(), quoted(name, item)),
+            _ => Splice::insert(item.start(), format!("{name}=")),
+        });
+    }
+
+    pub fn remove(&mut self, item: Node<'a>) {
+        self.removed.push(item);
+    }
+
+    /// Adds an item after `anchor`, or by default last but before any `**`.
+    pub fn add(&mut self, anchor: Option<Node<'a>>, text: String) {
+        self.added.push((anchor, text));
+    }
+
+    /// `name=value`, or `"name": value` in a dict.
+    pub fn item(&self, name: &str, value: &str) -> String {
+        match self.list.kind() {
+            Kind::Dict => format!("{}: {value}", quoted(name, self.list)),
+            _ => {
+                let spaced = self.items.iter().any(|item| {
+                    item.is(Kind::Keyword) && item.text()[item.text_of(Field::Name).len()..].starts_with(" = ")
+                });
+                format!("{name}{}{value}", if spaced { " = " } else { "=" })
+            }
+        }
+    }
+
+    pub fn finish(mut self) -> Vec<Splice> {
+        let kept: Vec<_> = self.items.iter().copied().filter(|item| !self.removed.contains(item)).collect();
+        let is_spread = |item: Node| {
+            item.is(Kind::DictSplat)
+                || item.is(Kind::DictSplatPattern)
+                || item.first().is_some_and(|inner| inner.is(Kind::DictSplatPattern))
+        };
+        let last_plain = kept.iter().copied().rfind(|&item| !is_spread(item));
+        let mut groups: Vec<(Option<Node>, Vec<String>)> = Vec::new();
+        for (anchor, text) in std::mem::take(&mut self.added) {
+            let anchor = anchor.filter(|anchor| kept.contains(anchor)).or(last_plain);
+            match groups.iter_mut().find(|(known, _)| *known == anchor) {
+                Some((_, texts)) => texts.push(text),
+                None => groups.push((anchor, vec![text])),
+            }
+        }
+        for (anchor, texts) in groups {
+            match (anchor, kept.first()) {
+                (Some(anchor), _) => self.insert_after(anchor, &texts),
+                (None, Some(first)) => {
+                    let separator =
+                        self.line_break(*first).map_or(", ".to_owned(), |line_break| format!(",{line_break}"));
+                    self.splices.push(Splice::insert(first.start(), texts.join(&separator) + &separator));
+                }
+                (None, None) => self.splices.push(Splice::insert(self.list.start() + 1, texts.join(", "))),
+            }
+        }
+        for item in self.removed.clone() {
+            self.delete(item, &kept);
+        }
+        self.splices
+    }
+
+    fn text(&self) -> &'a str {
+        &self.list.module.text
+    }
+
+    /// The line ending and indentation before `item`, if it opens its line.
+    fn line_break(&self, item: Node) -> Option<String> {
+        let indentation = splice::indentation(self.text(), item.start());
+        let opens_line = splice::line_start(self.text(), item.start()) + indentation.len() == item.start();
+        opens_line.then(|| format!("{}{indentation}", splice::newline(self.text())))
+    }
+
+    /// Where the comma after `item` ends, if it has one.
+    fn comma_end(&self, item: Node) -> Option<usize> {
+        let limit =
+            self.items.iter().find(|next| next.start() > item.start()).map_or(self.list.end(), |next| next.start());
+        let is_code = |at: &usize| self.list.module.comments_in(*at..at + 1).is_empty();
+        self.text()[item.end()..limit].match_indices(',').map(|(at, _)| item.end() + at).find(is_code).map(|at| at + 1)
+    }
+
+    /// The end of the line, before its line ending, if only a comment follows `offset` there.
+    fn free_line_end(&self, offset: usize) -> Option<usize> {
+        let rest = self.text()[offset..splice::next_line_start(self.text(), offset)].trim_end_matches(['\r', '\n']);
+        (rest.trim().is_empty() || rest.trim_start().starts_with('#')).then_some(offset + rest.len())
+    }
+
+    fn insert_after(&mut self, anchor: Node<'a>, texts: &[String]) {
+        let comma = self.comma_end(anchor);
+        let line_break = self.line_break(anchor).or_else(|| {
+            let next = self.items.iter().find(|next| next.start() > anchor.start())?;
+            self.line_break(*next)
+        });
+        let each =
+            |prefix: &str, suffix: &str| texts.iter().map(|text| format!("{prefix}{text}{suffix}")).collect::<String>();
+        match (line_break, self.free_line_end(comma.unwrap_or(anchor.end())), comma) {
+            (Some(line_break), Some(end), Some(_)) => self.splices.push(Splice::insert(end, each(&line_break, ","))),
+            (Some(line_break), Some(end), None) if end > anchor.end() => {
+                let lines = format!("{line_break}{}", texts.join(&format!(",{line_break}")));
+                self.splices.extend([Splice::insert(anchor.end(), ","), Splice::insert(end, lines)]);
+            }
+            (Some(line_break), _, None) => {
+                self.splices.push(Splice::insert(anchor.end(), each(&format!(",{line_break}"), "")))
+            }
+            _ => self.splices.push(Splice::insert(anchor.end(), each(", ", ""))),
+        }
+    }
+
+    fn delete(&mut self, item: Node<'a>, kept: &[Node<'a>]) {
+        let (text, module) = (self.text(), self.list.module);
+        let end = self.comma_end(item).filter(|&end| !text[item.end()..end].contains('\n'));
+        let blank_after = |at: usize| at + text[at..].len() - text[at..].trim_start_matches([' ', '\t']).len();
+        let own_line = self.line_break(item).and(self.free_line_end(end.unwrap_or(item.end())));
+        let is_followed = kept.iter().any(|next| next.start() > item.start());
+        let previous = self.items.iter().rfind(|previous| previous.start() < item.start());
+        let range: Range<usize> = match (own_line, end, previous) {
+            (Some(line_end), ..) if end.is_some() || self.comma_end(item).is_none() => {
+                let rest = blank_after(end.unwrap_or(item.end()));
+                if rest < line_end {
+                    item.start()..rest
+                } else {
+                    splice::line_start(text, item.start())..splice::next_line_start(text, line_end)
+                }
+            }
+            (_, _, Some(previous))
+                if !is_followed && !text[previous.end()..item.start()].contains('\n') && !kept.is_empty() =>
+            {
+                previous.end()..item.end()
+            }
+            (_, Some(end), _) if self.free_line_end(end).is_some() && self.line_break(item).is_none() => {
+                text[..item.start()].trim_end_matches(' ').len()..end
+            }
+            _ => item.start()..self.comma_end(item).map_or(item.end(), blank_after),
+        };
+        let line_break = format!("{}{}", splice::newline(text), splice::indentation(text, item.start()));
+        let comments = module
+            .comments_in(range.clone())
+            .iter()
+            .map(|comment| format!("{}{line_break}", text[comment.clone()].trim_end()));
+        self.splices.push(Splice::replace(range, comments.collect::<String>()));
+    }
+}

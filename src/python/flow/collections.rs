@@ -1,0 +1,245 @@
+//! What dicts, lists and tuples hold.
+
+use std::rc::Rc;
+
+use super::origins::{Step, UNKNOWN};
+use super::{Flow, Value};
+use crate::python::{Field, Kind, Node};
+
+#[derive(Clone)]
+pub struct Entry<'a> {
+    pub key: String,
+    pub value: Node<'a>,
+    /// The `key: value` or `key=value`; for `mapping[key] = value`, the assignment.
+    pub holder: Node<'a>,
+    /// It is there on every path.
+    pub is_certain: bool,
+}
+
+impl<'a> Entry<'a> {
+    pub fn new(key: impl Into<String>, value: Node<'a>, holder: Node<'a>) -> Self {
+        Self { key: key.into(), value, holder, is_certain: true }
+    }
+}
+
+/// The items of a mapping with text keys. A key has several where paths differ.
+#[derive(Clone, Default)]
+pub struct Entries<'a> {
+    pub items: Vec<Entry<'a>>,
+    /// There may be more.
+    pub is_open: bool,
+}
+
+impl<'a> Entries<'a> {
+    fn unknown() -> Self {
+        Self { items: Vec::new(), is_open: true }
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Entry<'a>> {
+        self.items.iter().rfind(|entry| entry.key == key)
+    }
+
+    pub fn all(&self, key: &str) -> impl Iterator<Item = &Entry<'a>> {
+        self.items.iter().filter(move |entry| entry.key == key)
+    }
+
+    pub fn set(&mut self, entry: Entry<'a>) {
+        if entry.is_certain {
+            self.items.retain(|earlier| earlier.key != entry.key);
+        }
+        self.items.push(entry);
+    }
+
+    pub fn update(&mut self, other: &Self) {
+        self.items.retain(|earlier| !other.all(&earlier.key).any(|entry| entry.is_certain));
+        self.items.extend(other.items.iter().cloned());
+        self.is_open |= other.is_open;
+    }
+
+    /// The mapping is one of these.
+    pub fn any_of(choices: Vec<Self>) -> Self {
+        let mut always: Option<Vec<&str>> = None;
+        for choice in &choices {
+            let certain = choice.items.iter().filter(|entry| entry.is_certain).map(|entry| entry.key.as_str());
+            always = Some(certain.filter(|key| always.as_ref().is_none_or(|always| always.contains(key))).collect());
+        }
+        let (always, mut seen) = (always.unwrap_or_default(), rustc_hash::FxHashSet::default());
+        let distinct = choices.iter().flat_map(|choice| &choice.items).filter(|entry| seen.insert(entry.holder));
+        let items =
+            distinct.map(|entry| Entry { is_certain: always.contains(&entry.key.as_str()), ..entry.clone() }).collect();
+        Self { items, is_open: choices.iter().any(|choice| choice.is_open) }
+    }
+}
+
+impl<'a> Flow<'a> {
+    pub fn entries(&self, mapping: Node<'a>) -> Entries<'a> {
+        let of_origin =
+            |origin: &Value<'a>| origin.made().map_or_else(Entries::unknown, |made| (*self.made_entries(made)).clone());
+        Entries::any_of(self.origins(mapping).iter().map(of_origin).collect())
+    }
+
+    fn made_entries(&self, made: Node<'a>) -> Rc<Entries<'a>> {
+        self.remember(&self.entries, made, Entries::unknown, || {
+            let Some(mut entries) = self.initial_entries(made) else { return Entries::unknown() };
+            let source = if made.is(Kind::DictSplatPattern) { made.first().unwrap_or(made) } else { made };
+            for sink in self.sinks(source).iter().filter(|sink| !sink.is_wrapped) {
+                self.apply_mutation(sink.node, &mut entries);
+            }
+            entries
+        })
+    }
+
+    fn initial_entries(&self, made: Node<'a>) -> Option<Entries<'a>> {
+        let mut entries = Entries::default();
+        match made.kind() {
+            Kind::None => {}
+            Kind::DictSplatPattern => entries = self.collected_keywords(made.first()?.scope()),
+            Kind::Dict => {
+                for item in made.children() {
+                    match (item.kind(), item.get(Field::Key).and_then(|key| self.constant(key))) {
+                        (Kind::DictSplat, _) => entries.update(&self.entries(item.first()?)),
+                        (_, Some(key)) => entries.set(Entry::new(key, item.get(Field::Value)?, item)),
+                        _ => entries.is_open = true,
+                    }
+                }
+            }
+            Kind::Binary | Kind::AugmentedAssignment if made.text_of(Field::Operator).starts_with('|') => {
+                entries = self.entries(made.get(Field::Left)?);
+                entries.update(&self.entries(made.get(Field::Right)?));
+            }
+            Kind::Call => match (made.method(), self.external_callee(made).as_deref()) {
+                (_, Some("dict" | "copy.copy" | "copy.deepcopy")) => {
+                    let arguments = self.arguments(made);
+                    arguments.positional.iter().for_each(|&base| entries.update(&self.entries(base)));
+                    entries.update(&arguments.named);
+                }
+                (Some((original, "copy")), _) => entries = self.entries(original),
+                _ => return None,
+            },
+            _ => return None,
+        }
+        Some(entries)
+    }
+
+    fn apply_mutation(&self, mapping: Node<'a>, entries: &mut Entries<'a>) {
+        let parent = mapping.parent();
+        let mut add =
+            |key: Option<Node<'a>>, value: Option<Node<'a>>| match (key.and_then(|key| self.constant(key)), value) {
+                (Some(key), Some(value)) => {
+                    entries.set(Entry { key, value, holder: parent.parent(), is_certain: false })
+                }
+                _ => entries.is_open = true,
+            };
+        let arguments = parent.call().map(Node::written_arguments).unwrap_or_default();
+        match mapping.member() {
+            None if parent.is(Kind::Subscript) && parent.is_target() => {
+                add(parent.get(Field::Subscript), parent.parent().get(Field::Right))
+            }
+            Some(("setdefault", _)) => add(arguments.first().copied(), arguments.get(1).copied()),
+            Some(("update", method)) => {
+                let given = method.call().map(|call| self.arguments(call)).unwrap_or_default();
+                let choices = given
+                    .positional
+                    .iter()
+                    .map(|&other| self.entries(other))
+                    .chain([given.named.clone(), Entries::default()]);
+                entries.update(&Entries::any_of(choices.collect()));
+            }
+            Some(("pop" | "clear", _)) => {
+                let key = arguments.first().and_then(|&key| self.constant(key));
+                let removed = entries.items.iter_mut().filter(|entry| key.as_ref().is_none_or(|key| *key == entry.key));
+                removed.for_each(|entry| entry.is_certain = false);
+            }
+            _ => {}
+        }
+    }
+
+    /// What iterating over `iterable` may give.
+    pub fn elements(&self, iterable: Node<'a>) -> Vec<Value<'a>> {
+        match self.element_steps(iterable) {
+            steps if steps.is_empty() => Vec::new(),
+            steps => self.settle(steps),
+        }
+    }
+
+    pub(super) fn element_steps(&self, iterable: Node<'a>) -> Vec<Step<'a>> {
+        let parts = |iterable: &Node<'a>| {
+            self.origins(*iterable)
+                .iter()
+                .filter_map(Value::made)
+                .flat_map(|made| self.contents(made).1)
+                .collect::<Vec<_>>()
+        };
+        let direct = |origin: &Value<'a>| origin.made().map_or(vec![UNKNOWN], |made| self.contents(made).0);
+        let iterables = super::reachable(iterable, parts);
+        iterables
+            .into_iter()
+            .flat_map(|iterable| self.origins(iterable).iter().flat_map(direct).collect::<Vec<_>>())
+            .collect()
+    }
+
+    /// The elements that `made` holds itself, and the iterables that it takes more from.
+    fn contents(&self, made: Node<'a>) -> (Vec<Step<'a>>, Vec<Node<'a>>) {
+        let (mut own, mut parts) = (Vec::new(), Vec::new());
+        match made.kind() {
+            Kind::List | Kind::Tuple | Kind::ExpressionList | Kind::Set => {
+                let (splats, items): (Vec<_>, Vec<_>) = made.children().partition(|item| item.is(Kind::ListSplat));
+                own.extend(items.into_iter().map(Step::Expression));
+                parts.extend(splats.into_iter().filter_map(Node::first));
+            }
+            Kind::ListComprehension | Kind::Generator => own.extend(made.get(Field::Body).map(Step::Expression)),
+            Kind::Subscript => parts.extend(made.first()),
+            Kind::Binary | Kind::AugmentedAssignment if made.text_of(Field::Operator).starts_with('+') => {
+                parts.extend(made.get(Field::Left).into_iter().chain(made.get(Field::Right)));
+            }
+            Kind::Call => match self.external_callee(made).as_deref() {
+                Some("list" | "tuple" | "sorted" | "reversed") => parts.extend(made.written_arguments().first()),
+                // The call stands for the numbers that it gives.
+                Some("range") => own.push(Step::End(Value::Made(made))),
+                _ => own.push(UNKNOWN),
+            },
+            _ => own.push(UNKNOWN),
+        }
+        if matches!(made.kind(), Kind::List | Kind::ListComprehension | Kind::Set) {
+            for sink in self.sinks(made).iter() {
+                let added = || sink.node.parent().call().and_then(|call| call.written_arguments().pop());
+                match sink.node.member() {
+                    Some(("append" | "insert" | "add", _)) => own.push(added().map_or(UNKNOWN, Step::Expression)),
+                    Some(("extend", _)) => parts.extend(added()),
+                    _ if sink.node == made && sink.is_wrapped || sink.node.parent().is_target() => own.push(UNKNOWN),
+                    _ => {}
+                }
+            }
+        }
+        (own, parts)
+    }
+
+    /// Whether the list or tuple that `made` builds keeps the items that it is written with.
+    pub fn is_fixed(&self, made: Node<'a>) -> bool {
+        let (own, parts) = self.contents(made);
+        made.is_sequence() && parts.is_empty() && own.len() == made.children().count()
+    }
+
+    pub(super) fn item(&self, container: Node<'a>, key: Node<'a>) -> Vec<Step<'a>> {
+        let of_origin = |origin: &Value<'a>| match origin.made() {
+            Some(sequence) if sequence.is_sequence() && self.is_fixed(sequence) => {
+                sequence.children().filter(|&item| self.may_select(key, item)).map(Step::Expression).collect()
+            }
+            Some(made) => {
+                let (entries, key) = (self.made_entries(made), self.constant(key));
+                let chosen = entries.items.iter().filter(|entry| key.as_ref().is_none_or(|key| *key == entry.key));
+                chosen.map(|entry| Step::Expression(entry.value)).chain(entries.is_open.then_some(UNKNOWN)).collect()
+            }
+            None => vec![UNKNOWN],
+        };
+        self.origins(container).iter().flat_map(of_origin).collect()
+    }
+
+    /// Whether subscripting with `key` may give this item of a literal.
+    pub(super) fn may_select(&self, key: Node<'a>, item: Node<'a>) -> bool {
+        match item.parent().get(Field::Key) {
+            Some(own) => self.constant(key).zip(self.constant(own)).is_none_or(|(asked, own)| asked == own),
+            None => key.text().parse().map_or(true, |position| item.parent().children().nth(position) == Some(item)),
+        }
+    }
+}

@@ -1,0 +1,302 @@
+//! Backward: what an expression may hold.
+
+use std::rc::Rc;
+
+use super::{Flow, Worklist, reachable};
+use crate::python::{Field, Import, Kind, Module, Node};
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Value<'a> {
+    /// Something installed, by its dotted name; a builtin has no dot.
+    External(String),
+    /// A module of the repository, by its root.
+    Module(Node<'a>),
+    /// What this literal, definition, operation or call makes.
+    Made(Node<'a>),
+    /// The `self` of a method of this class.
+    SelfOf(Node<'a>),
+    Unknown,
+}
+
+impl<'a> Value<'a> {
+    pub fn made(&self) -> Option<Node<'a>> {
+        match self {
+            Self::Made(node) => Some(*node),
+            _ => None,
+        }
+    }
+
+    pub fn is(&self, kind: Kind) -> bool {
+        self.made().is_some_and(|node| node.is(kind))
+    }
+}
+
+/// One step back: to another expression, to a binding, or to the end.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Step<'a> {
+    Expression(Node<'a>),
+    Target(Node<'a>),
+    End(Value<'a>),
+}
+
+pub(super) const UNKNOWN: Step = Step::End(Value::Unknown);
+
+impl<'a> Flow<'a> {
+    /// Everything that `expression` may hold.
+    pub fn origins(&self, expression: Node<'a>) -> Rc<Vec<Value<'a>>> {
+        self.remember(
+            &self.origins,
+            expression,
+            || vec![Value::Unknown],
+            || self.settle(vec![Step::Expression(expression)]),
+        )
+    }
+
+    /// The one literal, definition or call that `expression` always holds.
+    pub fn sole_origin(&self, expression: Node<'a>) -> Option<Node<'a>> {
+        match self.origins(expression).as_slice() {
+            [only] => only.made(),
+            _ => None,
+        }
+    }
+
+    /// The dotted name of the installed thing that `expression` may be.
+    pub fn external(&self, expression: Node<'a>) -> Option<String> {
+        self.origins(expression).iter().find_map(|value| match value {
+            Value::External(name) => Some(name.clone()),
+            _ => None,
+        })
+    }
+
+    /// The dotted name of the installed thing that `call` calls.
+    pub fn external_callee(&self, call: Node<'a>) -> Option<String> {
+        self.external(call.get(Field::Function)?)
+    }
+
+    /// What a dotted name such as `package.module.Class` means in the file at `from`.
+    pub fn lookup(&self, from: &str, dotted: &str) -> Vec<Value<'a>> {
+        self.settle(self.imported(from, dotted))
+    }
+
+    pub(super) fn settle(&self, steps: Vec<Step<'a>>) -> Vec<Value<'a>> {
+        let (mut work, mut values) = (Worklist::of(steps), Vec::new());
+        while let Some(step) = work.pop() {
+            match step {
+                Step::Expression(node) => work.extend(self.sources(node)),
+                Step::Target(node) => work.extend(self.assigned_to(node)),
+                Step::End(value) => values.push(value),
+            }
+        }
+        if values.is_empty() { vec![Value::Unknown] } else { values }
+    }
+
+    fn sources(&self, node: Node<'a>) -> Vec<Step<'a>> {
+        match node.kind() {
+            Kind::Identifier => match node.bindings() {
+                bindings if bindings.is_empty() => self.unbound(node.module, node.text()),
+                bindings => bindings.into_iter().map(Step::Target).collect(),
+            },
+            Kind::Parenthesized | Kind::Boolean | Kind::Type => node.children().map(Step::Expression).collect(),
+            Kind::Conditional => node.children().step_by(2).map(Step::Expression).collect(),
+            Kind::Walrus | Kind::Assignment => node.children().last().map(Step::Expression).into_iter().collect(),
+            Kind::Attribute => {
+                let owners = node.first().map(|owner| self.origins(owner)).unwrap_or_default();
+                owners.iter().flat_map(|owner| self.member(owner, node.text_of(Field::Attribute), node)).collect()
+            }
+            Kind::Subscript => match (node.first(), node.get(Field::Subscript)) {
+                (Some(container), Some(key)) if key.is(Kind::Slice) => {
+                    let is_list = self.origins(container).iter().all(|value| value.is(Kind::List));
+                    vec![if is_list { Step::End(Value::Made(node)) } else { UNKNOWN }]
+                }
+                (Some(container), Some(key)) => self.item(container, key),
+                _ => vec![UNKNOWN],
+            },
+            Kind::Call => self.returned_by(node),
+            _ => vec![Step::End(Value::Made(node))],
+        }
+    }
+
+    fn unbound(&self, module: &'a Module, name: &str) -> Vec<Step<'a>> {
+        let starred = |module: &&'a Module| -> Vec<&'a Module> {
+            let imports = module.wildcards().filter_map(Import::binding);
+            imports
+                .filter_map(|import| self.program.module(self.program.resolve(&module.path, &import.module)?))
+                .collect()
+        };
+        let modules = reachable(module.root(), |root| starred(&root.module).into_iter().map(Module::root));
+        let bindings = modules.iter().skip(1).flat_map(|root| root.declared(name)).map(Step::Target);
+        // An installed module that is starred may hold the name; that matters only for the plugin's classes.
+        let installed = (modules.iter().flat_map(|root| root.module.wildcards()).filter_map(Import::binding))
+            .filter(|import| import.module.starts_with("airflow") && name.starts_with(char::is_uppercase))
+            .map(|import| Step::End(Value::External(format!("{}.{name}", import.module))));
+        let found: Vec<_> = bindings.chain(installed).collect();
+        if found.is_empty() { vec![Step::End(Value::External(name.to_owned()))] } else { found }
+    }
+
+    fn imported(&self, from: &str, dotted: &str) -> Vec<Step<'a>> {
+        let module = |dotted: &str| self.program.resolve(from, dotted).map(|path| self.program.module(path));
+        let (package, name) = dotted.rsplit_once('.').unwrap_or(("", dotted));
+        let package =
+            if package.bytes().all(|byte| byte == b'.') { &dotted[..dotted.len() - name.len()] } else { package };
+        match (module(dotted), module(package)) {
+            (Some(Some(module)), _) => vec![Step::End(Value::Module(module.root()))],
+            (None, Some(Some(package))) => self.global(package, name),
+            (None, None) => vec![Step::End(Value::External(dotted.to_owned()))],
+            _ => vec![UNKNOWN],
+        }
+    }
+
+    fn global(&self, module: &'a Module, name: &str) -> Vec<Step<'a>> {
+        match module.root().declared(name) {
+            bindings if bindings.is_empty() => self.unbound(module, name),
+            bindings => bindings.into_iter().map(Step::Target).collect(),
+        }
+    }
+
+    fn member(&self, owner: &Value<'a>, name: &str, attribute: Node<'a>) -> Vec<Step<'a>> {
+        let classes = match owner {
+            // A folder with no `__init__.py` looks installed until a module in it is named.
+            Value::External(dotted) => return self.imported(&attribute.module.path, &format!("{dotted}.{name}")),
+            Value::Module(root) => {
+                let is_package = root.module.path.ends_with("__init__.py") && root.declared(name).is_empty();
+                return if is_package {
+                    self.imported(&root.module.path, &format!(".{name}"))
+                } else {
+                    self.global(root.module, name)
+                };
+            }
+            Value::Made(node) if node.is(Kind::None) => return Vec::new(),
+            other => self.classes_of(other),
+        };
+        let found: Vec<_> = classes.into_iter().flat_map(|class| self.class_member(class, name)).collect();
+        if found.is_empty() { vec![UNKNOWN] } else { found }
+    }
+
+    /// The classes of the repository that `value` is, or is an instance of. `self` may be of a subclass.
+    pub(super) fn classes_of(&self, value: &Value<'a>) -> Vec<Node<'a>> {
+        match value {
+            Value::SelfOf(class) => reachable(*class, |&class| self.subclasses(class)),
+            Value::Made(class) if class.is(Kind::Class) => vec![*class],
+            Value::Made(call) => match call.get(Field::Function) {
+                Some(callee) if callee.text() == "super" => {
+                    call.enclosing(Kind::Class).map(|class| self.bases(class)).unwrap_or_default()
+                }
+                Some(callee) => self.definitions(callee, Kind::Class),
+                None => Vec::new(),
+            },
+            _ => Vec::new(),
+        }
+    }
+
+    pub(super) fn definitions(&self, expression: Node<'a>, kind: Kind) -> Vec<Node<'a>> {
+        self.origins(expression).iter().filter_map(Value::made).filter(|node| node.is(kind)).collect()
+    }
+
+    fn bases(&self, class: Node<'a>) -> Vec<Node<'a>> {
+        let written = class.get(Field::Superclasses).into_iter().flat_map(Node::children);
+        written.flat_map(|base| self.definitions(base, Kind::Class)).collect()
+    }
+
+    /// The class and those of its ancestors that the repository defines.
+    pub fn lineage(&self, class: Node<'a>) -> Vec<Node<'a>> {
+        reachable(class, |&class| self.bases(class))
+    }
+
+    pub fn subclasses(&self, class: Node<'a>) -> Vec<Node<'a>> {
+        let references = class.get(Field::Name).map(|name| self.references(name)).unwrap_or_default();
+        let lists = references.into_iter().map(Node::parent).filter(|list| list.role() == Field::Superclasses);
+        lists.map(Node::parent).collect()
+    }
+
+    fn class_member(&self, class: Node<'a>, name: &str) -> Vec<Step<'a>> {
+        let lineage = self.lineage(class);
+        let declared =
+            lineage.iter().map(|class| class.declared(name)).find(|found| !found.is_empty()).unwrap_or_default();
+        let from_declaration = |binding: Node<'a>| match binding.parent() {
+            getter if getter.is_property() => returns(getter),
+            _ => vec![Step::Target(binding)],
+        };
+        let stored = lineage.iter().flat_map(|&class| {
+            let attributes =
+                class.module.identifiers(name).filter(|name| name.role() == Field::Attribute).map(Node::parent);
+            attributes.filter(move |&attribute| class.contains(attribute) && attribute.is_target())
+        });
+        declared.into_iter().flat_map(from_declaration).chain(stored.map(Step::Target)).collect()
+    }
+
+    fn assigned_to(&self, target: Node<'a>) -> Vec<Step<'a>> {
+        if let Some(import) = Import::binding(target) {
+            return self.imported(&target.module.path, &import.target());
+        }
+        if target.parameter().is_some() {
+            return self.passed_as(target);
+        }
+        let parent = target.parent();
+        let right = parent.get(Field::Right);
+        match parent.kind() {
+            Kind::Function | Kind::Class | Kind::AugmentedAssignment => vec![Step::End(Value::Made(parent))],
+            Kind::Assignment | Kind::Walrus => vec![Step::Expression(parent)],
+            Kind::For | Kind::ForIn => right.map(|iterable| self.element_steps(iterable)).unwrap_or_default(),
+            // The clients, DAGs and files that matter here all return themselves from `__enter__`.
+            Kind::AsTarget if parent.parent().parent().is(Kind::WithItem) => {
+                parent.parent().first().map(Step::Expression).into_iter().collect()
+            }
+            Kind::PatternList | Kind::TuplePattern | Kind::ListPattern => {
+                let is_fixed = |sequence: Node| {
+                    !sequence.children().any(|item| matches!(item.kind(), Kind::ListSplat | Kind::ListSplatPattern))
+                };
+                let position = parent.children().position(|item| item == target).unwrap_or(0);
+                let unpack = |value: Value<'a>| {
+                    let sequence =
+                        value.made().filter(|&node| node.is_sequence() && is_fixed(node) && is_fixed(parent));
+                    sequence.and_then(|sequence| sequence.children().nth(position)).map_or(UNKNOWN, Step::Expression)
+                };
+                self.settle(vec![Step::Target(parent)]).into_iter().map(unpack).collect()
+            }
+            _ => vec![UNKNOWN],
+        }
+    }
+
+    fn returned_by(&self, call: Node<'a>) -> Vec<Step<'a>> {
+        let Some(callee) = call.get(Field::Function) else { return vec![UNKNOWN] };
+        let arguments = call.written_arguments();
+        if let (Some((mapping, "get")), Some(&key)) = (call.method(), arguments.first())
+            && self.origins(mapping).iter().all(|value| value.is(Kind::Dict))
+        {
+            let mut found = self.item(mapping, key);
+            found.extend(arguments.get(1).copied().map(Step::Expression));
+            return found;
+        }
+        let result = |callee: &Value<'a>| match callee.made() {
+            Some(function) if matches!(function.kind(), Kind::Function | Kind::Lambda) && !function.is_generator() => {
+                returns(function)
+            }
+            _ => vec![Step::End(Value::Made(call))],
+        };
+        self.origins(callee).iter().flat_map(result).collect()
+    }
+}
+
+fn returns(function: Node<'_>) -> Vec<Step<'_>> {
+    if function.is(Kind::Lambda) {
+        return function.get(Field::Body).map(Step::Expression).into_iter().collect();
+    }
+    let statements = function.and_descendants().filter(|node| node.is(Kind::Return) && node.scope() == function);
+    statements.filter_map(Node::first).map(Step::Expression).collect()
+}
+
+impl Node<'_> {
+    pub fn is_sequence(self) -> bool {
+        matches!(self.kind(), Kind::List | Kind::Tuple | Kind::ExpressionList)
+    }
+
+    pub(super) fn is_property(self) -> bool {
+        self.is(Kind::Function) && self.decorators().any(|decorator| decorator.text().ends_with("property"))
+    }
+
+    pub fn is_generator(self) -> bool {
+        self.is(Kind::Generator)
+            || self.is(Kind::Function)
+                && self.and_descendants().any(|node| node.is(Kind::Yield) && node.scope() == self)
+    }
+}

@@ -1,0 +1,85 @@
+//! Every expression, in any module, that names a binding.
+
+use super::{Flow, Value, Worklist, reachable};
+use crate::python::{Field, Import, Kind, Module, Node};
+
+impl<'a> Flow<'a> {
+    /// The expressions that read `binding`, directly or through imports.
+    pub fn references(&self, binding: Node<'a>) -> Vec<Node<'a>> {
+        let mut found = binding.reads();
+        match binding.scope() {
+            class if class.is(Kind::Class) => found.extend(self.attribute_reads(class, binding.text())),
+            _ if binding.module.root().declared(binding.text()).contains(&binding) => {
+                found.extend(self.exported(binding.module, binding.text()).1);
+            }
+            _ => {}
+        }
+        found
+    }
+
+    /// Where other modules take the global `name` of `module`: the imports that bind it, and the reads.
+    pub fn exported(&self, module: &'a Module, name: &'a str) -> (Vec<Import<'a>>, Vec<Node<'a>>) {
+        let (mut imports, mut reads) = (Vec::new(), Vec::new());
+        let mut exporters = Worklist::of([(module.root(), name)]);
+        while let Some((exporter, name)) = exporters.pop() {
+            for importer in self.importing(exporter.module) {
+                let takes_from_exporter = |import: &Import| {
+                    self.program.resolve(&importer.path, &import.module) == Some(&exporter.module.path)
+                };
+                if importer.wildcards().filter_map(Import::binding).any(|import| takes_from_exporter(&import)) {
+                    reads.extend(importer.free_reads(name));
+                    exporters.extend([(importer.root(), name)]);
+                }
+                for identifier in importer.identifiers(name) {
+                    let import = Import::binding(identifier).filter(|import| {
+                        import.name == Some(name) && import.item.first().is_some_and(|named| named.contains(identifier))
+                    });
+                    if let Some(import) =
+                        import.filter(|import| import.item.role() == Field::Name && takes_from_exporter(import))
+                    {
+                        reads.extend(import.binding.reads());
+                        if import.binding.scope().is(Kind::Module) {
+                            exporters.extend([(importer.root(), import.binding.text())]);
+                        }
+                        imports.push(import);
+                    } else if self.owners(identifier).contains(&Value::Module(exporter)) {
+                        reads.push(identifier.parent());
+                    }
+                }
+            }
+        }
+        (imports, reads)
+    }
+
+    /// The reads of attribute `name` on what is, or may be, `class` or an instance of it.
+    pub(super) fn attribute_reads(&self, class: Node<'a>, name: &str) -> Vec<Node<'a>> {
+        let may_be_instance = |owner: &Value<'a>| {
+            *owner == Value::Unknown
+                || self.classes_of(owner).into_iter().any(|candidate| self.lineage(candidate).contains(&class))
+        };
+        let mut modules = self.dependents(class.module);
+        modules.extend(
+            self.lineage(class).into_iter().map(|base| base.module.root()).filter(|root| *root != class.module.root()),
+        );
+        let identifiers = modules.into_iter().flat_map(|root| root.module.identifiers(name));
+        let reads =
+            identifiers.filter(|&name| !name.parent().is_target() && self.owners(name).iter().any(may_be_instance));
+        reads.map(Node::parent).collect()
+    }
+
+    /// The roots of `module` and of all modules that import it, however indirectly.
+    pub fn dependents(&self, module: &'a Module) -> Vec<Node<'a>> {
+        reachable(module.root(), |root| self.importing(root.module).map(Module::root))
+    }
+
+    fn importing(&self, module: &Module) -> impl Iterator<Item = &'a Module> + use<'a> {
+        let program = self.program;
+        program.importers(&module.path).into_iter().filter_map(|path| program.module(path))
+    }
+
+    /// For the `name` of `x.name`: what `x` may hold.
+    fn owners(&self, identifier: Node<'a>) -> std::rc::Rc<Vec<Value<'a>>> {
+        let owner = identifier.parent().get(Field::Object).filter(|_| identifier.role() == Field::Attribute);
+        owner.map(|owner| self.origins(owner)).unwrap_or_default()
+    }
+}

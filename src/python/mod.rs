@@ -1,0 +1,18 @@
+//! Python as the rules need it: syntax, names, values across modules, and edits in the file's own style.
+
+mod edit;
+mod flow;
+mod import_edit;
+mod import_index;
+mod imports;
+mod literal;
+mod names;
+mod program;
+mod syntax;
+
+pub use edit::{CallEdit, quoted};
+pub use flow::{Arguments, Entries, Entry, Flow, Parameter, Sink, Text, Value, reachable};
+pub use import_edit::{NewImport, import_splices};
+pub use imports::Import;
+pub use program::{Marks, Program};
+pub use syntax::{Field, Kind, Module, Node};

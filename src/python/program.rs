@@ -1,0 +1,167 @@
+//! The Python files of a repository: each is searched once, and parsed only when something leads to it.
+
+use std::sync::OnceLock;
+
+use memchr::memmem::Finder;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::import_index::each_import;
+use super::syntax::Module;
+use crate::workspace::{Unreadable, Workspace, file_name, folder_of, folders_above, join};
+
+/// Beside the folders above a file, Airflow and Astro put these on the import path.
+const IMPORT_ROOTS: [&str; 4] = ["", "dags", "plugins", "include"];
+/// Never looked for in the repository, even where a copy or a folder of that name exists.
+const INSTALLED: [&str; 3] = ["airflow", "airflow_clickhouse_plugin", "clickhouse_driver"];
+
+/// Bit `n` is set when the file holds the `n`th word given to `Program::new`.
+pub type Marks = u32;
+
+pub struct Program<'w> {
+    pub workspace: &'w Workspace,
+    files: Vec<File<'w>>,
+    by_path: FxHashMap<&'w str, usize>,
+    by_stem: FxHashMap<&'w [u8], Stem>,
+    unreadable: Vec<(&'w str, Unreadable)>,
+}
+
+struct File<'w> {
+    path: &'w str,
+    marks: Marks,
+    module: OnceLock<Option<Box<Module>>>,
+}
+
+/// The modules whose dotted name ends in one word, and the imports that may mean one of them.
+#[derive(Default)]
+struct Stem {
+    files: Vec<usize>,
+    imports: Vec<(usize, String)>,
+    importers: OnceLock<FxHashMap<usize, Vec<usize>>>,
+}
+
+impl<'w> Program<'w> {
+    pub fn new(workspace: &'w Workspace, words: &[&str]) -> Self {
+        let paths: Vec<&str> =
+            workspace.files().iter().map(String::as_str).filter(|path| path.ends_with(".py")).collect();
+        let mut by_stem: FxHashMap<_, Stem> = FxHashMap::default();
+        for (index, path) in paths.iter().enumerate() {
+            by_stem.entry(file_name(module_path(path)).as_bytes()).or_default().files.push(index);
+        }
+        let finders: Vec<_> = words.iter().map(Finder::new).collect();
+        let search = |path: &&str| {
+            let source = workspace.bytes(path)?;
+            let marks =
+                finders.iter().rev().fold(0, |marks, word| marks << 1 | Marks::from(word.find(&source).is_some()));
+            Ok((marks, local_imports(path, &source, &by_stem)))
+        };
+        let searched: Vec<Result<_, Unreadable>> = paths.par_iter().map(search).collect();
+        let (mut files, mut unreadable) = (Vec::with_capacity(paths.len()), Vec::new());
+        for (index, (&path, searched)) in paths.iter().zip(searched).enumerate() {
+            let (marks, imports) = searched.map_err(|cause| unreadable.push((path, cause))).unwrap_or_default();
+            for (stem, dotted) in imports {
+                by_stem.entry(stem).or_default().imports.push((index, dotted));
+            }
+            files.push(File { path, marks, module: OnceLock::new() });
+        }
+        Self { workspace, files, by_path: paths.into_iter().zip(0..).collect(), by_stem, unreadable }
+    }
+
+    /// The files that hold all of the marked words.
+    pub fn marked(&self, marks: Marks) -> Vec<&'w str> {
+        self.files.iter().filter(|file| file.marks & marks == marks).map(|file| file.path).collect()
+    }
+
+    /// The files that could not be searched.
+    pub fn unreadable(&self) -> &[(&'w str, Unreadable)] {
+        &self.unreadable
+    }
+
+    pub fn module(&self, path: &str) -> Option<&Module> {
+        self.parsed(*self.by_path.get(path)?)
+    }
+
+    fn parsed(&self, index: usize) -> Option<&Module> {
+        let File { path, module, .. } = &self.files[index];
+        module.get_or_init(|| Some(Box::new(Module::parse(path, self.workspace.text(path).ok()?)))).as_deref()
+    }
+
+    pub fn into_parsed(self) -> impl Iterator<Item = Module> + use<'w> {
+        self.files.into_iter().filter_map(|file| Some(*file.module.into_inner()??))
+    }
+
+    /// The file that `dotted` names when the file at `from` imports it.
+    pub fn resolve(&self, from: &str, dotted: &str) -> Option<&'w str> {
+        self.locate(from, dotted).map(|index| self.files[index].path)
+    }
+
+    fn locate(&self, from: &str, dotted: &str) -> Option<usize> {
+        let name = dotted.trim_start_matches('.');
+        let relative = name.replace('.', "/");
+        let file_in = |root: &str| {
+            let base = join(root, &relative);
+            let found = |path: String| self.by_path.get(path.as_str()).copied();
+            found(join(&base, "__init__.py")).or_else(|| found(base + ".py"))
+        };
+        if name.len() < dotted.len() {
+            return file_in(folders_above(from).nth(dotted.len() - name.len() - 1)?);
+        }
+        let namesakes = &self.by_stem.get(file_name(&relative).as_bytes())?.files;
+        if INSTALLED.contains(&name.split('.').next()?) {
+            return None;
+        }
+        let is_other = |index: &usize| self.files[*index].path != from;
+        let mut roots = folders_above(from).flat_map(|folder| IMPORT_ROOTS.map(|root| join(folder, root)));
+        // Otherwise `sys.path` is changed somewhere, and a module that alone has the name is the one meant.
+        roots.find_map(|root| file_in(&root).filter(is_other)).or_else(|| {
+            let suffix = format!("/{relative}");
+            let is_named = |index: &usize| {
+                let root = module_path(self.files[*index].path).strip_suffix(&suffix);
+                root.is_some_and(|root| !self.by_path.contains_key(join(root, "__init__.py").as_str()))
+            };
+            let mut named = namesakes.iter().copied().filter(is_other).filter(is_named);
+            named.next().filter(|_| named.next().is_none())
+        })
+    }
+
+    /// The paths of the files that import the module at `path`.
+    pub fn importers(&self, path: &str) -> Vec<&'w str> {
+        let Some(stem) = self.by_stem.get(file_name(module_path(path)).as_bytes()) else { return Vec::new() };
+        let importers = stem.importers.get_or_init(|| {
+            let mut importers: FxHashMap<_, Vec<_>> = FxHashMap::default();
+            for (importer, dotted) in &stem.imports {
+                if let Some(imported) = self.locate(self.files[*importer].path, dotted) {
+                    importers.entry(imported).or_default().push(*importer);
+                }
+            }
+            importers.values_mut().for_each(Vec::dedup);
+            importers
+        });
+        let found = self.by_path.get(path).and_then(|index| importers.get(index));
+        found.into_iter().flatten().map(|&index| self.files[index].path).collect()
+    }
+}
+
+/// `a/b.py` and `a/b/__init__.py` are both `a/b`.
+fn module_path(path: &str) -> &str {
+    if file_name(path) == "__init__.py" { folder_of(path) } else { path.trim_end_matches(".py") }
+}
+
+/// The imports of a file that may name a module of the repository, each with the last word of its name.
+fn local_imports<'w>(path: &str, source: &[u8], stems: &FxHashMap<&'w [u8], Stem>) -> Vec<(&'w [u8], String)> {
+    let mut imports = Vec::new();
+    each_import(source, |package, name| {
+        if name.is_empty() {
+            return;
+        }
+        let stem = match name.rsplit(|&byte| byte == b'.').next() {
+            Some([]) | None => file_name(folders_above(path).nth(name.len() - 1).unwrap_or("")).as_bytes(),
+            Some(last) => last,
+        };
+        if let Some((&stem, _)) = stems.get_key_value(stem) {
+            let dot: &[u8] = if package.is_empty() || package.ends_with(b".") { b"" } else { b"." };
+            imports.push((stem, String::from_utf8_lossy(&[package, dot, name].concat()).into_owned()));
+        }
+    });
+    imports
+}

@@ -1,0 +1,78 @@
+//! Column types, from the repository's `CREATE TABLE` statements or from a server.
+
+use rustc_hash::FxHashMap;
+
+use super::tokens::{Token, bracketed, split_list, table_name, tokenize};
+
+/// Words that end a column's type.
+const AFTER_TYPE: [&str; 9] =
+    ["DEFAULT", "MATERIALIZED", "ALIAS", "EPHEMERAL", "CODEC", "COMMENT", "TTL", "NOT", "NULL"];
+
+/// A column's name and its type as written.
+pub type Column = (String, String);
+
+/// Tables are known by their last name, so one name may have several definitions; all must agree for a fact to hold.
+#[derive(Default)]
+pub struct Schema {
+    tables: FxHashMap<String, Vec<Column>>,
+}
+
+impl Schema {
+    pub fn add(&mut self, table: &str, columns: impl IntoIterator<Item = Column>) {
+        self.tables.entry(last_name(table).to_owned()).or_default().extend(columns);
+    }
+
+    /// Learns from every `CREATE TABLE`, `ADD COLUMN` and `MODIFY COLUMN` in `script`.
+    pub fn read(&mut self, script: &str) {
+        let tokens: Vec<_> = tokenize(script).collect();
+        for statement in tokens.split(|token| token.is(";")) {
+            let Some(at) = statement.iter().take(5).position(|token| token.is("TABLE")) else { continue };
+            let name_at =
+                at + 1 + statement[at + 1..].iter().take_while(|token| token.is_any(&["IF", "NOT", "EXISTS"])).count();
+            let Some((table, rest)) = table_name(&statement[name_at..]) else { continue };
+            if statement[0].is("ALTER") {
+                let changes = split_list(rest, 0).filter_map(|change| {
+                    let keyword = change
+                        .windows(2)
+                        .position(|pair| pair[0].is_any(&["ADD", "MODIFY"]) && pair[1].is("COLUMN"))?;
+                    let skipped =
+                        change[keyword + 2..].iter().take_while(|token| token.is_any(&["IF", "NOT", "EXISTS"])).count();
+                    column(script, &change[keyword + 2 + skipped..])
+                });
+                self.add(&table, changes.collect::<Vec<_>>());
+            } else if statement[0].is("CREATE") && rest.iter().any(|token| token.is("ENGINE")) {
+                let list = bracketed(if rest.first().is_some_and(|on| on.is("ON")) {
+                    rest.get(3..).unwrap_or_default()
+                } else {
+                    rest
+                });
+                let is_column = |part: &&[Token]| !part[0].is_any(&["INDEX", "CONSTRAINT", "PROJECTION", "PRIMARY"]);
+                let columns = list.map(|(list, _)| {
+                    split_list(list, 1).filter(is_column).filter_map(|part| column(script, part)).collect::<Vec<_>>()
+                });
+                // A table whose columns are not listed may have any, under any name.
+                self.add(&table, columns.unwrap_or_else(|| vec![("*".to_owned(), String::new())]));
+            }
+        }
+    }
+
+    /// Every type that `column` has in a table of this name; `*` asks for all columns.
+    pub fn types(&self, table: &str, column: &str) -> Vec<&str> {
+        let columns = self.tables.get(last_name(table)).into_iter().flatten();
+        columns
+            .filter(|(name, _)| column == "*" || name == "*" || name == column)
+            .map(|(_, kind)| kind.as_str())
+            .collect()
+    }
+}
+
+fn last_name(table: &str) -> &str {
+    table.rsplit('.').next().unwrap_or(table)
+}
+
+fn column(script: &str, definition: &[Token]) -> Option<Column> {
+    let (name, rest) = definition.split_first()?;
+    let kind = &rest[..rest.iter().position(|token| token.is_any(&AFTER_TYPE)).unwrap_or(rest.len())];
+    let written = kind.first().zip(kind.last()).map_or("", |(first, last)| &script[first.start..last.end()]);
+    Some((name.name()?.to_owned(), written.to_owned()))
+}

@@ -1,0 +1,152 @@
+//! The facts about one statement that decide how it can be sent.
+
+use std::ops::Range;
+
+use super::tokens::{Class, Token, bracketed, split_list, table_name, tokenize};
+use super::{GAP, PLAIN_GAP};
+
+const QUERIES: [&str; 8] = ["SELECT", "WITH", "SHOW", "DESCRIBE", "DESC", "EXISTS", "EXPLAIN", "FROM"];
+/// Words after which a gap can only be a name.
+const BEFORE_NAME: [&str; 14] = [
+    "FROM",
+    "INTO",
+    "TABLE",
+    "TABLES",
+    "JOIN",
+    "DATABASE",
+    "EXISTS",
+    "VIEW",
+    "DICTIONARY",
+    "CLUSTER",
+    "COLUMN",
+    "TO",
+    "AS",
+    ".",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// Returns rows.
+    Query,
+    /// Changes something and returns nothing.
+    Command,
+    /// An `INSERT` whose rows are sent after it.
+    AwaitsRows,
+    /// Its first word is not known.
+    Unknown,
+}
+
+pub struct Statement<'a> {
+    pub(super) text: &'a str,
+    /// Without the closing semicolon.
+    pub(super) tokens: Vec<Token<'a>>,
+}
+
+impl<'a> Statement<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let mut tokens: Vec<_> = tokenize(text).collect();
+        while tokens.pop_if(|token| token.is(";")).is_some() {}
+        Self { text, tokens }
+    }
+
+    pub fn action(&self) -> Action {
+        match self.tokens.iter().find(|token| !token.is("(")) {
+            Some(first) if first.is_any(&QUERIES) && !self.has_words(&["INSERT", "INTO"]) => Action::Query,
+            Some(first) if first.is("INSERT") => match self.tokens.as_slice() {
+                [.., last] if last.is("VALUES") => Action::AwaitsRows,
+                [.., format, _] if format.is("FORMAT") => Action::AwaitsRows,
+                _ => Action::Command,
+            },
+            Some(first) if first.class == Class::Word && !first.has_gap() => Action::Command,
+            _ => Action::Unknown,
+        }
+    }
+
+    pub(super) fn has_words(&self, words: &[&str]) -> bool {
+        self.tokens.windows(words.len()).any(|run| run.iter().zip(words).all(|(token, word)| token.is(word)))
+    }
+
+    pub fn opens_with(&self, word: &str) -> bool {
+        self.tokens.first().is_some_and(|first| first.is(word))
+    }
+
+    pub fn has_double_percent(&self) -> bool {
+        self.text.contains("%%")
+    }
+
+    /// Whether a gap stands where data can, and so may bring `%%` with it.
+    pub fn may_hold_data(&self) -> bool {
+        self.tokens.iter().enumerate().filter(|(_, token)| token.text.contains(GAP)).any(|(index, token)| {
+            let follows_keyword =
+                index > 0 && self.tokens[index - 1].is_any(&BEFORE_NAME) && !self.tokens[index - 1].is("AS");
+            let is_qualifier = self.tokens.get(index + 1).is_some_and(|next| next.is("."));
+            let is_part_of_word = token.text.contains(|c| c != GAP && c != PLAIN_GAP);
+            token.class == Class::String
+                || token.class == Class::Word && !(follows_keyword || is_qualifier || is_part_of_word)
+        })
+    }
+
+    pub fn has_placeholders(&self) -> bool {
+        self.text.contains("%(")
+    }
+
+    /// Whether it has a `{name:Type}` outside strings.
+    pub fn has_server_placeholders(&self) -> bool {
+        self.tokens.windows(3).any(|run| run[0].is("{") && run[1].class == Class::Word && run[2].is(":"))
+    }
+
+    /// The `FORMAT name` of a query, with the space before it.
+    pub fn format_clause(&self) -> Option<Range<usize>> {
+        let is_clause = |&index: &usize| {
+            let (keyword, name) = (self.tokens[index], self.tokens[index + 1]);
+            let ends_query = self.tokens.get(index + 2).is_none_or(|next| next.is("SETTINGS"));
+            keyword.depth == 0
+                && keyword.is("FORMAT")
+                && name.class == Class::Word
+                && !name.is_any(&["ASC", "DESC"])
+                && ends_query
+                && !self.tokens[index - 1].is_any(&[",", "SELECT", "BY", ".", "FROM"])
+        };
+        let index =
+            (1..self.tokens.len().saturating_sub(1)).rfind(is_clause).filter(|_| self.action() == Action::Query)?;
+        Some(self.text[..self.tokens[index].start].trim_end_matches([' ', '\t']).len()..self.tokens[index + 1].end())
+    }
+
+    /// Whether the driver returned rows that HTTP leaves out.
+    pub fn has_extra_rows(&self) -> bool {
+        self.has_words(&["WITH", "TOTALS"]) || self.has_words(&["extremes", "=", "1"])
+    }
+
+    /// Whether later statements on the same connection depend on it.
+    pub fn changes_session(&self) -> bool {
+        self.opens_with("SET") || self.has_words(&["TEMPORARY", "TABLE"])
+    }
+
+    pub fn is_on_cluster(&self) -> bool {
+        self.has_words(&["ON", "CLUSTER"])
+    }
+
+    /// Whether it is a command that answers with rows all the same.
+    pub fn reports(&self) -> bool {
+        self.is_on_cluster() || ["CHECK", "KILL", "BACKUP", "RESTORE"].iter().any(|word| self.opens_with(word))
+    }
+
+    pub fn inserts_into_function(&self) -> bool {
+        self.has_words(&["INTO", "FUNCTION"]) || self.has_words(&["INTO", "TABLE", "FUNCTION"])
+    }
+
+    /// For a plain `INSERT INTO table [(columns)] VALUES` with no gap: the table and the columns, if listed.
+    pub fn insert_target(&self) -> Option<(String, Option<Vec<&'a str>>)> {
+        let [_insert, _into, rest @ ..] = self.tokens.as_slice() else { return None };
+        let (table, rest) = table_name(rest).filter(|_| !self.tokens.iter().any(Token::has_gap))?;
+        let (columns, rest) = match bracketed(rest) {
+            Some((list, rest)) => {
+                let name = |part: &[Token<'a>]| if let [only] = part { only.name() } else { None };
+                (Some(split_list(list, 1).map(name).collect::<Option<_>>()?), rest)
+            }
+            None => (None, rest),
+        };
+        let is_simple = table.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '.'));
+        (is_simple && matches!(rest, [values] if values.is("VALUES"))).then_some((table, columns))
+    }
+}

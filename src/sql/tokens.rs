@@ -1,0 +1,108 @@
+//! Splits SQL into tokens, without comments.
+
+use super::{GAP, PLAIN_GAP};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    /// A keyword, name or number, which may hold gaps.
+    Word,
+    QuotedName,
+    String,
+    Symbol,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Token<'a> {
+    pub class: Class,
+    pub text: &'a str,
+    pub start: usize,
+    /// How many brackets are open around it.
+    pub depth: usize,
+}
+
+impl<'a> Token<'a> {
+    pub fn is(&self, word: &str) -> bool {
+        self.text.eq_ignore_ascii_case(word)
+    }
+
+    pub fn is_any(&self, words: &[&str]) -> bool {
+        words.iter().any(|word| self.is(word))
+    }
+
+    pub fn has_gap(&self) -> bool {
+        self.text.contains([GAP, PLAIN_GAP])
+    }
+
+    pub fn end(&self) -> usize {
+        self.start + self.text.len()
+    }
+
+    /// The name that a word or a quoted name spells.
+    pub fn name(&self) -> Option<&'a str> {
+        matches!(self.class, Class::Word | Class::QuotedName).then(|| self.text.trim_matches(['`', '"']))
+    }
+}
+
+pub fn tokenize(sql: &str) -> impl Iterator<Item = Token<'_>> {
+    let is_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | GAP | PLAIN_GAP);
+    let (mut start, mut depth) = (0, 0_usize);
+    std::iter::from_fn(move || {
+        loop {
+            let rest = &sql[start..];
+            let until = |end: &str| rest[1..].find(end).map_or(rest.len(), |at| 1 + at + end.len());
+            let (class, length) = match rest.chars().next()? {
+                c if c.is_whitespace() || c == '\u{feff}' => (None, c.len_utf8()),
+                _ if rest.starts_with("--") || rest.starts_with("# ") || rest.starts_with("#!") => (None, until("\n")),
+                _ if rest.starts_with("/*") => (None, until("*/")),
+                '\'' => (Some(Class::String), quoted_length(rest)),
+                '`' | '"' => (Some(Class::QuotedName), quoted_length(rest)),
+                c if is_word(c) => (Some(Class::Word), rest.find(|c| !is_word(c)).unwrap_or(rest.len())),
+                c => (Some(Class::Symbol), c.len_utf8()),
+            };
+            let (text, token_start) = (&rest[..length], start);
+            start += length;
+            let Some(class) = class else { continue };
+            depth = depth.saturating_sub(usize::from(matches!(text, ")" | "]")));
+            let token = Token { class, text, start: token_start, depth };
+            depth += usize::from(matches!(text, "(" | "["));
+            return Some(token);
+        }
+    })
+}
+
+fn quoted_length(text: &str) -> usize {
+    let bytes = text.as_bytes();
+    let mut at = 1;
+    while let Some(&byte) = bytes.get(at) {
+        at += match byte {
+            b'\\' => 2,
+            _ if byte != bytes[0] => 1,
+            _ if bytes.get(at + 1) == Some(&byte) => 2,
+            _ => return at + 1,
+        };
+    }
+    text.len()
+}
+
+/// The parts of `tokens` between the commas at `depth`.
+pub fn split_list<'t, 'a>(tokens: &'t [Token<'a>], depth: usize) -> impl Iterator<Item = &'t [Token<'a>]> {
+    tokens.split(move |token| token.depth == depth && token.is(",")).filter(|part| !part.is_empty())
+}
+
+/// What the bracket that opens `tokens` holds, and what follows it.
+pub fn bracketed<'t, 'a>(tokens: &'t [Token<'a>]) -> Option<(&'t [Token<'a>], &'t [Token<'a>])> {
+    let (open, rest) = tokens.split_first().filter(|(open, _)| open.is("("))?;
+    let close = rest.iter().position(|token| token.depth == open.depth)?;
+    Some((&rest[..close], &rest[close + 1..]))
+}
+
+/// The `table` or `database.table` that opens `tokens`, without quotes, and what follows it.
+pub fn table_name<'t, 'a>(tokens: &'t [Token<'a>]) -> Option<(String, &'t [Token<'a>])> {
+    match tokens {
+        [database, dot, table, rest @ ..] if dot.is(".") => {
+            Some((format!("{}.{}", database.name()?, table.name()?), rest))
+        }
+        [table, rest @ ..] => Some((table.name()?.to_owned(), rest)),
+        [] => None,
+    }
+}
