@@ -6,6 +6,7 @@ pub mod tui;
 
 pub mod migration;
 
+pub mod connections;
 pub mod dependencies;
 pub mod git;
 pub mod rules;

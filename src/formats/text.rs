@@ -94,9 +94,14 @@ impl Text {
         self.layer.outer.as_ref().map_or(&self.layer.value, Self::file_text)
     }
 
+    /// This text as the file has it.
+    pub fn in_file(&self) -> Self {
+        self.outer().map_or_else(|| self.clone(), |(outer, ..)| outer.in_file())
+    }
+
     /// The bytes of the file that this text was read from.
     pub fn span(&self) -> Range<usize> {
-        self.outer().map_or(self.range.clone(), |(outer, ..)| outer.span())
+        self.in_file().range
     }
 
     /// The line of the file, counted from 1, on which this text starts.

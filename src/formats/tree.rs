@@ -22,7 +22,9 @@ pub enum Kind {
     Bare(Text),
     Mapping(Mapping),
     Sequence(Vec<Node>),
-    /// A YAML alias of a collection, or a Python expression.
+    /// A Python expression, with the constant or the `${NAME:-default}` that it stands for.
+    Computed(String),
+    /// A YAML alias of a collection, or any other Python expression.
     Opaque,
 }
 
@@ -40,6 +42,10 @@ pub enum Style {
     Block,
     PythonDict,
     PythonKeywords,
+    /// `--name value` in a shell command.
+    Flags,
+    /// The same in a list of arguments.
+    Arguments,
 }
 
 #[derive(Clone)]

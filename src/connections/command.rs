@@ -1,0 +1,42 @@
+//! The `airflow connections add` command for a connection. Secrets are left to shell variables.
+
+use super::fields::{Fields, PROVIDER_TYPE};
+use super::ports;
+use crate::formats::{references, shell};
+use crate::secrets::MASK;
+
+const PASSWORD: &str = "${CLICKHOUSE_PASSWORD}";
+
+/// With no fields to go by, every value is a variable for the user to set.
+pub(super) fn add(id: &str, fields: Option<&Fields>) -> String {
+    let unknown = || {
+        let rows = [
+            ("type", PROVIDER_TYPE),
+            ("host", "${CLICKHOUSE_HOST}"),
+            ("port", &ports::HTTP.to_string()),
+            ("login", "${CLICKHOUSE_USER}"),
+            ("password", PASSWORD),
+            ("schema", "${CLICKHOUSE_DATABASE}"),
+        ];
+        rows.map(|(name, value)| (name, value.to_owned())).to_vec()
+    };
+    let flag = |(name, value): (&str, String)| {
+        format!(" --conn-{name} {}", word(if name == "password" && value == MASK { PASSWORD } else { &value }))
+    };
+    let flags: String = fields.map_or_else(unknown, Fields::rows).into_iter().map(flag).collect();
+    format!("airflow connections add {}{flags}", shell::quote(id))
+}
+
+/// One shell word in which plain references to variables still expand, and nothing else does.
+fn word(value: &str) -> String {
+    let (mut word, mut copied) = (String::new(), 0);
+    let literal = |text: &str| if text.is_empty() { String::new() } else { shell::quote(text) };
+    for range in references::find(value) {
+        let reference = &value[range.clone()];
+        if reference[1..].chars().all(|next| next.is_ascii_alphanumeric() || "{}_:-.".contains(next)) {
+            word += &format!("{}\"{reference}\"", literal(&value[copied..range.start]));
+            copied = range.end;
+        }
+    }
+    word + &literal(&value[copied..])
+}

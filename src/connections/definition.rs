@@ -1,0 +1,88 @@
+//! One place that defines a connection, and what has to change there.
+
+use std::fmt;
+
+use super::fields::Fields;
+use super::live::Target;
+use super::sources::Site;
+use crate::splice::Splice;
+use crate::uses::Use;
+
+#[derive(Clone)]
+pub struct Definition {
+    pub place: Place,
+    pub progress: Progress,
+    /// As it is written; `None` if it cannot be read.
+    pub before: Option<Fields>,
+    /// As the provider needs it; `None` if that cannot be worked out.
+    pub after: Option<Fields>,
+    /// The name of each extra that is dropped, and what that costs.
+    pub dropped: Vec<(String, &'static str)>,
+    /// What else the user should know, and why the progress is `Manual` or `Unconfirmed`.
+    pub notes: Vec<String>,
+    /// Step 3's use, for a definition in a file that still has to switch.
+    pub usage: Option<Use>,
+    /// What a live test connects to, or why there is nothing to connect to.
+    pub target: Result<Target, String>,
+    /// With `present_port`, what a stored result is matched by.
+    pub(super) identity: String,
+    pub(super) present_port: Option<u16>,
+    pub(super) site: Site,
+    pub(super) splices: Vec<Splice>,
+    pub(super) is_git_ignored: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Place {
+    File {
+        path: String,
+        line: usize,
+    },
+    /// A variable of this process.
+    Environment,
+    /// The database of a running Airflow, by its address.
+    Airflow(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Progress {
+    /// It is as the provider needs it.
+    Switched,
+    /// It has to switch, and `after` says to what.
+    Pending,
+    /// It has to switch, and clickshift cannot do that yet.
+    Manual,
+    /// Only a live test can tell.
+    Unconfirmed,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::File { path, line } => write!(out, "{path}:{line}"),
+            Self::Environment => out.write_str("the environment"),
+            Self::Airflow(url) => out.write_str(url),
+        }
+    }
+}
+
+impl Definition {
+    /// The plugin ignores the type, and with no port and no extras each package picks its own default.
+    pub(super) fn serves_both(&self) -> bool {
+        let is_bare = |fields: &Option<Fields>| {
+            fields.as_ref().is_some_and(|fields| fields.port.is_empty() && fields.extra.is_empty())
+        };
+        is_bare(&self.before) && is_bare(&self.after)
+    }
+
+    /// Each field that changes, with its masked value before and after. An absent value is empty.
+    pub fn differences(&self) -> Vec<(&'static str, String, String)> {
+        let (Some(before), Some(after)) = (&self.before, &self.after) else { return Vec::new() };
+        let (before, after) = (before.rows(), after.rows());
+        let value = |rows: &[(&str, String)], name| rows.iter().find(|row| row.0 == name).map(|row| row.1.clone());
+        let row = |name| (name, value(&before, name).unwrap_or_default(), value(&after, name).unwrap_or_default());
+        let names = ["type", "host", "port", "login", "password", "schema", "extra"];
+        names.into_iter().map(row).filter(|(_, before, after)| before != after).collect()
+    }
+}

@@ -1,0 +1,104 @@
+//! A definition with named fields: a JSON or YAML object, Python keywords, or the flags of a command.
+
+use serde_json::Value;
+
+use super::{Reading, editing};
+use crate::connections::fields::{Extra, Fields, number_or_text, plain};
+use crate::formats::{Kind, Node, Text, json};
+use crate::secrets::Secret;
+use crate::splice::Splice;
+
+/// What a format calls the type, host, port, login, password, schema and extra.
+pub(in crate::connections) type Names = [&'static str; 7];
+
+pub(in crate::connections) const STANDARD: Names =
+    ["conn_type", "host", "port", "login", "password", "schema", "extra"];
+pub(in crate::connections) const CHART: Names = ["type", "host", "port", "login", "password", "schema", "extra"];
+pub(in crate::connections) const ASTRO: Names =
+    ["conn_type", "conn_host", "conn_port", "conn_login", "conn_password", "conn_schema", "conn_extra"];
+pub(in crate::connections) const COMMAND_LINE: Names =
+    ["--conn-type", "--conn-host", "--conn-port", "--conn-login", "--conn-password", "--conn-schema", "--conn-extra"];
+
+#[derive(Clone)]
+pub(in crate::connections) struct Record {
+    pub node: Node,
+    pub names: &'static Names,
+}
+
+impl Record {
+    fn extra_name(&self) -> &'static str {
+        if self.node.get("extra_dejson").is_some() { "extra_dejson" } else { self.names[6] }
+    }
+
+    pub fn fields(&self, reading: &mut dyn Reading) -> Result<Fields, String> {
+        if self.node.get("<<").is_some() || self.node.get("**").is_some() {
+            return Err("it takes fields from a shared mapping".to_owned());
+        }
+        let [conn_type, host, port, login, password, schema, _] =
+            self.names.map(|name| self.node.get(name).map(|node| field(node, reading)).unwrap_or_default());
+        let extra = self.node.get(self.extra_name()).map_or(Ok(Extra::new()), |node| extra(node, reading))?;
+        Ok(Fields { conn_type, host, port, login, password: Secret::new(password), schema, extra })
+    }
+
+    pub fn edit(&self, before: &Fields, after: &Fields) -> Option<Vec<Splice>> {
+        let values = |fields: &Fields| {
+            let Fields { conn_type, host, port, login, password, schema, extra } = fields.clone();
+            let (port, password) = (number_or_text(&port), password.expose().into());
+            [conn_type.into(), host.into(), port, login.into(), password, schema.into(), Value::Object(extra)]
+        };
+        let mut names = *self.names;
+        names[6] = self.extra_name();
+        let (mut old, mut new) = (Extra::new(), Extra::new());
+        for ((name, before), after) in names.into_iter().zip(values(before)).zip(values(after)) {
+            if before != after {
+                old.extend(self.node.get(name).map(|_| (name.to_owned(), before)));
+                new.insert(name.to_owned(), after);
+            }
+        }
+        editing::edit_mapping(&self.node, &old, &new)
+    }
+}
+
+/// A field as text. A bare password such as `0123` must not be read as a number.
+fn field(node: &Node, reading: &mut dyn Reading) -> String {
+    match (&node.kind, value(node, reading)) {
+        (Kind::Bare(text), Value::Number(_) | Value::Bool(_)) => reading.text(text),
+        (_, value) => plain(&value),
+    }
+}
+
+fn extra(node: &Node, reading: &mut dyn Reading) -> Result<Extra, String> {
+    let value = match &node.kind {
+        Kind::String(text) if text.trim().is_empty() => Value::Null,
+        Kind::String(text) => value(&embedded(text)?, reading),
+        _ => value(node, reading),
+    };
+    match value {
+        Value::Object(extra) if !extra.contains_key("<<") && !extra.contains_key("**") => Ok(extra),
+        Value::Null => Ok(Extra::new()),
+        _ => Err("its extra is not written out as a JSON object".to_owned()),
+    }
+}
+
+fn embedded(text: &Text) -> Result<Node, String> {
+    json::parse(text).map_err(|error| format!("in its extra, {error}"))
+}
+
+fn value(node: &Node, reading: &mut dyn Reading) -> Value {
+    match &node.kind {
+        Kind::String(text) => reading.text(text).into(),
+        Kind::Bare(text) => match &*reading.text(text) {
+            "" | "~" | "null" | "Null" | "NULL" | "None" => Value::Null,
+            "true" | "True" | "TRUE" => true.into(),
+            "false" | "False" | "FALSE" => false.into(),
+            text => number_or_text(text),
+        },
+        Kind::Mapping(mapping) => {
+            let entries = mapping.entries.iter().map(|entry| (entry.key.to_string(), value(&entry.value, reading)));
+            Value::Object(entries.collect())
+        }
+        Kind::Sequence(items) => items.iter().map(|item| value(item, reading)).collect(),
+        Kind::Computed(meaning) => reading.expression(&node.source, Some(meaning)).into(),
+        Kind::Opaque => reading.expression(&node.source, None).into(),
+    }
+}

@@ -1,0 +1,97 @@
+//! The results of live tests, kept under the git directory. They hold no secret.
+
+use std::fs;
+use std::path::Path;
+use std::time::SystemTime;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::{Report, Stage, Target};
+use crate::connections::{Definition, Place};
+
+const FILE: &str = "connection-tests.json";
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct File {
+    version: u32,
+    #[serde(default)]
+    results: Vec<Stored>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Stored {
+    pub id: String,
+    /// Seconds since 1970.
+    pub time: u64,
+    pub report: Report,
+    /// Whether a running Airflow had the connection in the provider's form, if that is where it was read.
+    pub switched_in_airflow: Option<bool>,
+    identity: String,
+    /// Whether the definition was in the repository, so that the result lapses when that changes.
+    is_of_file: bool,
+    present_port: Option<u16>,
+    /// The port that the definition needs, where the test has shown it.
+    http_port: Option<u16>,
+}
+
+impl Stored {
+    fn new(target: &Target, report: &Report) -> Self {
+        let origin = &target.origin;
+        let found = report.passed(Stage::Http).then_some(report.port).or(report.named_port);
+        Self {
+            id: target.id.clone(),
+            time: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs()),
+            report: report.clone(),
+            switched_in_airflow: origin.switched_in_airflow,
+            identity: origin.identity.clone(),
+            is_of_file: matches!(&target.place, Some(Place::File { .. })) && origin.switched_in_airflow.is_none(),
+            present_port: origin.present_port,
+            http_port: found.filter(|_| target.host == origin.host).or(origin.http_port),
+        }
+    }
+
+    pub fn passed(&self, stage: Stage) -> bool {
+        self.report.passed(stage)
+    }
+
+    fn is_about(&self, identity: &str, port: Option<u16>) -> bool {
+        self.identity == identity && (port.is_none() || port == self.present_port || port == self.http_port)
+    }
+
+    /// The HTTP port that this test found for a definition that now has `port`.
+    pub(in crate::connections) fn http_port_for(&self, id: &str, identity: &str, port: Option<u16>) -> Option<u16> {
+        let is_shown = self.passed(Stage::Http) || self.report.named_port.is_some();
+        self.http_port.filter(|_| is_shown && self.id == id && port.is_some() && self.is_about(identity, port))
+    }
+
+    pub(in crate::connections) fn applies_to(&self, definitions: &[Definition]) -> bool {
+        let is_tested = |definition: &Definition| self.is_about(&definition.identity, definition.present_port);
+        !self.is_of_file || definitions.is_empty() || definitions.iter().any(is_tested)
+    }
+}
+
+fn read(state_dir: &Path) -> Option<File> {
+    serde_json::from_slice(&fs::read(state_dir.join(FILE)).ok()?).ok()
+}
+
+/// Results that cannot be read count as none: a test can always be run again.
+pub(in crate::connections) fn load(state_dir: &Path) -> Vec<Stored> {
+    read(state_dir).filter(|file| file.version == FORMAT_VERSION).map(|file| file.results).unwrap_or_default()
+}
+
+/// Keeps each report in place of an earlier one for the same definition. Scan again to see the steps change.
+pub fn store(state_dir: &Path, targets: &[Target], reports: &[Report]) -> Result<()> {
+    let is_newer = read(state_dir).is_some_and(|file| file.version > FORMAT_VERSION);
+    ensure!(!is_newer, "{} is from a newer clickshift: upgrade, or delete it", state_dir.join(FILE).display());
+    let mut results = load(state_dir);
+    for new in targets.iter().zip(reports).map(|(target, report)| Stored::new(target, report)) {
+        results.retain(|old| {
+            !(old.id == new.id && old.is_of_file == new.is_of_file && old.is_about(&new.identity, new.present_port))
+        });
+        results.push(new);
+    }
+    let json = serde_json::to_string_pretty(&File { version: FORMAT_VERSION, results })?;
+    crate::connections::private_file::write(&state_dir.join(FILE), &json).context("cannot keep the test results")
+}

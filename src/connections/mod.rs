@@ -1,0 +1,133 @@
+//! Finds the Airflow connections that the plugin uses, translates them for the provider, and tests them.
+
+pub mod live;
+
+mod assessment;
+mod command;
+mod compose;
+mod definition;
+mod fields;
+mod layout;
+mod ownership;
+mod ports;
+mod private_file;
+mod scanner;
+mod sources;
+mod translate;
+mod twin;
+mod variables;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+pub use definition::{Definition, Place, Progress};
+pub use fields::Fields;
+pub use scanner::scan;
+pub use twin::Twin;
+
+use crate::uses::{ConnectionId, Use};
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The ids that code opens through the plugin.
+    pub plugin_ids: BTreeSet<ConnectionId>,
+    /// The ids that code opens through the provider.
+    pub provider_ids: BTreeSet<ConnectionId>,
+    /// Where live-test results are kept; `None` outside a git repository.
+    pub state_dir: Option<PathBuf>,
+    /// The user's own answers: the HTTP port of a connection, by its id.
+    pub http_ports: BTreeMap<String, u16>,
+    /// Whether to read this process's variables too. A scan that CI and teammates must agree on does not.
+    pub process_environment: bool,
+    /// Files that the user has excluded from the migration.
+    pub exclude: globset::GlobSet,
+}
+
+#[derive(Clone, Default)]
+pub struct Scan {
+    /// Sorted by id.
+    pub connections: Vec<Connection>,
+    /// Files that may define a connection and could not be read.
+    pub notices: Vec<String>,
+}
+
+#[derive(Clone)]
+pub struct Connection {
+    pub id: String,
+    /// Empty if it is defined only outside the repository, most likely in Airflow's database.
+    pub definitions: Vec<Definition>,
+    /// The stored results that still apply, the latest last.
+    pub results: Vec<live::Stored>,
+}
+
+/// How far a step of the checklist is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    Done,
+    Unknown,
+    Todo,
+}
+
+impl Scan {
+    pub fn connection(&self, id: &str) -> Option<&Connection> {
+        self.connections.iter().find(|connection| connection.id == id)
+    }
+
+    /// One for each definition in the repository that still has to switch. Its `connections` holds its id.
+    pub fn uses(&self) -> impl Iterator<Item = &Use> {
+        self.connections.iter().flat_map(|connection| &connection.definitions).filter_map(|found| found.usage.as_ref())
+    }
+
+    /// Step 2. With no connection at all it is `Unknown`.
+    pub fn http_reachable(&self) -> Standing {
+        self.connections.iter().map(Connection::http_reachable).max().unwrap_or(Standing::Unknown)
+    }
+
+    /// Step 3. With no connection at all it is `Unknown`.
+    pub fn switched(&self) -> Standing {
+        self.connections.iter().map(Connection::switched).max().unwrap_or(Standing::Unknown)
+    }
+}
+
+impl Connection {
+    /// Definitions are often for different places, of which this machine may reach only one: one answer is enough.
+    pub fn http_reachable(&self) -> Standing {
+        match self.results.iter().any(|result| result.passed(live::Stage::Http)) {
+            true => Standing::Done,
+            false if self.results.is_empty() => Standing::Unknown,
+            false => Standing::Todo,
+        }
+    }
+
+    pub fn switched(&self) -> Standing {
+        let in_airflow = self.results.iter().rev().find_map(|result| result.switched_in_airflow);
+        let in_airflow = in_airflow.map(|switched| if switched { Standing::Done } else { Standing::Todo });
+        let standing = |definition: &Definition| match definition.progress {
+            Progress::Switched => Some(Standing::Done),
+            Progress::Pending | Progress::Manual => Some(Standing::Todo),
+            Progress::Unconfirmed => in_airflow.is_none().then_some(Standing::Unknown),
+        };
+        self.definitions.iter().filter_map(standing).chain(in_airflow).max().unwrap_or(Standing::Unknown)
+    }
+
+    /// Whether the plugin and the provider can both use it as it is, or once its type is changed.
+    pub fn serves_both(&self) -> bool {
+        !self.definitions.is_empty() && self.definitions.iter().all(Definition::serves_both)
+    }
+
+    /// A shell command that defines the provider's form of this connection under `id`. It holds no password.
+    pub fn command(&self, id: &str) -> String {
+        command::add(id, self.definitions.iter().find_map(|definition| definition.after.as_ref()))
+    }
+
+    /// What to do about a connection that no file defines.
+    pub fn advice(&self) -> String {
+        let id = crate::formats::shell::quote(&self.id);
+        format!(
+            "No file here defines it, so it is in Airflow's database or a secrets backend. Switch it with\n    \
+             clickshift connections push --from \"$AIRFLOW_URL\" --id {id}\n\
+             or delete it in Airflow and add it again:\n    {}",
+            self.command(&self.id)
+        )
+    }
+}

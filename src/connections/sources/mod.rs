@@ -1,0 +1,212 @@
+//! Finds the definitions of connections in one file, whoever's they are.
+
+mod documents;
+mod scripts;
+
+use std::collections::BTreeSet;
+
+use memchr::memmem;
+
+use super::layout::Layout;
+use crate::formats::{Text, dockerfile, env, json, yaml};
+use crate::workspace::file_name;
+
+pub(super) const PREFIX: &str = "AIRFLOW_CONN_";
+
+/// One definition as it stands in a file.
+#[derive(Clone)]
+pub(super) struct Site {
+    /// The id as written, less the prefix if it is the name of a variable.
+    pub name: Text,
+    pub is_variable: bool,
+    pub layout: Layout,
+    /// What a twin is a copy of, where a copy is enough to define one.
+    pub whole: Option<Whole>,
+    /// The YAML anchor that holds the value, and that others may read too.
+    pub anchor: Option<String>,
+}
+
+#[derive(Clone)]
+pub(super) enum Whole {
+    Lines(Text),
+    /// An entry between commas.
+    Entry(Text),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Format {
+    Env,
+    Yaml,
+    Json,
+    Dockerfile,
+    Script,
+    Python,
+}
+
+impl Format {
+    pub fn of(path: &str) -> Option<Self> {
+        let mut name = file_name(path);
+        for suffix in [".example", ".sample", ".template", ".tpl", ".tmpl", ".gotmpl", ".j2", ".dist"] {
+            name = name.strip_suffix(suffix).unwrap_or(name);
+        }
+        Some(match name.rsplit_once('.').map(|(_, extension)| extension) {
+            Some("py") => Self::Python,
+            Some("yml" | "yaml") => Self::Yaml,
+            Some("json") => Self::Json,
+            Some("sh" | "bash" | "zsh" | "mk" | "envrc") => Self::Script,
+            Some("md" | "rst" | "log") => return None,
+            _ if dockerfile::is_dockerfile(name) => Self::Dockerfile,
+            _ if env::is_env_file(name) => Self::Env,
+            None => Self::Script,
+            Some(_) => return None,
+        })
+    }
+}
+
+/// What is looked for: every definition, but a bare `id: URI` only where it can be told from other settings.
+#[derive(Clone, Copy)]
+pub(super) struct Search<'a> {
+    pub ids: &'a BTreeSet<String>,
+    /// The user named the file as one of connections.
+    pub is_export: bool,
+}
+
+impl Search<'_> {
+    /// A byte search that spares most files their parse.
+    pub fn may_match(&self, path: &str, format: Format, bytes: &[u8]) -> bool {
+        let has = |needle: &str| memmem::find(bytes, needle.as_bytes()).is_some();
+        let names_ours = || self.ids.iter().any(|id| has(id));
+        has(PREFIX)
+            || has("--conn-")
+            || match format {
+                Format::Python => has("Connection(") && (has("conn_type") || has("uri")) || has("connection_id"),
+                Format::Script => has("conn_type"),
+                Format::Dockerfile => false,
+                Format::Env | Format::Yaml | Format::Json => {
+                    has("conn_type")
+                        || has("conn_uri")
+                        || has("connections:")
+                        || is_export(path)
+                        || has("://") && names_ours()
+                }
+            }
+    }
+}
+
+fn is_export(path: &str) -> bool {
+    file_name(path).contains("conn")
+}
+
+/// Collects what one file defines.
+pub(super) struct Found<'a> {
+    search: Search<'a>,
+    pub sites: Vec<Site>,
+    /// The other variables that the file sets, which a definition may refer to.
+    pub variables: Vec<(Text, Text)>,
+    /// Why the file could not be read.
+    pub fault: Option<String>,
+    depth: usize,
+}
+
+pub(super) fn find<'a>(path: &str, format: Format, text: &Text, search: Search<'a>) -> Found<'a> {
+    let is_export = search.is_export || is_export(path);
+    let search = Search { is_export, ..search };
+    let mut found = Found { search, sites: Vec::new(), variables: Vec::new(), fault: None, depth: 0 };
+    let documents = match format {
+        Format::Yaml => yaml::parse(text),
+        Format::Json => json::parse(text).map(|document| vec![document]),
+        _ => Ok(Vec::new()),
+    };
+    match documents {
+        Ok(documents) => documents.iter().for_each(|document| found.in_document(document)),
+        Err(error) => found.fault = Some(error.to_string()),
+    }
+    match format {
+        Format::Env => found.in_env_file(text),
+        Format::Dockerfile => found.in_dockerfile(text),
+        Format::Script => found.in_script(text, true),
+        Format::Python | Format::Yaml | Format::Json => {}
+    }
+    found.account_for_mentions(text);
+    found
+}
+
+impl Found<'_> {
+    fn define(&mut self, name: &Text, layout: Layout, whole: Option<Whole>) {
+        self.sites.push(Site { name: name.clone(), is_variable: false, layout, whole, anchor: None });
+    }
+
+    /// Any variable that is set. One of Airflow's is a definition, unless it only hands itself on.
+    fn variable(&mut self, name: &Text, value: &Text, whole: Option<Whole>) -> Option<&mut Site> {
+        if !name.starts_with(PREFIX) {
+            self.variables.push((name.clone(), value.clone()));
+            return None;
+        }
+        let layout =
+            if value.trim().is_empty() { Layout::Elsewhere(name.to_string()) } else { Layout::of_value(value) };
+        self.sites.push(Site { name: name.after(PREFIX.len()), is_variable: true, layout, whole, anchor: None });
+        self.sites.last_mut()
+    }
+
+    /// Whether `name` and `value` are a line of an export, which has no prefix to tell it by.
+    fn is_exported(&self, name: &str, value: &str) -> bool {
+        let is_id = self.search.ids.contains(name) || (self.search.is_export && name.contains(char::is_lowercase));
+        is_id && (value.contains("://") || value.contains("\"conn_type\"")) && !value.starts_with("http")
+    }
+
+    fn in_env_file(&mut self, text: &Text) {
+        for env::Assignment { name, value, source } in env::assignments(text) {
+            let whole = Some(Whole::Lines(source));
+            if self.is_exported(&name, &value) {
+                self.define(&name, Layout::of_value(&value), whole);
+            } else {
+                self.variable(&name, &value, whole);
+            }
+        }
+    }
+
+    fn in_dockerfile(&mut self, text: &Text) {
+        for instruction in dockerfile::instructions(text) {
+            let variables = instruction.variables();
+            let whole = (variables.len() == 1).then(|| Whole::Lines(instruction.arguments.in_file()));
+            for (name, value) in &variables {
+                self.variable(name, value, whole.clone());
+            }
+            match json::parse(&instruction.arguments) {
+                Ok(arguments) => self.in_document(&arguments),
+                Err(_) if variables.is_empty() => self.in_script(&instruction.arguments, false),
+                Err(_) => {}
+            }
+        }
+    }
+
+    /// A definition that no reader understood must still be reported.
+    fn account_for_mentions(&mut self, text: &Text) {
+        let reason =
+            self.fault.clone().unwrap_or_else(|| "it is written in a way that clickshift cannot follow".into());
+        let mut known: BTreeSet<_> = self.sites.iter().map(|site| site.name.to_ascii_uppercase()).collect();
+        let mut report = |name: Text, is_variable| {
+            if !name.line_before().contains('#') && known.insert(name.to_ascii_uppercase()) {
+                let layout = Layout::Unreadable(reason.clone());
+                self.sites.push(Site { name, is_variable, layout, whole: None, anchor: None });
+            }
+        };
+        let is_name = |next: char| next.is_ascii_alphanumeric() || next == '_';
+        for start in memmem::find_iter(text.as_bytes(), PREFIX).map(|at| at + PREFIX.len()) {
+            let rest = text[start..].trim_start_matches(is_name);
+            let is_set = rest.trim_start_matches(['"', '\'', ']', ' ']).starts_with(['=', ':']);
+            let is_read = text[..start - PREFIX.len()].ends_with(['$', '{']);
+            if self.fault.is_some() || (is_set && !is_read) {
+                report(text.slice(start..text.len() - rest.len()), true);
+            }
+        }
+        for id in self.search.ids.iter().filter(|_| self.fault.is_some()) {
+            let stands_alone =
+                |at: &usize| !text[..*at].ends_with(is_name) && !text[at + id.len()..].starts_with(is_name);
+            let defines = self.search.is_export || text.contains("conn_type") || text.contains("conn_uri");
+            if let Some(at) = memmem::find_iter(text.as_bytes(), id).find(stands_alone).filter(|_| defines) {
+                report(text.slice(at..at + id.len()), false);
+            }
+        }
+    }
+}

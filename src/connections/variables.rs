@@ -1,0 +1,170 @@
+//! Fills in the references of a definition from its own file, the env files above it and, if allowed, the process.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::layout::Reading;
+use crate::formats::{Quoting, Text, env, references};
+use crate::secrets::is_secret_name;
+use crate::workspace::{Workspace, file_name, folder_of, folders_above};
+
+/// How many times one variable may lead to another.
+const MAX_INDIRECTION: usize = 8;
+/// Stops variables that each repeat the one before from growing without bound.
+const MAX_LOOKUPS: usize = 1000;
+
+pub(super) struct Variable {
+    pub path: String,
+    pub name: Text,
+    pub value: Text,
+}
+
+/// The env files of a workspace, read when a definition first refers to a variable.
+pub(super) struct EnvFiles<'a> {
+    workspace: &'a Workspace,
+    reads_process: bool,
+    by_folder: RefCell<FxHashMap<String, Rc<[Variable]>>>,
+}
+
+impl<'a> EnvFiles<'a> {
+    pub fn new(workspace: &'a Workspace, reads_process: bool) -> Self {
+        Self { workspace, reads_process, by_folder: RefCell::default() }
+    }
+
+    /// The variables that apply in the folder of `path`, the one that wins first.
+    pub fn around(&self, path: &str) -> Rc<[Variable]> {
+        let read = || {
+            let folders: Vec<_> = folders_above(path).collect();
+            let distance = |file: &str| folders.iter().position(|folder| *folder == folder_of(file));
+            let files = self.workspace.files().iter();
+            let mut files: Vec<_> =
+                files.filter(|file| distance(file).is_some() && env::is_env_file(file_name(file))).collect();
+            files.sort_by_key(|file| (is_example(file), distance(file), file_name(file) != ".env"));
+            files.into_iter().flat_map(|file| self.in_file(file)).collect()
+        };
+        self.by_folder.borrow_mut().entry(folder_of(path).to_owned()).or_insert_with(read).clone()
+    }
+
+    fn in_file(&self, path: &str) -> Vec<Variable> {
+        let assignments = self.workspace.text(path).map(|text| env::assignments(&Text::file(text))).unwrap_or_default();
+        let is_placeholder = |assignment: &env::Assignment| is_example(path) && is_secret_name(&assignment.name);
+        let real = assignments.into_iter().rev().filter(|assignment| !is_placeholder(assignment));
+        real.map(|env::Assignment { name, value, .. }| Variable { path: path.to_owned(), name, value }).collect()
+    }
+}
+
+pub(super) fn is_example(path: &str) -> bool {
+    ["example", "sample", "template", "dist"].iter().any(|word| file_name(path).contains(word))
+}
+
+pub(super) struct Resolver<'a> {
+    files: &'a EnvFiles<'a>,
+    path: &'a str,
+    local: &'a [(Text, Text)],
+    lookups: usize,
+    /// The references that could not be filled in. They are left as they are written.
+    pub unset: BTreeSet<String>,
+}
+
+impl<'a> Resolver<'a> {
+    pub fn new(files: &'a EnvFiles<'a>, path: &'a str, local: &'a [(Text, Text)]) -> Self {
+        Self { files, path, local, lookups: 0, unset: BTreeSet::new() }
+    }
+
+    /// A variable that is set to `value`, if its name has `word` in it.
+    pub fn name_of(&self, word: &str, value: &str) -> Option<String> {
+        let fits = |variable: &&Variable| {
+            // A shell or Python does not read env files by itself.
+            let is_read = self.is_compose() || variable.path == self.path;
+            is_read && variable.name.contains(word) && &*variable.value == value
+        };
+        self.files.around(self.path).iter().find(fits).map(|variable| variable.name.to_string())
+    }
+
+    /// Compose fills in every value, and `$$` is its `$`; elsewhere the quoting decides.
+    fn is_compose(&self) -> bool {
+        super::compose::is_compose_file(self.path)
+    }
+
+    pub fn expand(&mut self, text: &str, depth: usize) -> String {
+        let (mut expanded, mut copied) = (String::new(), 0);
+        for range in references::find(text) {
+            let is_escaped = text[..range.start].ends_with('$') || (text[range.clone()].starts_with("$$") && depth > 0);
+            if !is_escaped {
+                expanded.push_str(&text[copied..range.start].replace("$$", "$"));
+                expanded.push_str(&self.fill(&text[range.clone()], depth));
+                copied = range.end;
+            }
+        }
+        expanded + &text[copied..].replace("$$", "$")
+    }
+
+    fn fill(&mut self, reference: &str, depth: usize) -> String {
+        let variable = references::variable(reference);
+        let default = variable.clone().and_then(|(_, default)| default).map(|default| &reference[default]);
+        self.lookups += 1;
+        let may_go_on = depth < MAX_INDIRECTION && self.lookups < MAX_LOOKUPS;
+        let value = variable.as_ref().filter(|_| may_go_on).and_then(|(name, _)| self.value_of(name, depth));
+        match (value, default) {
+            (Some(value), Some(_)) if !value.is_empty() => value,
+            (Some(value), None) => value,
+            (_, Some(default)) => self.expand(default, depth + 1),
+            (None, None) => {
+                let name = variable.map_or("a template or command", |(name, _)| name);
+                self.unset.insert(if is_word_in_password(reference) { "a `$word` in it" } else { name }.to_owned());
+                reference.to_owned()
+            }
+        }
+    }
+
+    fn value_of(&mut self, name: &str, depth: usize) -> Option<String> {
+        if let Some(value) = std::env::var(name).ok().filter(|_| self.files.reads_process) {
+            return Some(value);
+        }
+        let hands_on = |value: &str| references::variable(value).is_some_and(|(other, _)| other == name);
+        let local = self.local.iter().rfind(|(known, value)| &**known == name && !hands_on(value));
+        let local = local.map(|(_, value)| value.clone());
+        let around = self.files.around(self.path);
+        let shared = around.iter().find(|variable| &*variable.name == name).map(|variable| variable.value.clone());
+        let value = if self.is_compose() { shared.or(local) } else { local.or(shared) }?;
+        Some(if value.is_within(Quoting::expands_variables) {
+            self.expand(&value, depth + 1)
+        } else {
+            value.to_string()
+        })
+    }
+}
+
+/// `$word` may be the tail of a password, which must not be shown as the name of a variable.
+fn is_word_in_password(reference: &str) -> bool {
+    !reference.contains(['{', '(']) && reference.contains(char::is_lowercase)
+}
+
+impl Reading for Resolver<'_> {
+    fn text(&mut self, text: &Text) -> String {
+        if text.is_within(|quoting| matches!(quoting, Quoting::Python(_, true))) && text.contains('{') {
+            self.unset.insert("a Python expression".to_owned());
+        }
+        let is_plain_yaml = !text.is_within(|quoting| quoting == Quoting::ShellSingle)
+            && references::is_whole(text)
+            && text.starts_with("${");
+        if self.is_compose() || is_plain_yaml || text.contains("{{") || text.is_within(Quoting::expands_variables) {
+            return self.expand(text, 0);
+        }
+        text.to_string()
+    }
+
+    fn expression(&mut self, source: &Text, meaning: Option<&str>) -> String {
+        match meaning {
+            Some(meaning) if references::is_whole(meaning) => self.expand(meaning, 0),
+            Some(constant) => constant.to_owned(),
+            None => {
+                self.unset.insert("a Python expression".to_owned());
+                super::layout::AsWritten.expression(source, None)
+            }
+        }
+    }
+}
