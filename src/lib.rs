@@ -21,4 +21,5 @@ pub mod formats;
 pub mod catalogue;
 pub mod splice;
 pub mod uses;
+pub mod wording;
 pub mod workspace;

@@ -75,6 +75,16 @@ pub enum Risk {
     Manual,
 }
 
+impl Risk {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Safe => "safe",
+            Self::Review => "review",
+            Self::Manual => "manual",
+        }
+    }
+}
+
 /// Something that the source cannot settle. One answer settles every use with the same id.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Assumption {

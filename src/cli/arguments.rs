@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::{Args, Parser, Subcommand};
 
-use super::{apply, check, explain};
+use super::{apply, check, diff, dismiss, explain};
 use crate::migration::{CommitPer, Filter, Migration, Selection, Split, globs};
 
 /// Moves an Airflow repository from airflow-clickhouse-plugin to the ClickHouse provider.
@@ -27,8 +27,18 @@ pub struct Cli {
 pub enum Command {
     /// List every use of the plugin and the state of the checklist
     Check(check::Arguments),
+    /// Print the rewrites as a patch that `git apply` takes
+    Diff(diff::Arguments),
     /// Rewrite the files and commit them, step by step
     Apply(apply::Arguments),
+    /// Print the state of the migration as Markdown, for the pull request
+    Report(Folder),
+    /// Leave a use on the plugin, and stop counting it
+    Skip(dismiss::Arguments),
+    /// Record that a manual use, a step or a connection needs nothing more
+    Confirm(dismiss::Arguments),
+    /// Take back a skip or a confirmation
+    Reopen(dismiss::Subject),
     /// Explain a rule or a step, or list them all
     Explain(explain::Arguments),
     /// Print completions for a shell

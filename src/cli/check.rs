@@ -3,42 +3,39 @@
 use anyhow::Result;
 
 use super::arguments::Folder;
-use super::{Outcome, Output};
-use crate::migration::{Migration, Options};
+use super::formats::{github, json, sarif, text};
+use super::{Outcome, Output, progress};
+use crate::migration::Options;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
     pub folder: Folder,
+    /// Who will read the output
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 pub enum Format {
+    /// People
     #[default]
     Text,
+    /// Scripts
     Json,
+    /// Code scanning tools (SARIF 2.1.0)
+    Sarif,
+    /// GitHub Actions, as annotations
+    Github,
 }
 
 pub fn run(arguments: &Arguments, options: &Options, out: &mut Output) -> Result<Outcome> {
-    let migration = Migration::scan(&arguments.folder.path, options)?;
-    let verdict = |finding: &crate::migration::Finding| migration.changes[finding.change].risk;
+    let migration = progress::scan(&arguments.folder.path, options)?;
     match arguments.format {
-        Format::Text => {
-            for it in &migration.findings {
-                out.lines(
-                    "",
-                    &format!("{}: {:?} [{}] {}", it.place(), verdict(it), it.usage.rule.id, it.usage.message),
-                )?;
-            }
-        }
-        Format::Json => {
-            let steps: Vec<_> =
-                migration.steps.iter().map(|it| serde_json::json!({"number": it.number, "state": it.state})).collect();
-            let uses: Vec<_> = migration.findings.iter().map(|it| serde_json::json!({"path": it.usage.path, "line": it.usage.line, "rule": it.usage.rule.id, "step": it.step, "verdict": verdict(it), "message": it.usage.message})).collect();
-            serde_json::to_writer_pretty(out, &serde_json::json!({"steps": steps, "uses": uses}))?;
-        }
+        Format::Text => text::write(&migration, out)?,
+        Format::Json => json::write(&migration, out)?,
+        Format::Sarif => sarif::write(&migration, out)?,
+        Format::Github => github::write(&migration, out)?,
     }
-    Ok(Outcome::done_if(migration.findings.is_empty()))
+    Ok(Outcome::done_if(!migration.has_work_left()))
 }

@@ -3,17 +3,24 @@
 mod apply;
 mod arguments;
 mod check;
+mod diff;
+mod dismiss;
 mod explain;
+mod formats;
 mod output;
+mod progress;
+mod report;
+mod summary;
 
 use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
-use crate::migration::Options;
-use arguments::{Cli, Command};
+use crate::migration::{Dismissal, Options};
+use arguments::{Cli, Command, Folder};
 use output::Output;
 
 /// How a command ended, if not in an error.
@@ -38,7 +45,7 @@ pub fn run() -> ExitCode {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::WorkLeft) => ExitCode::from(1),
         Err(error) => {
-            output::warn(&format!("error: {error:#}"));
+            output::warn(&crate::secrets::mask(&format!("error: {error:#}")));
             ExitCode::from(2)
         }
     }
@@ -47,12 +54,14 @@ pub fn run() -> ExitCode {
 fn dispatch(cli: Cli, out: &mut Output) -> Result<Outcome> {
     let options = Options { airflow: cli.airflow, ..Options::default() };
     match cli.command {
-        None if out.is_terminal && std::io::stdin().is_terminal() => {
-            crate::tui::run(&cli.folder.path, &options).map(|()| Outcome::Done)
-        }
-        None => check::run(&check::Arguments { folder: cli.folder, format: Default::default() }, &options, out),
+        None => open(cli.folder.path, &options, out),
         Some(Command::Check(arguments)) => check::run(&arguments, &options, out),
         Some(Command::Apply(arguments)) => apply::run(&arguments, &options, out),
+        Some(Command::Diff(arguments)) => diff::run(&arguments, &options, out),
+        Some(Command::Report(folder)) => report::run(&folder, &options, out),
+        Some(Command::Skip(it)) => dismiss::run(&it.subject, Some(Dismissal::Skipped(it.reason)), &options, out),
+        Some(Command::Confirm(it)) => dismiss::run(&it.subject, Some(Dismissal::Confirmed(it.reason)), &options, out),
+        Some(Command::Reopen(subject)) => dismiss::run(&subject, None, &options, out),
         Some(Command::Explain(arguments)) => explain::run(&arguments, out),
         Some(Command::Completions { shell }) => {
             clap_complete::generate(shell, &mut Cli::command(), "clickshift", out);
@@ -63,4 +72,12 @@ fn dispatch(cli: Cli, out: &mut Output) -> Result<Outcome> {
             Ok(Outcome::Done)
         }
     }
+}
+
+/// The TUI, or without a terminal `check`.
+fn open(path: PathBuf, options: &Options, out: &mut Output) -> Result<Outcome> {
+    if out.is_terminal && std::io::stdin().is_terminal() {
+        return crate::tui::run(&path, options).map(|()| Outcome::Done);
+    }
+    check::run(&check::Arguments { folder: Folder { path }, format: Default::default() }, options, out)
 }

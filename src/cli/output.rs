@@ -35,6 +35,17 @@ impl Output {
         writeln!(self, "{heading}")
     }
 
+    /// A heading, its items and a blank line; nothing if there are no items.
+    pub fn section(&mut self, heading: &str, items: impl IntoIterator<Item = String>) -> io::Result<()> {
+        let mut items = items.into_iter().peekable();
+        if items.peek().is_some() {
+            self.heading(heading)?;
+            items.try_for_each(|item| self.lines("  ", &item))?;
+            writeln!(self)?;
+        }
+        Ok(())
+    }
+
     fn unless_closed(&mut self, action: impl FnOnce(&mut BufWriter<Stdout>) -> io::Result<()>) -> io::Result<()> {
         if self.closed {
             return Ok(());

@@ -30,7 +30,7 @@ pub struct Git {
     repository: Repository,
     top: PathBuf,
     /// The workspace root, relative to `top`.
-    prefix: String,
+    pub prefix: String,
 }
 
 /// Finishes or takes back what an interrupted run left, and says what it did. Call it before reading the files.

@@ -1,8 +1,12 @@
 //! Writes a plan to the files and to git.
 
-use anyhow::Result;
+use std::collections::BTreeMap;
 
-use super::{Migration, Plan};
+use anyhow::{Context, Result, bail};
+
+use super::decision::Obstacles;
+use super::{CONFIG_FILE, Commit, Migration, Plan};
+use crate::git::{Git, Message, Reason, Writer};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Destination {
@@ -13,23 +17,117 @@ pub enum Destination {
     Files,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Applied {
-    /// What was carried out. It is the given plan, less the changes to files that could not be written.
+    /// What was carried out: the given plan, less what could not be written and what depends on that.
     pub plan: Plan,
-    /// The short id of each commit of `plan`; empty for `Destination::Files`.
+    /// The short id of each commit of `plan`. It is empty where the files were written and not committed.
     pub ids: Vec<String>,
     /// One message for each file that could not be written, or for the commit at which the work stopped.
     pub failures: Vec<String>,
+    pub notices: Vec<String>,
 }
 
 impl Migration {
     /// `progress` is told how many commits are done, and how many there are.
-    pub fn apply(&self, plan: &Plan, _to: &Destination, mut progress: impl FnMut(usize, usize)) -> Result<Applied> {
-        for (done, commit) in plan.commits.iter().enumerate() {
-            progress(done, plan.commits.len());
-            self.workspace.write(&commit.files)?;
+    pub fn apply(&self, plan: &Plan, to: &Destination, mut progress: impl FnMut(usize, usize)) -> Result<Applied> {
+        if plan.commits.is_empty() {
+            return Ok(Applied { plan: plan.clone(), ..Applied::default() });
         }
-        Ok(Applied { plan: plan.clone(), ids: Vec::new(), failures: Vec::new() })
+        if let Some(refusal) = self.refusal() {
+            bail!(refusal);
+        }
+        if *to == Destination::Files {
+            let (mut applied, _) = self.what_can_be_written(plan, None)?;
+            self.workspace.write(&applied.plan.files())?;
+            applied.ids.resize(applied.plan.commits.len(), String::new());
+            return Ok(applied);
+        }
+        let root = self.workspace.root();
+        let outside =
+            || format!("{} is not in a git repository: `apply --no-commit` only writes the files", root.display());
+        let git = Git::open(root)?.with_context(outside)?;
+        let writer = git.lock()?;
+        git.check_ready()?;
+        let (mut applied, config_is_users) = self.what_can_be_written(plan, Some(&git))?;
+        applied.notices.extend(writer.recovered.clone());
+        if let (Destination::NewBranch(name), false) = (to, applied.plan.commits.is_empty()) {
+            writer.create_branch(name)?;
+        }
+        for commit in &applied.plan.commits {
+            progress(applied.ids.len(), applied.plan.commits.len());
+            match self.commit(&writer, commit, config_is_users) {
+                Ok(id) => applied.ids.push(id.unwrap_or_default().chars().take(7).collect()),
+                Err(error) => {
+                    applied.failures.push(format!("cannot commit \"{}\": {error:#}", commit.subject()));
+                    break;
+                }
+            }
+        }
+        if applied.ids.len() < applied.plan.commits.len() {
+            applied.plan.commits.truncate(applied.ids.len());
+            applied.plan.deploy = vec!["Deploy nothing yet: remove the cause and apply again.".to_owned()];
+        }
+        Ok(applied)
+    }
+
+    /// Also tells whether `clickshift.toml` holds uncommitted work, and so must stay out of our commits.
+    fn what_can_be_written(&self, wanted: &Plan, git: Option<&Git>) -> Result<(Applied, bool)> {
+        let (mut plan, mut obstacles, mut notices) = (wanted.clone(), Obstacles::default(), Vec::new());
+        loop {
+            let files = plan.files();
+            let refused = |file| Some((file, self.workspace.check_writable(file).err()?));
+            let mut found: BTreeMap<_, _> = files
+                .iter()
+                .filter_map(refused)
+                .map(|(file, error)| (file.path.clone(), format!("{error:#}")))
+                .collect();
+            notices.clear();
+            let mut config_is_users = false;
+            for obstacle in
+                git.map(|git| git.obstacles(files.iter().map(|file| &*file.path))).transpose()?.unwrap_or_default()
+            {
+                if obstacle.reason == Reason::Ignored {
+                    notices.push(obstacle.to_string());
+                } else if obstacle.path == CONFIG_FILE {
+                    config_is_users = true;
+                    notices.push(format!(
+                        "{CONFIG_FILE} holds work of yours, so it is updated and left for you to commit"
+                    ));
+                } else {
+                    found.entry(obstacle.path.clone()).or_insert(obstacle.to_string());
+                }
+            }
+            if found.is_empty() {
+                let failures = obstacles.files.into_values().collect();
+                return Ok((Applied { plan, ids: Vec::new(), failures, notices }, config_is_users));
+            }
+            if let Some((_, reason)) = found.iter().find(|(path, _)| obstacles.files.contains_key(*path)) {
+                bail!("{reason}");
+            }
+            obstacles.files.extend(found);
+            plan = self.plan_around(&wanted.selection, obstacles.clone())?;
+            keep_messages(wanted, &mut plan);
+        }
+    }
+
+    fn commit(&self, writer: &Writer, commit: &Commit, config_is_users: bool) -> Result<Option<String>> {
+        let files = commit.files.iter().cloned();
+        let (apart, ours): (Vec<_>, Vec<_>) = files.partition(|file| config_is_users && file.path == CONFIG_FILE);
+        let body = commit.message.trim_start().split_once('\n').map_or("", |(_, body)| body).to_owned();
+        let message = Message { subject: commit.subject().to_owned(), body, trailers: commit.trailers.clone() };
+        let id = writer.commit(&self.workspace, &ours, &message)?;
+        self.workspace.write(&apart)?;
+        Ok(id)
+    }
+}
+
+/// The user may have edited the messages, which still hold for each commit that has kept all its changes.
+fn keep_messages(wanted: &Plan, plan: &mut Plan) {
+    let messages: BTreeMap<_, _> = wanted.commits.iter().map(|commit| (&commit.changes, &commit.message)).collect();
+    for commit in &mut plan.commits {
+        if let Some(message) = messages.get(&commit.changes) {
+            commit.message.clone_from(message);
+        }
     }
 }

@@ -4,22 +4,8 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::{Config, Dismissal, Key};
+use super::{Config, Dismissal, Finding, Key, Step};
 use crate::uses::{Assumption, ConnectionId, Risk, Use};
-use crate::workspace::Workspace;
-
-/// A use, and its place in the migration.
-#[derive(Clone, Debug)]
-pub struct Finding {
-    pub usage: Use,
-    pub key: Key,
-    pub step: u8,
-    /// Its index in `Migration::changes`. Show that change's risk as the verdict, not the use's own.
-    pub change: usize,
-    pub dismissal: Option<Dismissal>,
-    /// Airflow does not look for DAGs in this file, though a DAG may still import it.
-    pub airflow_ignored: bool,
-}
 
 /// What a change edits, in the order in which changes must land.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,72 +33,66 @@ pub struct Change {
     pub connections: BTreeSet<ConnectionId>,
     /// The files that hold its uses or take its edits.
     pub paths: BTreeSet<String>,
-    /// One of its uses is dismissed, so it is neither applied nor counted.
+    /// One of its uses is skipped or all are confirmed, so it is neither applied nor counted.
     pub dismissed: bool,
+    /// Until it lands, removing the plugin would break something.
+    pub needs_plugin: bool,
 }
 
-impl Finding {
-    /// `path:line`
-    pub fn place(&self) -> String {
-        format!("{}:{}", self.usage.path, self.usage.line)
-    }
-}
-
-pub(super) fn group(mut uses: Vec<(Kind, Use)>, workspace: &Workspace, config: &Config) -> (Vec<Finding>, Vec<Change>) {
-    uses.sort_by(|(_, a), (_, b)| (&a.path, a.line).cmp(&(&b.path, b.line)));
-    let groups = tied(uses.iter().map(|(_, usage)| usage));
-    let kinds: Vec<_> = uses.iter().map(|(kind, _)| *kind).collect();
-    let mut repeats = FxHashMap::<Key, usize>::default();
-    let finding = |(_, usage): (Kind, Use)| {
-        let text = workspace.text(&usage.path).unwrap_or_default();
-        let start: usize = text.split_inclusive('\n').take(usage.line.saturating_sub(1)).map(str::len).sum();
-        let key = Key::new(&usage.path, usage.rule.id, &text[start..]);
-        let nth = repeats.entry(key.clone()).and_modify(|nth| *nth += 1).or_insert(1);
-        let key = if *nth > 1 { key.repeated(*nth) } else { key };
-        Finding { step: usage.rule.step(), usage, key, change: 0, dismissal: None, airflow_ignored: false }
-    };
-    let mut findings: Vec<_> = uses.into_iter().map(finding).collect();
+/// Also sets each finding's `change`.
+pub(super) fn group(findings: &mut [Finding], config: &Config) -> Vec<Change> {
+    let groups = tied(findings.iter().map(|finding| &finding.usage));
     for (change, members) in groups.iter().enumerate() {
         members.iter().for_each(|&member| findings[member].change = change);
     }
-    let changes =
-        groups.into_iter().map(|members| Change::new(kinds[members[0]], members, &findings, config)).collect();
-    (findings, changes)
+    groups.into_iter().map(|members| Change::new(members, findings, config)).collect()
 }
 
 impl Change {
-    fn new(kind: Kind, members: Vec<usize>, findings: &[Finding], config: &Config) -> Self {
+    /// Whether it has a rewrite that the team has not set aside.
+    pub fn is_applicable(&self) -> bool {
+        self.risk != Risk::Manual && !self.dismissed
+    }
+
+    fn new(members: Vec<usize>, findings: &[Finding], config: &Config) -> Self {
         let all = || members.iter().map(|&member| &findings[member]);
         let is_open = |assumption: &&Assumption| !config.assumed.contains_key(&assumption.id);
         let risk_of = |finding: &Finding| match finding.usage.verdict.risk() {
             Risk::Review if !finding.usage.verdict.assumptions().iter().any(|it| is_open(&it)) => Risk::Safe,
             risk => risk,
         };
-        let last_of = |rank: &dyn Fn(&Finding) -> (Risk, u8)| {
+        let first_with_most = |rank: &dyn Fn(&Finding) -> (Risk, u8)| {
             *members.iter().rev().max_by_key(|&&member| rank(&findings[member])).expect("a change has a use")
         };
-        let lead = last_of(&|finding| (risk_of(finding), finding.step));
+        let lead = first_with_most(&|finding| (risk_of(finding), finding.step));
         // The key must not move when an assumption is accepted, so risk plays no part in it.
-        let named = last_of(&|finding| (Risk::Safe, u8::from(!finding.usage.connections.is_empty())));
+        let named = first_with_most(&|finding| (Risk::Safe, u8::from(!finding.usage.connections.is_empty())));
         let mut assumptions: Vec<_> =
             all().flat_map(|finding| finding.usage.verdict.assumptions()).filter(is_open).cloned().collect();
         assumptions.sort();
         assumptions.dedup_by(|a, b| a.id == b.id);
         let edited = all().filter_map(|finding| finding.usage.verdict.rewrite()).flat_map(|rewrite| &rewrite.edits);
         let paths: BTreeSet<_> = all().map(|it| &it.usage.path).chain(edited.map(|edit| &edit.path)).collect();
+        let unconfirmed = || all().filter(|finding| !matches!(finding.dismissal, Some(Dismissal::Confirmed(_))));
         Self {
             key: findings[named].key.clone(),
-            kind,
+            kind: findings[lead].kind,
             lead,
             risk: risk_of(&findings[lead]),
             step: all().map(|finding| finding.step).max().unwrap_or_default(),
             assumptions,
-            connections: all().flat_map(|finding| &finding.usage.connections).cloned().collect(),
+            connections: unconfirmed().flat_map(|finding| &finding.usage.connections).cloned().collect(),
             paths: paths.into_iter().cloned().collect(),
-            dismissed: all().any(|finding| finding.dismissal.is_some()),
+            dismissed: unconfirmed().next().is_none() || unconfirmed().any(|finding| finding.dismissal.is_some()),
+            needs_plugin: unconfirmed().any(needs_plugin),
             findings: members,
         }
     }
+}
+
+/// What belongs to the last step, such as a document or a vendored copy, runs nothing through the installed plugin.
+fn needs_plugin(finding: &Finding) -> bool {
+    finding.kind == Kind::Code && finding.step < Step::UNINSTALL
 }
 
 /// The indices of the uses, grouped so that those that share a tie are together. Groups follow their first member.

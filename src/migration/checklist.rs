@@ -1,11 +1,13 @@
 //! The twelve steps, and how far the repository has come with each.
 
 use include_dir::{Dir, include_dir};
+use rustc_hash::FxHashSet;
 
-use super::{Change, Finding};
+use super::{Dismissal, Key, Migration, Plan};
 use crate::uses::Risk;
 
-/// One file per step: `# Title`, then the explanation in Markdown.
+/// One file per step: `# Title`, `commit: Subject`, then the explanation in Markdown.
+/// Its first paragraph also opens the body of the step's commits.
 static PAGES: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/steps");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -55,6 +57,7 @@ pub struct Step {
     pub number: u8,
     pub title: &'static str,
     pub explanation: &'static str,
+    pub(super) commit_subject: &'static str,
     pub state: State,
     pub counts: Counts,
     /// Why the step is in this state, where the counts do not say it.
@@ -62,20 +65,82 @@ pub struct Step {
 }
 
 impl Step {
+    pub const INSTALL: u8 = 1;
+    pub const REACH: u8 = 2;
+    pub const CONNECTIONS: u8 = 3;
+    pub const UNINSTALL: u8 = 12;
+
     /// The step before any scan. Numbers run from 1 to 12.
     pub fn numbered(number: u8) -> Option<Self> {
-        let (title, explanation) = PAGES.get_file(format!("{number:02}.md"))?.contents_utf8()?.split_once('\n')?;
-        let (title, explanation) = (title.trim_start_matches("# ").trim_end(), explanation.trim());
-        Some(Self { number, title, explanation, state: State::Done, counts: Counts::default(), notes: Vec::new() })
+        let mut parts = PAGES.get_file(format!("{number:02}.md"))?.contents_utf8()?.splitn(3, '\n').map(str::trim);
+        Some(Self {
+            number,
+            title: parts.next()?.strip_prefix("# ")?,
+            commit_subject: parts.next()?.strip_prefix("commit: ")?,
+            explanation: parts.next()?,
+            state: State::Done,
+            counts: Counts::default(),
+            notes: Vec::new(),
+        })
     }
 }
 
-pub(super) fn steps(findings: &[Finding], changes: &[Change]) -> Vec<Step> {
-    let mut steps: Vec<_> = (1..).map_while(Step::numbered).collect();
-    for finding in findings.iter().filter(|finding| !changes[finding.change].dismissed) {
-        let step = &mut steps[usize::from(finding.step) - 1];
-        step.counts.add(changes[finding.change].risk);
-        step.state = State::Todo;
+impl Migration {
+    pub fn step(&self, number: u8) -> &Step {
+        &self.steps[usize::from(number) - 1]
     }
-    steps
+
+    /// Whether a step is `todo` or `blocked`. One that is `unknown` is not done, but is no reason to fail a build.
+    pub fn has_work_left(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step.state, State::Todo | State::Blocked))
+    }
+
+    /// The open uses of all steps.
+    pub fn counts(&self) -> Counts {
+        self.counts_after(&Plan::default())
+    }
+
+    /// The uses that are still open once `plan` has landed.
+    pub fn counts_after(&self, plan: &Plan) -> Counts {
+        let (mut counts, landing) = (Counts::default(), plan.landing().collect::<FxHashSet<_>>());
+        let left = self.findings.iter().filter(|finding| self.is_open(finding) && !landing.contains(&finding.change));
+        left.for_each(|finding| counts.add(self.changes[finding.change].risk));
+        counts
+    }
+
+    pub(super) fn checklist(&self) -> Vec<Step> {
+        let mut steps: Vec<_> = (1..).map_while(Step::numbered).collect();
+        for finding in self.findings.iter().filter(|finding| self.is_open(finding)) {
+            let step = &mut steps[usize::from(finding.step) - 1];
+            step.counts.add(self.changes[finding.change].risk);
+            step.state = State::Todo;
+        }
+        for step in &mut steps {
+            match step.number {
+                Step::INSTALL => self.judge_prerequisites(step),
+                Step::UNINSTALL => self.judge_uninstall(step),
+                _ => {}
+            }
+            let confirmation = self.config.dismissed.get(&Key::step(step.number));
+            if let (State::Unknown, Some(Dismissal::Confirmed(reason))) = (step.state, confirmation) {
+                (step.state, step.notes) = (State::Done, vec![format!("Confirmed: {reason}")]);
+            }
+        }
+        steps
+    }
+
+    fn judge_uninstall(&self, step: &mut Step) {
+        let users = || (0..self.changes.len()).filter(|&index| self.changes[index].needs_plugin);
+        let Some(user) = users().find(|&index| !self.changes[index].dismissed).or(users().next()) else { return };
+        if !self.changes[user].dismissed {
+            step.state = State::Todo;
+            step.notes.push("Waits until no code needs the plugin.".to_owned());
+        } else if step.state == State::Todo {
+            step.state = State::Blocked;
+            step.notes.push(format!(
+                "{} is skipped and keeps the plugin: confirm or exclude it if it never runs.",
+                self.place(user)
+            ));
+        }
+    }
 }

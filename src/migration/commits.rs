@@ -1,49 +1,101 @@
 //! Cuts the changes that land into commits, each of which leaves every DAG importable.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use super::{CommitPer, Migration};
-use crate::uses::Edit;
+use super::twins::Twins;
+use super::{CommitPer, Kind, Migration, Selection};
+use crate::uses::{Assumption, Edit};
 use crate::workspace::FileChange;
 
 #[derive(Clone, Debug)]
 pub struct Commit {
-    /// Subject and body, which the user may edit. The trailers are added when it is applied.
+    /// Subject and body, which the user may edit.
     pub message: String,
+    pub trailers: Vec<(String, String)>,
     pub step: u8,
-    /// Indices in `Migration::changes`.
+    /// Indices in `Migration::changes`. The commit that defines twins has none.
     pub changes: Vec<usize>,
     /// Against the commit before. They hold passwords in clear: show them through `secrets`.
     pub files: Vec<FileChange>,
 }
 
+/// The files as the commits so far have left them.
+struct Tree<'a> {
+    source: &'a Migration,
+    edits: FxHashMap<&'a str, Vec<&'a Edit>>,
+    assumptions: BTreeSet<&'a Assumption>,
+    contents: FxHashMap<String, Arc<str>>,
+}
+
 impl Migration {
-    pub(super) fn commits(&self, landing: &[usize], per: CommitPer) -> Result<Vec<Commit>> {
+    pub(super) fn commits(
+        &self,
+        landing: &[usize],
+        twins: Option<&Twins>,
+        selection: &Selection,
+    ) -> Result<Vec<Commit>> {
         let place = |index: usize| (self.changes[index].kind, self.changes[index].step);
         let mut ordered = landing.to_vec();
         ordered.sort_by_key(|&index| place(index));
-        let mut landed = FxHashMap::<&str, Vec<&Edit>>::default();
-        let mut contents = FxHashMap::<String, Arc<str>>::default();
+        let source = twins.map_or(self, |twins| &twins.rescan);
+        let mut tree =
+            Tree { source, edits: Default::default(), assumptions: BTreeSet::new(), contents: Default::default() };
+        let accepted = if selection.is_blanket { "accepted with --review" } else { "accepted when asked" };
+        let mut undefined = twins.filter(|twins| !twins.definitions.is_empty());
         let mut commits = Vec::new();
-        for changes in ordered.chunk_by(|&a, &b| per == CommitPer::Step && place(a) == place(b)) {
-            let mut touched = std::collections::BTreeSet::new();
-            for edit in changes.iter().flat_map(|&index| self.edits(&self.changes[index])) {
-                landed.entry(&edit.path).or_default().push(edit);
-                touched.insert(edit.path.as_str());
+        for batch in ordered.chunk_by(|&a, &b| selection.commit_per == CommitPer::Step && place(a) == place(b)) {
+            if let Some(twins) = undefined.take_if(|_| place(batch[0]).0 > Kind::Install) {
+                commits.push(self.describe_twins(twins, tree.advance(&twins.definitions, [], accepted)?));
             }
-            let mut files =
-                self.code.render(&self.workspace, touched.iter().flat_map(|path| &landed[path]).copied())?;
-            for file in &mut files {
-                file.before = contents.insert(file.path.clone(), file.after.clone()).or(file.before.take());
+            let changes = || batch.iter().map(|&index| &self.changes[index]);
+            let rewritten = changes().map(|change| twins.and_then(|twins| twins.counterpart(change)).unwrap_or(change));
+            let edits = rewritten.flat_map(|change| source.edits(change));
+            let files = tree.advance(edits, changes().flat_map(|change| &change.assumptions), accepted)?;
+            match commits.last_mut() {
+                // Earlier commits have made these edits already, as when an import went with its last use.
+                Some(Commit { changes, .. }) if files.is_empty() => changes.extend(batch),
+                _ => commits.push(self.describe(batch, twins, selection.commit_per, files)),
             }
-            files.retain(|file| file.before.as_ref() != Some(&file.after));
-            let step = self.changes[changes[0]].step;
-            let message = self.steps[usize::from(step) - 1].title.to_owned();
-            commits.push(Commit { message, step, changes: changes.to_vec(), files });
         }
+        commits.retain(|commit| !commit.files.is_empty());
         Ok(commits)
+    }
+}
+
+impl<'a> Tree<'a> {
+    /// Rewrites always start from the original text, so a file is rendered again with all its edits so far.
+    fn advance(
+        &mut self,
+        edits: impl IntoIterator<Item = &'a Edit>,
+        assumptions: impl IntoIterator<Item = &'a Assumption>,
+        accepted: &str,
+    ) -> Result<Vec<FileChange>> {
+        let mut touched = BTreeSet::new();
+        for edit in edits {
+            self.edits.entry(&edit.path).or_default().push(edit);
+            touched.insert(edit.path.as_str());
+        }
+        let Migration { code, workspace, config, .. } = self.source;
+        let mut files = code.render(workspace, touched.iter().flat_map(|path| &self.edits[path]).copied())?;
+        let known = self.assumptions.len();
+        self.assumptions.extend(assumptions);
+        if self.assumptions.len() > known {
+            files.push(config.assuming(self.assumptions.iter().copied(), accepted));
+        }
+        for file in &mut files {
+            file.before = self.contents.insert(file.path.clone(), file.after.clone()).or(file.before.take());
+        }
+        files.retain(|file| file.before.as_ref() != Some(&file.after));
+        Ok(files)
+    }
+}
+
+impl Commit {
+    pub fn subject(&self) -> &str {
+        self.message.trim_start().lines().next().unwrap_or_default()
     }
 }

@@ -14,12 +14,7 @@ impl Key {
     pub(super) fn new(path: &str, rule: &str, source: &str) -> Self {
         // FNV-1a, because keys are stored and the standard hashers may change between releases.
         let (mut hash, mut depth) = (0x811c_9dc5_u32, 0_i32);
-        for byte in source
-            .trim_start_matches('\u{feff}')
-            .bytes()
-            .filter(|byte| !b" \t\r,'\"".contains(byte))
-            .take(FINGERPRINTED_BYTES)
-        {
+        for byte in source.bytes().filter(|byte| !b" \t\r,'\"".contains(byte)).take(FINGERPRINTED_BYTES) {
             match byte {
                 b'\n' if depth <= 0 => break,
                 b'\n' => continue,
@@ -32,9 +27,27 @@ impl Key {
         Self(format!("{path}:{rule}:{hash:08x}"))
     }
 
+    pub(super) fn stored(text: &str) -> Self {
+        Self(text.to_owned())
+    }
+
+    /// For confirming a step that cannot be computed from here.
+    pub fn step(number: u8) -> Self {
+        Self(format!("step:{number}"))
+    }
+
+    /// For confirming that a connection outside the repository has been switched.
+    pub fn connection(id: &str) -> Self {
+        Self(format!("connection:{id}"))
+    }
+
     /// The key of a later use that reads exactly like this one.
     pub(super) fn repeated(&self, nth: usize) -> Self {
         Self(format!("{self}-{nth}"))
+    }
+
+    pub(super) fn path(&self) -> &str {
+        self.0.rsplitn(3, ':').last().unwrap_or_default()
     }
 
     pub fn as_str(&self) -> &str {
@@ -45,5 +58,17 @@ impl Key {
 impl fmt::Display for Key {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(&self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_follows_the_whole_statement_and_not_its_layout() {
+        let key = |source| Key::new("a.py", "rule", source);
+        assert_eq!(key("t = Op(task_id='a')\nnext()"), key("    t = Op(\r\n\ttask_id=\"a\",\r\n    )\r\nother()"));
+        assert_ne!(key("t = Op(\n task_id='a')"), key("t = Op(\n task_id='b')"));
     }
 }

@@ -1,34 +1,52 @@
 //! From uses to changes, from changes to the checklist, and from a selection of changes to commits.
 
+mod airflowignore;
 mod apply;
 mod change;
 mod checklist;
 mod commits;
 mod config;
 mod dags;
+mod decision;
+mod deploy;
+mod dismissal;
+mod finding;
 mod graph;
+mod history;
 mod key;
+mod message;
+mod patch;
 mod plan;
+mod prerequisites;
 mod preview;
 mod selection;
+mod twins;
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 pub use apply::{Applied, Destination};
-pub use change::{Change, Finding, Kind};
+pub use change::{Change, Kind};
 pub use checklist::{Counts, State, Step};
 pub use commits::Commit;
-pub use config::{Config, Dismissal};
+pub use config::{CONFIG_FILE, Config};
+pub use decision::{Decision, Held};
+pub use dismissal::Dismissal;
+pub use finding::Finding;
 pub use graph::{Connection, Division};
+pub use history::History;
 pub use key::Key;
-pub use plan::{Held, Plan};
+pub use patch::Patch;
+pub use plan::Plan;
 pub use selection::{CommitPer, Filter, Selection, Split, globs};
 
-use crate::rules;
+use crate::dependencies::{self, Version};
 use crate::workspace::Workspace;
+use crate::{git, rules};
+use airflowignore::AirflowIgnore;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -46,27 +64,61 @@ pub struct Migration {
     pub changes: Vec<Change>,
     /// All twelve, in order.
     pub steps: Vec<Step>,
+    /// Sorted by id.
     pub connections: Vec<Connection>,
     /// What the user should know, though it stops nothing.
     pub notices: Vec<String>,
     pub config: Config,
-    workspace: Workspace,
+    workspace: Arc<Workspace>,
     options: Options,
+    named_airflow: Option<Version>,
     code: rules::Scan,
+    dependencies: dependencies::Scan,
 }
 
 impl Migration {
     pub fn scan(path: &Path, options: &Options) -> Result<Self> {
-        let workspace = Workspace::open(path)?;
+        let recovered = git::recover(path)?;
+        let mut migration = Self::analyse(Workspace::open(path)?.into(), options, BTreeMap::new())?;
+        migration.notices.splice(..0, recovered);
+        Ok(migration)
+    }
+
+    fn analyse(workspace: Arc<Workspace>, options: &Options, twins: BTreeMap<String, String>) -> Result<Self> {
+        let named_airflow: Option<Version> = options.airflow.as_deref().map(str::parse).transpose()?;
         let config = Config::read(&workspace)?;
-        let code_options = rules::Options { column_types: options.column_types.clone(), ..Default::default() };
+        let exclude = globs(&config.exclude).context(CONFIG_FILE)?;
+        let dependencies = dependencies::scan(&workspace, &exclude);
+        let airflow_major = named_airflow.map(|version| version.major).or(dependencies.airflow_major());
+        let (dags_folder, column_types) = (config.dags_folder.clone(), options.column_types.clone());
+        let code_options = rules::Options { airflow_major, dags_folder, twins, exclude, column_types };
         let mut code = rules::scan(&workspace, &code_options);
-        let uses = std::mem::take(&mut code.uses).into_iter().map(|usage| (Kind::Code, usage)).collect();
-        let (findings, changes) = change::group(uses, &workspace, &config);
-        let connections = graph::connections(&changes);
-        let steps = checklist::steps(&findings, &changes);
-        let notices = workspace.skipped().to_vec();
-        Ok(Self { findings, changes, steps, connections, notices, config, workspace, options: options.clone(), code })
+
+        let by_kind = [
+            (Kind::Install, dependencies.install()),
+            (Kind::Code, std::mem::take(&mut code.uses)),
+            (Kind::Uninstall, dependencies.uninstall(&workspace, &code.driver_importers)),
+        ];
+        let uses = by_kind.into_iter().flat_map(|(kind, uses)| uses.into_iter().map(move |usage| (kind, usage)));
+        let ignored = AirflowIgnore::read(&workspace, airflow_major);
+        let mut findings = finding::findings(uses.collect(), &workspace, &config, &ignored);
+        let changes = change::group(&mut findings, &config);
+        let mut migration = Self {
+            connections: graph::connections(&changes),
+            notices: [workspace.skipped(), &dependencies.notices].concat(),
+            steps: Vec::new(),
+            options: options.clone(),
+            findings,
+            changes,
+            config,
+            workspace,
+            named_airflow,
+            code,
+            dependencies,
+        };
+        migration.steps = migration.checklist();
+        migration.notices.extend(migration.version_notice());
+        Ok(migration)
     }
 
     pub fn workspace(&self) -> &Workspace {
@@ -78,15 +130,40 @@ impl Migration {
     }
 
     pub fn change(&self, key: &Key) -> Option<&Change> {
-        self.changes.iter().find(|change| change.key == *key)
+        // A key opens with its path, by which the findings are sorted.
+        let first = self.findings.partition_point(|finding| finding.usage.path.as_str() < key.path());
+        let mut in_file = self.findings[first..].iter().take_while(|finding| finding.usage.path == key.path());
+        Some(&self.changes[in_file.find(|finding| finding.key == *key)?.change])
+    }
+
+    pub fn connection(&self, id: &str) -> Option<&Connection> {
+        self.connections
+            .binary_search_by(|connection| connection.id.as_str().cmp(id))
+            .ok()
+            .map(|at| &self.connections[at])
     }
 
     pub fn findings_of<'a>(&'a self, change: &'a Change) -> impl Iterator<Item = &'a Finding> {
         change.findings.iter().map(|&index| &self.findings[index])
     }
 
-    /// Why `apply` refuses until `Options::airflow` names a version that the provider supports.
-    pub fn refusal(&self) -> Option<String> {
-        None
+    /// The use that makes the verdict of `finding` worse than its own.
+    pub fn held_back_by(&self, finding: &Finding) -> Option<&Finding> {
+        let change = &self.changes[finding.change];
+        (finding.usage.verdict.risk() < change.risk).then(|| &self.findings[change.lead])
+    }
+
+    /// The assumptions that are still to be accepted, each with the number of changes that rest on it.
+    pub fn open_assumptions(&self) -> Vec<(&crate::uses::Assumption, usize)> {
+        let mut found = BTreeMap::new();
+        for assumption in self.changes.iter().filter(|it| it.is_applicable()).flat_map(|change| &change.assumptions) {
+            found.entry(&assumption.id).or_insert((assumption, 0)).1 += 1;
+        }
+        found.into_values().collect()
+    }
+
+    /// Where the workspace lies in its git repository; empty at the top, or outside one.
+    pub fn folder_in_git(&self) -> String {
+        git::Git::open(self.workspace.root()).ok().flatten().map(|git| git.prefix).unwrap_or_default()
     }
 }

@@ -1,9 +1,12 @@
-//! Decides which of the selected changes can land now.
+//! Turns a selection into commits and a deploy order.
+
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::{Commit, Division, Migration, Selection};
-use crate::uses::Risk;
+use super::decision::{Decision, Obstacles};
+use super::{Commit, Division, Held, Migration, Selection, Split};
+use crate::workspace::FileChange;
 
 #[derive(Clone, Debug, Default)]
 pub struct Plan {
@@ -14,21 +17,42 @@ pub struct Plan {
     pub divisions: Vec<Division>,
     /// What to deploy, in order.
     pub deploy: Vec<String>,
+    pub(super) selection: Selection,
 }
 
-#[derive(Clone, Debug)]
-pub struct Held {
-    /// Its index in `Migration::changes`.
-    pub change: usize,
-    pub reason: String,
+impl Plan {
+    /// What all the commits together do to each file, sorted by path.
+    pub fn files(&self) -> Vec<FileChange> {
+        let mut files = BTreeMap::<&str, FileChange>::new();
+        for file in self.commits.iter().flat_map(|commit| &commit.files) {
+            files.entry(&file.path).or_insert_with(|| file.clone()).after = file.after.clone();
+        }
+        files.into_values().collect()
+    }
+
+    /// The changes that land, as indices in `Migration::changes`.
+    pub fn landing(&self) -> impl Iterator<Item = usize> {
+        self.commits.iter().flat_map(|commit| &commit.changes).copied()
+    }
 }
 
 impl Migration {
     pub fn plan(&self, selection: &Selection) -> Result<Plan> {
-        let lands = |&index: &usize| {
-            selection.changes.contains(&self.changes[index].key) && self.changes[index].risk != Risk::Manual
+        self.plan_around(selection, Obstacles::default())
+    }
+
+    pub(super) fn plan_around(&self, selection: &Selection, mut obstacles: Obstacles) -> Result<Plan> {
+        let (Decision { landing, held, divisions }, twins) = loop {
+            let decision = self.decide_around(selection, &obstacles);
+            let twins = if selection.split == Split::Twin { self.twins(&decision)? } else { None };
+            // A change that cannot take a twin's id stays, and may divide its other connections.
+            match twins.as_ref().map(|twins| twins.misfits(self, &decision)) {
+                Some(misfits) if !misfits.is_empty() => obstacles.changes.extend(misfits),
+                _ => break (decision, twins),
+            }
         };
-        let landing: Vec<_> = (0..self.changes.len()).filter(lands).collect();
-        Ok(Plan { commits: self.commits(&landing, selection.commit_per)?, ..Plan::default() })
+        let commits = self.commits(&landing, twins.as_ref(), selection)?;
+        let deploy = self.deploy_order(commits.iter().flat_map(|commit| &commit.trailers), &landing);
+        Ok(Plan { commits, held, divisions, deploy, selection: selection.clone() })
     }
 }

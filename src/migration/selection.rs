@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use super::{Change, Key, Migration};
-use crate::uses::Risk;
 
 /// What to do when only some uses of a connection can move.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -31,6 +30,8 @@ pub struct Selection {
     pub assumptions: BTreeSet<String>,
     pub split: Split,
     pub commit_per: CommitPer,
+    /// The assumptions were accepted all at once, which `clickshift.toml` records.
+    pub is_blanket: bool,
 }
 
 impl Selection {
@@ -57,12 +58,12 @@ impl Migration {
     pub fn select(&self, filter: &Filter) -> Selection {
         let is_picked = |change: &&Change| {
             let findings = || self.findings_of(change);
-            (change.risk != Risk::Manual && !change.dismissed)
+            change.is_applicable()
                 && (filter.review || change.assumptions.iter().all(|it| filter.assumptions.contains(&it.id)))
                 && filter.step.is_none_or(|step| findings().any(|finding| finding.step == step))
                 && filter.only.as_ref().is_none_or(|only| findings().any(|finding| only.is_match(&finding.usage.path)))
         };
-        let mut selection = Selection::default();
+        let mut selection = Selection { is_blanket: filter.review, ..Selection::default() };
         self.changes.iter().filter(is_picked).for_each(|change| selection.accept(change));
         selection
     }

@@ -1,0 +1,67 @@
+//! `clickshift diff`: the patch on standard output, and all else on standard error.
+
+use std::io::Write;
+
+use anyhow::Result;
+use clap::builder::styling::{AnsiColor, Style};
+use rayon::prelude::*;
+
+use super::arguments::{Choice, Folder};
+use super::output::warn;
+use super::{Outcome, Output, progress, summary};
+use crate::migration::{CommitPer, Options, Patch};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    folder: Folder,
+    #[command(flatten)]
+    choice: Choice,
+}
+
+pub fn run(arguments: &Arguments, options: &Options, out: &mut Output) -> Result<Outcome> {
+    let migration = progress::scan(&arguments.folder.path, options)?;
+    let selection = arguments.choice.selection(&migration, CommitPer::Step)?;
+    let plan = progress::during("Rewriting", |_| migration.plan(&selection))?;
+    let (files, folder) = (plan.files(), migration.folder_in_git());
+    let patches: Vec<_> = files.par_iter().map(|file| Patch::new(file, &folder)).collect();
+    patches.iter().try_for_each(|patch| write_patch(&patch.text, out))?;
+    out.flush()?;
+
+    let mut notes = Vec::new();
+    for (file, patch) in files.iter().zip(&patches) {
+        let note = |line| {
+            format!(
+                "{}:{line}: a hunk that holds a password is left out, so the patch is incomplete; `clickshift apply` makes that edit too.",
+                file.path
+            )
+        };
+        notes.extend(patch.withheld.iter().map(note));
+    }
+    notes.extend(summary::held(&migration, &plan).into_iter().map(|line| format!("held: {line}")));
+    notes.extend(summary::divisions(&plan.divisions, selection.split));
+    notes.extend(migration.notices.iter().cloned().chain(migration.refusal().filter(|_| !files.is_empty())));
+    notes.extend(summary::left(&migration, &plan).map(|left| format!("After this patch, {left}")));
+    warn(&notes.join("\n"));
+    Ok(Outcome::done_if(!migration.has_work_left()))
+}
+
+fn write_patch(patch: &str, out: &mut Output) -> std::io::Result<()> {
+    if !out.is_terminal {
+        return out.write_all(patch.as_bytes());
+    }
+    let mut in_hunk = false;
+    for line in patch.lines() {
+        in_hunk |= line.starts_with("@@");
+        let style = match line.chars().next() {
+            _ if !in_hunk => Style::new().bold(),
+            Some('@') => AnsiColor::Cyan.on_default(),
+            Some('+') => AnsiColor::Green.on_default(),
+            Some('-') => AnsiColor::Red.on_default(),
+            _ => Style::new(),
+        };
+        let painted = out.paint(style, line);
+        writeln!(out, "{painted}")?;
+    }
+    Ok(())
+}

@@ -1,0 +1,32 @@
+//! `clickshift skip`, `confirm` and `reopen`, which record a decision in `clickshift.toml`.
+
+use anyhow::Result;
+
+use super::arguments::Folder;
+use super::{Outcome, Output, progress};
+use crate::migration::{CONFIG_FILE, Dismissal, Options};
+
+#[derive(clap::Args)]
+pub struct Subject {
+    /// FILE:LINE as `check` prints it; to confirm, also step:N or connection:ID
+    what: String,
+    #[command(flatten)]
+    folder: Folder,
+}
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    pub subject: Subject,
+    /// Why, for your teammates
+    #[arg(long)]
+    pub reason: String,
+}
+
+pub fn run(subject: &Subject, dismissal: Option<Dismissal>, options: &Options, out: &mut Output) -> Result<Outcome> {
+    let migration = progress::scan(&subject.folder.path, options)?;
+    migration.dismiss(&migration.keys_named(&subject.what)?, dismissal.as_ref())?;
+    let state = dismissal.as_ref().map_or("open again", Dismissal::name);
+    out.lines("", &format!("{} is {state}. Commit {CONFIG_FILE} to share that.", subject.what))?;
+    Ok(Outcome::Done)
+}

@@ -1,0 +1,163 @@
+//! Decides which of the selected changes can land now, and says why the others cannot.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::graph::Native;
+use super::{CONFIG_FILE, Change, Division, Key, Kind, Migration, Selection, Split};
+use crate::uses::{ConnectionId, Risk};
+use crate::wording::{count, some_of};
+
+#[derive(Clone, Debug)]
+pub struct Held {
+    /// Its index in `Migration::changes`.
+    pub change: usize,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Decision {
+    /// Indices in `Migration::changes`, in order.
+    pub landing: Vec<usize>,
+    /// Selected changes that do not land, in order.
+    pub held: Vec<Held>,
+    pub divisions: Vec<Division>,
+}
+
+/// What turned out to be impossible after it was selected, each with the reason.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Obstacles {
+    pub files: BTreeMap<String, String>,
+    pub changes: BTreeMap<Key, String>,
+}
+
+struct Sieve<'a> {
+    migration: &'a Migration,
+    moving: Vec<bool>,
+    held: Vec<Held>,
+}
+
+impl Migration {
+    /// What `plan` would take, without rendering a file.
+    pub fn decide(&self, selection: &Selection) -> Decision {
+        self.decide_around(selection, &Obstacles::default())
+    }
+
+    pub(super) fn decide_around(&self, selection: &Selection, obstacles: &Obstacles) -> Decision {
+        let is_selected = |change: &Change| selection.changes.contains(&change.key);
+        let wants_code = self.changes.iter().any(|change| change.kind == Kind::Code && is_selected(change));
+        let is_needed = |change: &Change| wants_code && change.kind == Kind::Install && change.is_applicable();
+        let moving = self.changes.iter().map(|change| is_selected(change) || is_needed(change)).collect();
+        let mut sieve = Sieve { migration: self, moving, held: Vec::new() };
+
+        sieve.hold(|change| own_obstacle(change, selection, obstacles));
+        let install = sieve.first_staying(|change| change.kind == Kind::Install && change.is_applicable());
+        sieve.hold(|change| {
+            let place = install.as_ref().filter(|_| change.kind != Kind::Install)?;
+            Some(format!("the provider must be declared first, in {place}"))
+        });
+        let (native, divisions) = sieve.follow_connections(selection.split);
+        sieve.hold(|change| {
+            let mut ids = native.exclusive(change).filter(|_| change.kind == Kind::Connection);
+            let (id, user) = ids.find_map(|id| Some((id, native.in_the_way(id).next()?)))?;
+            Some(format!(
+                "{} is switched after the code, and {} may still open it through the plugin",
+                name(id),
+                self.place(user)
+            ))
+        });
+        let user = sieve.first_staying(|change| change.needs_plugin);
+        sieve.hold(|change| {
+            let place = user.as_ref().filter(|_| change.kind == Kind::Uninstall)?;
+            Some(format!("the plugin is removed last, and {place} still needs it"))
+        });
+
+        let Sieve { moving, mut held, .. } = sieve;
+        held.sort_by_key(|held| held.change);
+        Decision { landing: (0..moving.len()).filter(|&index| moving[index]).collect(), held, divisions }
+    }
+
+    /// Where the change at this index is best looked at.
+    pub fn place(&self, change: usize) -> String {
+        self.findings[self.changes[change].lead].place()
+    }
+}
+
+fn own_obstacle(change: &Change, selection: &Selection, obstacles: &Obstacles) -> Option<String> {
+    if change.dismissed {
+        return Some("it is skipped".to_owned());
+    }
+    if change.risk == Risk::Manual {
+        return Some("it has no rewrite".to_owned());
+    }
+    let unanswered = change.assumptions.iter().find(|assumption| !selection.assumptions.contains(&assumption.id));
+    let unanswered = unanswered.map(|assumption| format!("the assumption {} is not accepted", assumption.id));
+    let mut paths = change.paths.iter().map(String::as_str).chain(change.assumptions.first().map(|_| CONFIG_FILE));
+    unanswered.or_else(|| obstacles.changes.get(&change.key).or(paths.find_map(|it| obstacles.files.get(it))).cloned())
+}
+
+fn name(connection: &ConnectionId) -> String {
+    match connection {
+        ConnectionId::Named(id) => format!("connection `{id}`"),
+        ConnectionId::Unknown => "a connection chosen at run time".to_owned(),
+    }
+}
+
+impl<'a> Sieve<'a> {
+    fn hold(&mut self, reason: impl Fn(&'a Change) -> Option<String>) {
+        for (index, change) in self.migration.changes.iter().enumerate() {
+            if let Some(reason) = self.moving[index].then(|| reason(change)).flatten() {
+                self.moving[index] = false;
+                self.held.push(Held { change: index, reason });
+            }
+        }
+    }
+
+    fn first_staying(&self, matters: impl Fn(&Change) -> bool) -> Option<String> {
+        let changes = &self.migration.changes;
+        (0..changes.len()).find(|&at| !self.moving[at] && matters(&changes[at])).map(|at| self.migration.place(at))
+    }
+
+    fn follow_connections(&mut self, split: Split) -> (Native<'a>, Vec<Division>) {
+        let Migration { changes, connections, .. } = self.migration;
+        let ready = self.moving.clone();
+        let (native, held) = Native::settle(changes, connections, &mut self.moving, split);
+        let mut movers = BTreeMap::<_, Vec<_>>::new();
+        for (index, change) in changes.iter().enumerate().filter(|(at, it)| ready[*at] && it.kind == Kind::Code) {
+            native.exclusive(change).for_each(|connection| movers.entry(connection).or_default().push(index));
+        }
+        let division = |(connection, moving): (&ConnectionId, Vec<usize>)| {
+            let all: BTreeSet<_> = native.in_the_way(connection).collect();
+            // A change that is only held is named when nothing else explains the hold.
+            let causes: Vec<_> = all.iter().copied().filter(|&index| !ready[index]).collect();
+            let staying = if causes.is_empty() { all.into_iter().collect() } else { causes };
+            (!staying.is_empty()).then(|| self.division(connection, moving, staying))
+        };
+        let divisions: Vec<_> = movers.into_iter().filter_map(division).collect();
+        for (change, connection) in held {
+            let at = divisions.binary_search_by(|it| it.connection.cmp(connection)).expect("a hold has its division");
+            let place = self.migration.place(divisions[at].staying[0]);
+            let reason = format!("it may share {} with {place}, which stays on the plugin", name(connection));
+            self.held.push(Held { change, reason });
+        }
+        (native, divisions)
+    }
+
+    fn division(&self, connection: &ConnectionId, moving: Vec<usize>, staying: Vec<usize>) -> Division {
+        let names_it = |&index: &usize| self.migration.changes[index].connections.contains(connection);
+        let is_certain = *connection != ConnectionId::Unknown && staying.iter().any(names_it);
+        let message = format!(
+            "{} on {} can move, but {} {} it through the plugin, and one connection cannot serve both.",
+            count(moving.len(), "change"),
+            name(connection),
+            some_of(staying.iter().map(|&index| self.migration.place(index))),
+            if !is_certain {
+                "may still open"
+            } else if staying.len() == 1 {
+                "still opens"
+            } else {
+                "still open"
+            },
+        );
+        Division { connection: connection.clone(), moving, staying, message }
+    }
+}

@@ -1,0 +1,90 @@
+//! Gives each use its key, and notes what the team has said about it.
+
+use std::borrow::Cow;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::airflowignore::AirflowIgnore;
+use super::{Config, Dismissal, Key, Kind};
+use crate::secrets;
+use crate::uses::{ConnectionId, Use, Verdict};
+use crate::workspace::Workspace;
+
+/// A use, and its place in the migration. Its message, recipe and questions are already masked.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub usage: Use,
+    pub key: Key,
+    pub kind: Kind,
+    pub step: u8,
+    /// Its index in `Migration::changes`. Show that change's risk as the verdict, not the use's own.
+    pub change: usize,
+    pub dismissal: Option<Dismissal>,
+    /// Airflow does not look for DAGs in this file, though a DAG may still import it.
+    pub airflow_ignored: bool,
+}
+
+impl Finding {
+    /// `path:line`
+    pub fn place(&self) -> String {
+        format!("{}:{}", self.usage.path, self.usage.line)
+    }
+
+    fn new(kind: Kind, usage: Use) -> Self {
+        let (key, step) = (Key::stored(""), usage.rule.step());
+        Self { usage, key, kind, step, change: 0, dismissal: None, airflow_ignored: false }
+    }
+}
+
+pub(super) fn findings(
+    uses: Vec<(Kind, Use)>,
+    workspace: &Workspace,
+    config: &Config,
+    ignored: &AirflowIgnore,
+) -> Vec<Finding> {
+    let mut findings: Vec<_> = uses.into_iter().map(|(kind, usage)| Finding::new(kind, usage)).collect();
+    findings.sort_by(|a, b| (&a.usage.path, a.usage.line).cmp(&(&b.usage.path, b.usage.line)));
+    findings.par_chunk_by_mut(|a, b| a.usage.path == b.usage.path).for_each(|in_file| {
+        let text = workspace.text(&in_file[0].usage.path).unwrap_or_default();
+        let airflow_ignored = ignored.covers(&in_file[0].usage.path);
+        let (mut above, mut rest, mut line) = ("", text.trim_start_matches('\u{feff}'), 1);
+        let mut repeats = FxHashMap::<Key, usize>::default();
+        for finding in in_file {
+            while line < finding.usage.line {
+                (above, rest) = rest.split_once('\n').unwrap_or((rest, ""));
+                line += 1;
+            }
+            let key = key_of(finding, rest);
+            let nth = repeats.entry(key.clone()).and_modify(|nth| *nth += 1).or_insert(1);
+            finding.key = if *nth > 1 { key.repeated(*nth) } else { key };
+            let inline = || Dismissal::inline(above, rest.lines().next().unwrap_or_default());
+            finding.dismissal = config.dismissed.get(&finding.key).cloned().or_else(inline);
+            finding.airflow_ignored = airflow_ignored && finding.kind == Kind::Code;
+            mask(&mut finding.usage);
+        }
+    });
+    findings
+}
+
+fn key_of(Finding { usage, kind, .. }: &Finding, source: &str) -> Key {
+    match usage.connections.first() {
+        // A definition holds a password, of which not even a fingerprint may be committed.
+        Some(ConnectionId::Named(id)) if *kind == Kind::Connection => Key::new(&usage.path, usage.rule.id, id),
+        _ => Key::new(&usage.path, usage.rule.id, source),
+    }
+}
+
+fn mask(Use { path, message, verdict, .. }: &mut Use) {
+    let mask = |text: &mut String| {
+        if let Cow::Owned(masked) = secrets::mask_file(path, text) {
+            *text = masked;
+        }
+    };
+    mask(message);
+    match verdict {
+        Verdict::Safe(_) => {}
+        Verdict::Review(_, assumptions) => assumptions.iter_mut().for_each(|it| mask(&mut it.question)),
+        Verdict::Manual { recipe } => mask(recipe),
+    }
+}

@@ -1,0 +1,124 @@
+//! Commit messages for a reviewer, and the trailers from which another clone rebuilds the story.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::twins::Twins;
+use super::{Commit, CommitPer, Kind, Migration, Step};
+use crate::secrets;
+use crate::uses::ConnectionId;
+use crate::wording::count;
+use crate::workspace::{FileChange, file_name};
+
+pub mod trailer {
+    pub const STEP: &str = "Clickshift-Step";
+    /// The Airflow that must be running first.
+    pub const AIRFLOW: &str = "Clickshift-Airflow";
+    /// A connection that code now opens through the provider.
+    pub const MOVES: &str = "Clickshift-Moves";
+    /// As `MOVES`, under a second id: `old -> new`.
+    pub const TWIN: &str = "Clickshift-Twin";
+    /// A connection whose definition now has the provider's form.
+    pub const SWITCHES: &str = "Clickshift-Switches";
+    pub const ASSUMES: &str = "Clickshift-Assumes";
+
+    pub const TWIN_ARROW: &str = " -> ";
+    /// Stands for an id that is known only at run time.
+    pub const ANY_CONNECTION: &str = "*";
+}
+
+const WIDTH: usize = 72;
+/// Past this, the diff is the better list.
+const LISTED_FILES: usize = 20;
+
+impl Migration {
+    pub(super) fn describe(
+        &self,
+        batch: &[usize],
+        twins: Option<&Twins>,
+        per: CommitPer,
+        files: Vec<FileChange>,
+    ) -> Commit {
+        let changes = || batch.iter().map(|&index| &self.changes[index]);
+        let first = &self.changes[batch[0]];
+        let step = self.step(first.step);
+        let mut paragraphs = vec![match per {
+            CommitPer::Step => step.commit_subject.to_owned(),
+            CommitPer::Change => {
+                format!("{} ({})", step.commit_subject, file_name(&self.findings[first.lead].usage.path))
+            }
+        }];
+        paragraphs.extend(step.explanation.lines().next().map(|why| fill("", why)));
+        let mut trailers = BTreeSet::new();
+        if let Some(version) = self.upgrade() {
+            paragraphs.push(fill("", &format!("Needs Airflow {version}: deploy that upgrade first.")));
+            trailers.insert((trailer::AIRFLOW, version.to_string()));
+        }
+        paragraphs.extend(self.list_uses(batch));
+        let assumptions: BTreeMap<_, _> =
+            changes().flat_map(|it| &it.assumptions).map(|it| (&it.id, &it.question)).collect();
+        if !assumptions.is_empty() {
+            paragraphs.push(list("Right only if the answer is yes:", assumptions.values().map(|it| (*it).clone())));
+            trailers.extend(assumptions.keys().map(|id| (trailer::ASSUMES, (*id).clone())));
+        }
+        trailers.extend(changes().flat_map(|change| &change.connections).map(|connection| match connection {
+            ConnectionId::Unknown => (trailer::MOVES, trailer::ANY_CONNECTION.to_owned()),
+            ConnectionId::Named(id) if first.kind == Kind::Connection => (trailer::SWITCHES, id.clone()),
+            ConnectionId::Named(id) => match twins.and_then(|twins| twins.ids.get(id)) {
+                Some(twin) => (trailer::TWIN, format!("{id}{}{twin}", trailer::TWIN_ARROW)),
+                None => (trailer::MOVES, id.clone()),
+            },
+        }));
+        commit(first.step, &paragraphs, trailers, batch, files)
+    }
+
+    pub(super) fn describe_twins(&self, twins: &Twins, files: Vec<FileChange>) -> Commit {
+        let why = "Some code stays on the plugin for now, and one connection cannot serve both packages.";
+        let ids = twins.ids.iter().map(|(id, twin)| format!("{twin} is {id} over HTTP."));
+        let paragraphs = ["Define HTTP twins of ClickHouse connections".to_owned(), fill("", why), list("New:", ids)];
+        commit(Step::CONNECTIONS, &paragraphs, BTreeSet::new(), &[], files)
+    }
+
+    /// One paragraph per file. Line numbers are left out, since earlier commits have moved them.
+    fn list_uses(&self, batch: &[usize]) -> Vec<String> {
+        let mut files = BTreeMap::<&str, BTreeMap<_, usize>>::new();
+        for finding in batch.iter().flat_map(|&index| self.findings_of(&self.changes[index])) {
+            *files
+                .entry(&finding.usage.path)
+                .or_default()
+                .entry((finding.step, &finding.usage.message))
+                .or_default() += 1;
+        }
+        let item = |((_, message), times): (&(u8, &String), &usize)| match times {
+            1 => (*message).clone(),
+            _ => format!("{message} ({times} times)"),
+        };
+        let listed =
+            files.iter().take(LISTED_FILES).map(|(path, uses)| list(&format!("In {path}:"), uses.iter().map(item)));
+        let more =
+            (files.len() > LISTED_FILES).then(|| format!("And {}.", count(files.len() - LISTED_FILES, "more file")));
+        listed.chain(more).collect()
+    }
+}
+
+fn commit(
+    step: u8,
+    paragraphs: &[String],
+    trailers: BTreeSet<(&str, String)>,
+    changes: &[usize],
+    files: Vec<FileChange>,
+) -> Commit {
+    let trailers = [(trailer::STEP, step.to_string())].into_iter().chain(trailers);
+    let trailers = trailers.map(|(key, value)| (key.to_owned(), secrets::mask(&value).into_owned())).collect();
+    let message = paragraphs.join("\n\n").replace(|it: char| it.is_control() && it != '\n', " ");
+    Commit { message, trailers, step, changes: changes.to_vec(), files }
+}
+
+fn list(heading: &str, items: impl Iterator<Item = String>) -> String {
+    items.fold(heading.replace('\n', " "), |text, item| text + "\n" + &fill("- ", &item))
+}
+
+fn fill(bullet: &str, text: &str) -> String {
+    let hanging = " ".repeat(bullet.len());
+    let options = textwrap::Options::new(WIDTH).initial_indent(bullet).subsequent_indent(&hanging).break_words(false);
+    textwrap::fill(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation))
+}

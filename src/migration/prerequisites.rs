@@ -1,0 +1,72 @@
+//! Step 1: whether the provider can be installed, and what `apply` does when it cannot.
+
+use memchr::memmem;
+use rayon::prelude::*;
+
+use super::{Migration, State, Step};
+use crate::dependencies::{MINIMUM_AIRFLOW, PROVIDER, Version};
+
+impl Migration {
+    /// Why `apply` refuses until `Options::airflow` names a version that the provider supports.
+    pub fn refusal(&self) -> Option<String> {
+        if self.named_airflow.is_some() {
+            return self.named_too_old();
+        }
+        let blockers = &self.dependencies.blockers;
+        let blocker = blockers.iter().find(|blocker| blocker.is_airflow).or(blockers.first())?;
+        Some(format!(
+            "{blocker}. The migrated code could not be imported there. Change that line, or name the Airflow that \
+             the code will run on, as in --airflow {MINIMUM_AIRFLOW}, and deploy that change first."
+        ))
+    }
+
+    /// The Airflow that must be deployed before our commits, because the files still pin an older one.
+    pub(super) fn upgrade(&self) -> Option<Version> {
+        let is_pinned_low = self.dependencies.blockers.iter().any(|blocker| blocker.is_airflow);
+        is_pinned_low.then(|| self.named_airflow.unwrap_or(MINIMUM_AIRFLOW).max(MINIMUM_AIRFLOW))
+    }
+
+    pub(super) fn version_notice(&self) -> Option<String> {
+        let notice = || {
+            format!(
+                "No file says which Airflow runs here; the provider needs {MINIMUM_AIRFLOW} or later. --airflow VERSION names it."
+            )
+        };
+        (!self.knows_airflow() && !self.findings.is_empty()).then(notice)
+    }
+
+    pub(super) fn judge_prerequisites(&self, step: &mut Step) {
+        step.notes.extend(self.named_too_old());
+        step.notes.extend(self.dependencies.blockers.iter().map(ToString::to_string));
+        if !step.notes.is_empty() {
+            // An old Airflow is no fault in a repository that has nothing to migrate.
+            step.state = if self.concerns_clickhouse() { State::Blocked } else { State::Unknown };
+        } else if step.state == State::Done {
+            step.notes.extend((!self.knows_airflow()).then(|| "No file says which Airflow runs here.".to_owned()));
+            step.notes
+                .extend((!self.dependencies.declares_provider()).then(|| format!("No file declares {PROVIDER}.")));
+            if !step.notes.is_empty() {
+                step.state = State::Unknown;
+            }
+        }
+    }
+
+    fn named_too_old(&self) -> Option<String> {
+        let version = self.named_airflow.filter(|version| *version < MINIMUM_AIRFLOW)?;
+        Some(format!("Airflow {version} is too old: the provider needs {MINIMUM_AIRFLOW} or later."))
+    }
+
+    fn knows_airflow(&self) -> bool {
+        self.named_airflow.is_some() || !self.dependencies.airflow.is_empty()
+    }
+
+    fn concerns_clickhouse(&self) -> bool {
+        let mentions = |path: &String| {
+            let bytes = path.ends_with(".py").then(|| self.workspace.bytes(path).ok()).flatten();
+            bytes.is_some_and(|bytes| memmem::find(&bytes.to_ascii_lowercase(), b"clickhouse").is_some())
+        };
+        !self.findings.is_empty()
+            || self.dependencies.declares_provider()
+            || self.workspace.files().par_iter().any(mentions)
+    }
+}
