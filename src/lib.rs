@@ -6,6 +6,8 @@ pub mod tui;
 
 pub mod migration;
 
+pub mod verify;
+
 pub mod connections;
 pub mod dependencies;
 pub mod git;

@@ -39,6 +39,12 @@ pub enum Command {
     Confirm(dismiss::Arguments),
     /// Take back a skip or a confirmation
     Reopen(dismiss::Subject),
+    /// Show the migration's commits, with their messages and diffs
+    Log(super::history::LogArguments),
+    /// Take back the migration's latest commit
+    Undo(super::history::UndoArguments),
+    /// Run your DAGs' ClickHouse tasks before and after the migration, without a server, and compare what they send
+    Verify(super::verify::Arguments),
     /// Explain a rule or a step, or list them all
     Explain(explain::Arguments),
     /// Print completions for a shell

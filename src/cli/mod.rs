@@ -7,10 +7,12 @@ mod diff;
 mod dismiss;
 mod explain;
 mod formats;
+mod history;
 mod output;
 mod progress;
 mod report;
 mod summary;
+mod verify;
 
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
@@ -62,6 +64,9 @@ fn dispatch(cli: Cli, out: &mut Output) -> Result<Outcome> {
         Some(Command::Skip(it)) => dismiss::run(&it.subject, Some(Dismissal::Skipped(it.reason)), &options, out),
         Some(Command::Confirm(it)) => dismiss::run(&it.subject, Some(Dismissal::Confirmed(it.reason)), &options, out),
         Some(Command::Reopen(subject)) => dismiss::run(&subject, None, &options, out),
+        Some(Command::Log(arguments)) => history::log(&arguments, out),
+        Some(Command::Undo(arguments)) => history::undo(&arguments, out),
+        Some(Command::Verify(arguments)) => verify::run(&arguments, &options, out),
         Some(Command::Explain(arguments)) => explain::run(&arguments, out),
         Some(Command::Completions { shell }) => {
             clap_complete::generate(shell, &mut Cli::command(), "clickshift", out);

@@ -3,7 +3,7 @@
 use super::Blocker;
 use super::list::{Layout, List};
 use super::manifest::{Manifest, Role};
-use super::packages::{AIRFLOW, PLUGIN, PROVIDER, PROVIDER_BOUND};
+use super::packages::{AIRFLOW, CONNECT, CONNECT_BOUND, PLUGIN, PROVIDER, PROVIDER_BOUND};
 use crate::rule;
 use crate::splice::{self, Splice};
 use crate::uses::{Rewrite, Use, Verdict};
@@ -37,9 +37,14 @@ pub fn uses(manifest: &Manifest, blocker: Option<&Blocker>) -> Vec<Use> {
                 manual(format!("Add {requirement} with the tool that wrote the other hashes.")),
             ),
             (Role::Source, None) => {
+                let mut additions = vec![(PROVIDER, PROVIDER_BOUND)];
+                additions.extend((!manifest.declares(CONNECT)).then_some((CONNECT, CONNECT_BOUND)));
                 let splices = match list.layout {
-                    Layout::Conda => add_through_pip(manifest, list, index)?,
-                    _ => list.insert(&manifest.text, index, &plugin.spell(PROVIDER, PROVIDER_BOUND)),
+                    Layout::Conda => add_through_pip(manifest, list, index, &additions)?,
+                    _ => {
+                        let entries: Vec<_> = additions.iter().map(|(name, bound)| plugin.spell(name, bound)).collect();
+                        list.insert(&manifest.text, index, &entries)
+                    }
                 };
                 (format!("add {PROVIDER} beside the plugin"), Verdict::Safe(Rewrite::splices(&manifest.path, splices)))
             }
@@ -50,16 +55,19 @@ pub fn uses(manifest: &Manifest, blocker: Option<&Blocker>) -> Vec<Use> {
 }
 
 /// Conda channels may lack the provider, so it goes in the environment's `pip:` list.
-fn add_through_pip(manifest: &Manifest, conda: &List, plugin: usize) -> Option<Vec<Splice>> {
-    let (text, requirement) = (&*manifest.text, format!("{PROVIDER}{PROVIDER_BOUND}"));
+fn add_through_pip(manifest: &Manifest, conda: &List, plugin: usize, new: &[(&str, &str)]) -> Option<Vec<Splice>> {
+    let text = &*manifest.text;
+    let requirements: Vec<_> = new.iter().map(|(name, bound)| format!("{name}{bound}")).collect();
     let is_nested = |list: &&List| {
         list.layout != Layout::Conda && conda.items.iter().any(|item| item.span.contains(&list.items[0].span.start))
     };
     if let Some(pip) = manifest.lists.iter().find(is_nested) {
-        return (!lists_provider(pip) && pip.position(PLUGIN).is_none()).then(|| pip.insert(text, 0, &requirement));
+        return (!lists_provider(pip) && pip.position(PLUGIN).is_none()).then(|| pip.insert(text, 0, &requirements));
     }
-    let margin = splice::indentation(text, conda.items[plugin].span.start);
-    let section = format!("pip:{}{margin}    - {requirement}", splice::newline(text));
-    let entries = conda.position("pip").is_none().then_some("pip").into_iter().chain([&*section]);
-    Some(entries.flat_map(|entry| conda.insert(text, plugin, entry)).collect())
+    let bullet =
+        format!("{}{}    - ", splice::newline(text), splice::indentation(text, conda.items[plugin].span.start));
+    let section = format!("pip:{bullet}{}", requirements.join(&bullet));
+    let entries: Vec<_> =
+        conda.position("pip").is_none().then(|| "pip".to_owned()).into_iter().chain([section]).collect();
+    Some(conda.insert(text, plugin, &entries))
 }

@@ -65,14 +65,15 @@ impl List {
         self.items.iter().position(|item| item.requirement.name == name)
     }
 
-    /// Puts `entry` just before item `index`.
-    pub fn insert(&self, text: &str, index: usize, entry: &str) -> Vec<Splice> {
+    /// Puts `entries` just before item `index`.
+    pub fn insert(&self, text: &str, index: usize, entries: &[String]) -> Vec<Splice> {
         let span = &self.items[index].span;
         let newline = splice::newline(text);
         if self.has_a_line_each(text) {
             let start = splice::line_start(text, span.start);
             let comma = if self.layout == Layout::Commas { "," } else { "" };
-            return vec![Splice::insert(start, format!("{}{entry}{comma}{newline}", &text[start..span.start]))];
+            let line = |entry| format!("{}{entry}{comma}{newline}", &text[start..span.start]);
+            return vec![Splice::insert(start, entries.iter().map(line).collect::<String>())];
         }
         let separator = match self.layout {
             Layout::Lines | Layout::Conda => format!("{newline}    "),
@@ -83,12 +84,12 @@ impl List {
             Some(end) => {
                 let gap = &text[end..span.start];
                 let separator = if gap.contains('\n') && !gap.contains('#') { gap } else { &separator };
-                vec![Splice::insert(end, format!("{separator}{entry}"))]
+                vec![Splice::insert(end, format!("{separator}{}", entries.join(separator)))]
             }
             None if self.layout == (Layout::Words { needs_quotes: true }) => {
-                vec![Splice::insert(span.start, format!("\"{entry} ")), Splice::insert(span.end, "\"")]
+                vec![Splice::insert(span.start, format!("\"{} ", entries.join(" "))), Splice::insert(span.end, "\"")]
             }
-            None => vec![Splice::insert(span.start, format!("{entry}{separator}"))],
+            None => vec![Splice::insert(span.start, entries.join(&separator) + &separator)],
         }
     }
 

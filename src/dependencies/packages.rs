@@ -4,8 +4,11 @@ use super::Version;
 
 pub const PLUGIN: &str = "airflow-clickhouse-plugin";
 pub const PROVIDER: &str = "apache-airflow-providers-clickhousedb";
-/// The provider itself requires the clickhouse-connect and common-sql that our rewrites need.
+/// The provider itself requires the common-sql that our rewrites need.
 pub const PROVIDER_BOUND: &str = ">=1.0.0";
+pub const CONNECT: &str = "clickhouse-connect";
+/// The provider takes 1.3, and the helper module needs more.
+pub const CONNECT_BOUND: &str = ">=1.14";
 pub const DRIVER: &str = "clickhouse-driver";
 pub const DRIVER_BOUND: &str = ">=0.2.9";
 pub const CITYHASH: &str = "clickhouse-cityhash";
@@ -16,12 +19,12 @@ pub const RIVAL: &str = "airflow-providers-clickhouse";
 
 pub const MINIMUM_AIRFLOW: Version = Version::new(2, 11, 0);
 
-/// What the provider needs, and what to call it.
+/// What the migrated code needs, and what to call it.
 pub const MINIMUMS: [(&str, &str, Version); 4] = [
     (AIRFLOW, "Airflow", MINIMUM_AIRFLOW),
     (PYTHON, "Python", Version::new(3, 10, 0)),
     ("apache-airflow-providers-common-sql", "common-sql", Version::new(1, 32, 0)),
-    ("clickhouse-connect", "clickhouse-connect", Version::new(1, 3, 0)),
+    (CONNECT, CONNECT, Version::new(1, 14, 0)),
 ];
 
 pub fn needs_driver(name: &str, extras: &[String]) -> bool {

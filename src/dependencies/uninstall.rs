@@ -73,6 +73,10 @@ pub fn uses(place: &Place, needs: &Needs) -> Vec<Use> {
             format!("the plugin stays until the provider can take its place: see {}:{}", blocker.path, blocker.line),
             format!("{blocker}. Change that line, and clickshift can replace the plugin here."),
         )),
+        (Role::Hashed, _) if !super::install::has_provider(manifest) => Some((
+            "the plugin stays until the provider is in this file, with its hashes".to_owned(),
+            format!("Add {} with the tool that wrote the other hashes.", packages::PROVIDER),
+        )),
         _ => None,
     };
     match left {
@@ -128,7 +132,7 @@ fn removals(place: &Place, list: &List, needs: &Needs) -> Vec<Use> {
         };
         if item.requirement.has_extra("pandas") && !installers().any(|other| other.declares("pandas")) {
             message += ", and declare pandas, which came with it";
-            splices.extend(list.insert(text, index, &item.spell("pandas", ">=1")));
+            splices.extend(list.insert(text, index, &[item.spell("pandas", ">=1")]));
         }
         let verdict = Verdict::Safe(Rewrite::splices(&manifest.path, splices));
         let mut usage = Use::new(&manifest.path, manifest.line(item.span.start), rule, message, verdict);

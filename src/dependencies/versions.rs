@@ -64,7 +64,7 @@ pub fn blockers(manifests: &[&Manifest]) -> Vec<Blocker> {
         } else {
             let (_, name, needed) = MINIMUMS.iter().find(|(package, ..)| *package == pin.package)?;
             let held = Some(pin.bounds).filter(|bounds| !bounds.allows_at_least(*needed))?;
-            format!("{name} is held {}, and the provider needs {needed} or later", describe(held))
+            format!("{name} is held {}, and the migration needs {needed} or later", describe(held))
         };
         let (path, line) = (manifest.path.clone(), manifest.line(pin.offset));
         Some(Blocker { path, line, message, is_airflow: pin.package == AIRFLOW })

@@ -37,6 +37,11 @@ impl Commit {
         &self.id[..7]
     }
 
+    /// The connections whose code this commit moved to a second id: the old id, then the new.
+    pub fn twins(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.trailers.iter().filter(|(key, _)| key == "Clickshift-Twin").filter_map(|(_, ids)| ids.split_once(" -> "))
+    }
+
     pub fn trailer(&self, key: &str) -> Option<&str> {
         self.trailers.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
     }

@@ -1,0 +1,83 @@
+//! `clickshift log` and `clickshift undo`
+
+use std::io::Write;
+
+use anyhow::Result;
+use clap::builder::styling::{AnsiColor, Style};
+
+use super::arguments::Folder;
+use super::{Outcome, Output, output};
+use crate::git::{FileVersions, Git};
+use crate::secrets;
+
+const NO_COMMITS: &str = "No commit of a migration is in this branch.";
+
+#[derive(clap::Args)]
+pub struct LogArguments {
+    #[command(flatten)]
+    folder: Folder,
+    /// One line for each commit, without its message and diff
+    #[arg(long)]
+    oneline: bool,
+}
+
+#[derive(clap::Args)]
+pub struct UndoArguments {
+    #[command(flatten)]
+    folder: Folder,
+    /// Take back the whole migration, newest commit first
+    #[arg(long)]
+    all: bool,
+}
+
+pub fn log(arguments: &LogArguments, out: &mut Output) -> Result<Outcome> {
+    let git = Git::require(&arguments.folder.path)?;
+    let commits = git.log()?;
+    if commits.is_empty() {
+        out.lines("", NO_COMMITS)?;
+    }
+    for commit in &commits {
+        out.heading(&format!("{} {}", commit.short_id(), secrets::mask(&commit.subject)))?;
+        if !arguments.oneline {
+            out.lines("    ", &format!("by {}\n\n{}\n\n", commit.author, secrets::mask(&commit.body)))?;
+            git.versions(commit)?.iter().try_for_each(|file| show_diff(file, out))?;
+            writeln!(out)?;
+        }
+    }
+    Ok(Outcome::Done)
+}
+
+fn show_diff(file: &FileVersions, out: &mut Output) -> std::io::Result<()> {
+    let [before, after] =
+        [&file.before, &file.after].map(|text| secrets::mask_file(&file.path, text.as_deref().unwrap_or("")));
+    out.heading(&format!("--- {}{}", file.path, if file.before.is_none() { " (new)" } else { "" }))?;
+    for line in similar::TextDiff::from_lines(&*before, &*after).unified_diff().to_string().lines() {
+        let style = match line.chars().next() {
+            Some('+') => AnsiColor::Green.on_default(),
+            Some('-') => AnsiColor::Red.on_default(),
+            Some('@') => AnsiColor::Cyan.on_default(),
+            _ => Style::new(),
+        };
+        let painted = out.paint(style, line);
+        writeln!(out, "{painted}")?;
+    }
+    Ok(())
+}
+
+pub fn undo(arguments: &UndoArguments, out: &mut Output) -> Result<Outcome> {
+    let git = Git::require(&arguments.folder.path)?;
+    let writer = git.lock()?;
+    writer.recovered.iter().for_each(|note| output::warn(note));
+    let mut any = false;
+    while let Some(undone) = writer.undo()? {
+        out.lines("", &secrets::mask(&undone.to_string()))?;
+        any = true;
+        if !arguments.all {
+            break;
+        }
+    }
+    if !any {
+        out.lines("", NO_COMMITS)?;
+    }
+    Ok(Outcome::Done)
+}

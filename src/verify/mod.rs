@@ -1,0 +1,184 @@
+//! Loads the DAGs as they were before the migration and as they are now, and compares what they would send.
+//!
+//! The Python under `assets/verify` observes each side. Everything here that holds a user's text is masked.
+
+mod child;
+mod compare;
+mod masking;
+mod observed;
+mod stored;
+mod trees;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+pub use stored::last;
+
+use crate::git::{Commit, Git};
+use crate::workspace::Workspace;
+
+/// To be shown before `run`.
+pub const WARNING: &str = "This runs your DAG files, and their ClickHouse operators and sensors, on temporary copies \
+with stand-in connections and the network blocked. It is no sandbox: the code can do all else that you can.";
+
+/// Names and their values, as `airflow variables export` writes them.
+pub type Values = serde_json::Map<String, serde_json::Value>;
+
+pub struct Options {
+    /// An interpreter that has Airflow, the plugin and the provider.
+    pub python: PathBuf,
+    /// By default, the commit before the migration's first, or HEAD if there is none.
+    pub base: Option<String>,
+    pub dags_folder: Option<String>,
+    /// The logical date, as `YYYY-MM-DD`.
+    pub date: String,
+    /// For loading one file, or running one task.
+    pub timeout_seconds: u64,
+    pub variables: Values,
+    pub xcoms: Values,
+    /// Passed to the DAGs, beside the few variables that they always get.
+    pub environment: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Verification {
+    pub base: String,
+    pub airflow: String,
+    pub date: String,
+    pub dags: usize,
+    /// Every ClickHouse task, and every other file, DAG or task that differs or could not be loaded.
+    pub results: Vec<Finding>,
+    /// Whether code or SQL has changed since.
+    #[serde(skip)]
+    pub is_stale: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Finding {
+    pub path: String,
+    pub dag: Option<String>,
+    pub task: Option<String>,
+    #[serde(flatten)]
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "outcome", rename_all = "snake_case")]
+pub enum Outcome {
+    Same,
+    Different { differences: Vec<Difference> },
+    NotCompared { reason: String },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Difference {
+    pub what: String,
+    pub before: String,
+    pub after: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Counts {
+    pub same: usize,
+    pub different: usize,
+    pub not_compared: usize,
+}
+
+/// Runs the user's code. The result is kept for `last`.
+pub fn run(workspace: &Workspace, options: &Options) -> Result<Verification> {
+    let git = Git::require(workspace.root())?;
+    let commits = git.log()?;
+    let base = match (&options.base, commits.first()) {
+        (Some(base), _) => git.resolve(base)?,
+        (None, Some(first)) => git.resolve(&format!("{}^", first.id))?,
+        (None, None) => git.resolve("HEAD")?,
+    };
+    let temporary = tempfile::Builder::new().prefix("clickshift-verify-").tempdir()?;
+    let folder = temporary.path().canonicalize()?;
+    trees::copy(workspace, &git, &base, &folder).context("cannot make temporary copies of the repository")?;
+    let observed = child::observe(workspace, options, &folder)?;
+    let twins = commits.iter().flat_map(Commit::twins).collect();
+    let mut results = compare::findings(&observed.before, &observed.after, &twins);
+    masking::mask(&mut results, &observed, options, &folder);
+    let dags = observed.before.iter().map(|file| file.dags.len()).sum();
+    let verification =
+        Verification { base, airflow: observed.airflow, date: options.date.clone(), dags, results, is_stale: false };
+    stored::save(workspace, &git, &verification).context("cannot keep the result in the git directory")?;
+    Ok(verification)
+}
+
+/// Reads a JSON file of Variables or XComs.
+pub fn read_values(path: &Path) -> Result<Values> {
+    let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let values = serde_json::from_str(text.trim_start_matches('\u{feff}'));
+    // The parser's own message may quote a value.
+    values.map_err(|error| {
+        anyhow::anyhow!("{}:{}: expected one JSON object of names and values", path.display(), error.line())
+    })
+}
+
+impl Verification {
+    pub fn counts(&self) -> Counts {
+        let mut counts = Counts::default();
+        for finding in &self.results {
+            *match finding.outcome {
+                Outcome::Same => &mut counts.same,
+                Outcome::Different { .. } => &mut counts.different,
+                Outcome::NotCompared { .. } => &mut counts.not_compared,
+            } += 1;
+        }
+        counts
+    }
+
+    /// Something was compared, and nothing differs.
+    pub fn passed(&self) -> bool {
+        let counts = self.counts();
+        counts.same > 0 && counts.different == 0
+    }
+
+    /// One sentence.
+    pub fn summary(&self) -> String {
+        let Counts { same, different, not_compared } = self.counts();
+        let Self { base, airflow, .. } = self;
+        let stale = if self.is_stale { " The code has changed since." } else { "" };
+        format!(
+            "{same} same, {different} different, {not_compared} not compared, against {base:.7} on Airflow {airflow}.{stale}"
+        )
+    }
+}
+
+impl Finding {
+    /// `path: dag.task`, or as much of it as applies.
+    pub fn place(&self) -> String {
+        match (&self.dag, &self.task) {
+            (Some(dag), Some(task)) => format!("{}: {dag}.{task}", self.path),
+            (Some(dag), None) => format!("{}: {dag}", self.path),
+            _ => self.path.clone(),
+        }
+    }
+}
+
+impl Outcome {
+    pub fn label(&self) -> &'static str {
+        match self {
+            Self::Same => "same",
+            Self::Different { .. } => "different",
+            Self::NotCompared { .. } => "not compared",
+        }
+    }
+
+    /// The reason or the differences, as lines of plain text.
+    pub fn details(&self) -> String {
+        let describe = |Difference { what, before, after }: &Difference| {
+            let [before, after] = [before, after].map(|text| text.replace('\n', "\n          "));
+            format!("{what}\n  before: {before}\n  after:  {after}\n")
+        };
+        match self {
+            Self::Same => String::new(),
+            Self::Different { differences } => differences.iter().map(describe).collect(),
+            Self::NotCompared { reason } => reason.clone(),
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! The last result, kept under the git directory.
+
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::Verification;
+use crate::git::Git;
+use crate::workspace::Workspace;
+
+const FORMAT: u32 = 1;
+const FILE: &str = "verify.json";
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    format: u32,
+    root: std::path::PathBuf,
+    /// Of the code that was verified. A release that hashes differently only makes the result stale.
+    digest: u64,
+    verification: Verification,
+}
+
+pub fn save(workspace: &Workspace, git: &Git, verification: &Verification) -> Result<()> {
+    let (root, verification) = (workspace.root().to_owned(), verification.clone());
+    fs::create_dir_all(git.state_dir())?;
+    let file = tempfile::NamedTempFile::new_in(git.state_dir())?;
+    fs::write(&file, serde_json::to_vec(&Stored { format: FORMAT, root, digest: digest(workspace), verification })?)?;
+    file.persist(git.state_dir().join(FILE))?;
+    Ok(())
+}
+
+/// The result of the last `run` in this workspace, if one can be read.
+pub fn last(workspace: &Workspace) -> Option<Verification> {
+    let bytes = fs::read(Git::open(workspace.root()).ok()??.state_dir().join(FILE)).ok()?;
+    let stored: Stored = serde_json::from_slice(&bytes).ok()?;
+    let applies = stored.format == FORMAT && stored.root == workspace.root();
+    applies.then(|| Verification { is_stale: stored.digest != digest(workspace), ..stored.verification })
+}
+
+fn digest(workspace: &Workspace) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    for path in workspace.files().iter().filter(|path| path.ends_with(".py") || path.ends_with(".sql")) {
+        (path, workspace.bytes(path).ok()).hash(&mut hasher);
+    }
+    hasher.finish()
+}
