@@ -118,6 +118,8 @@ impl Migration {
         for step in &mut steps {
             match step.number {
                 Step::INSTALL => self.judge_prerequisites(step),
+                Step::REACH => self.judge_reach(step),
+                Step::CONNECTIONS => self.judge_switch(step),
                 Step::UNINSTALL => self.judge_uninstall(step),
                 _ => {}
             }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
+use super::rollout::is_personal;
 use super::twins::Twins;
 use super::{CommitPer, Kind, Migration, Selection};
 use crate::uses::{Assumption, Edit};
@@ -49,7 +50,7 @@ impl Migration {
         let mut commits = Vec::new();
         for batch in ordered.chunk_by(|&a, &b| selection.commit_per == CommitPer::Step && place(a) == place(b)) {
             if let Some(twins) = undefined.take_if(|_| place(batch[0]).0 > Kind::Install) {
-                commits.push(self.describe_twins(twins, tree.advance(&twins.definitions, [], accepted)?));
+                commits.push(self.describe_twins(twins, tree.advance(twins.edits(), twins.assumptions(), accepted)?));
             }
             let changes = || batch.iter().map(|&index| &self.changes[index]);
             let rewritten = changes().map(|change| twins.and_then(|twins| twins.counterpart(change)).unwrap_or(change));
@@ -82,7 +83,7 @@ impl<'a> Tree<'a> {
         let Migration { code, workspace, config, .. } = self.source;
         let mut files = code.render(workspace, touched.iter().flat_map(|path| &self.edits[path]).copied())?;
         let known = self.assumptions.len();
-        self.assumptions.extend(assumptions);
+        self.assumptions.extend(assumptions.into_iter().filter(|assumption| !is_personal(assumption)));
         if self.assumptions.len() > known {
             files.push(config.assuming(self.assumptions.iter().copied(), accepted));
         }

@@ -47,7 +47,11 @@ impl Migration {
             *install += &format!(" It is not declared yet: see {}.", some_of(undeclared.into_iter()));
         }
         for (id, twin) in values(trailer::TWIN).filter_map(|pair| pair.split_once(trailer::TWIN_ARROW)) {
-            order.push(format!("Create connection `{twin}`, the HTTP form of `{id}`, and leave `{id}` as it is."));
+            let is_defined = self.is_defined(twin) || values(trailer::DEFINES).any(|defined| defined == twin);
+            order.push(match self.definitions.connection(id).filter(|_| !is_defined) {
+                Some(connection) => format!("Create connection `{twin}` beside `{id}`: `{}`", connection.command(twin)),
+                None => format!("Deploy the definition of connection `{twin}`, and leave `{id}` as it is."),
+            });
         }
         let mut switched: BTreeSet<_> = values(trailer::SWITCHES).collect();
         for id in values(trailer::MOVES).filter(|id| !self.connection(id).is_some_and(|it| it.serves_both)) {

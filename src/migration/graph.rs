@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Change, Kind, Split};
+use crate::connections;
 use crate::uses::ConnectionId;
 
 #[derive(Clone, Debug, Default)]
@@ -29,8 +30,13 @@ pub struct Division {
 }
 
 /// Sorted by id.
-pub(super) fn connections(changes: &[Change]) -> Vec<Connection> {
-    let mut found = BTreeMap::<&str, Connection>::new();
+pub(super) fn connections(changes: &[Change], definitions: &connections::Scan) -> Vec<Connection> {
+    let unused = |it: &connections::Connection| Connection {
+        id: it.id.clone(),
+        serves_both: it.serves_both(),
+        ..Connection::default()
+    };
+    let mut found: BTreeMap<&str, _> = definitions.connections.iter().map(|it| (&*it.id, unused(it))).collect();
     for (index, change) in changes.iter().enumerate() {
         for connection in &change.connections {
             let ConnectionId::Named(id) = connection else { continue };

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::rollout::is_personal;
 use super::twins::Twins;
 use super::{Commit, CommitPer, Kind, Migration, Step};
 use crate::secrets;
@@ -19,6 +20,8 @@ pub mod trailer {
     pub const TWIN: &str = "Clickshift-Twin";
     /// A connection whose definition now has the provider's form.
     pub const SWITCHES: &str = "Clickshift-Switches";
+    /// A twin that the repository defines wherever it defines the first connection.
+    pub const DEFINES: &str = "Clickshift-Defines";
     pub const ASSUMES: &str = "Clickshift-Assumes";
 
     pub const TWIN_ARROW: &str = " -> ";
@@ -54,8 +57,11 @@ impl Migration {
             trailers.insert((trailer::AIRFLOW, version.to_string()));
         }
         paragraphs.extend(self.list_uses(batch));
-        let assumptions: BTreeMap<_, _> =
-            changes().flat_map(|it| &it.assumptions).map(|it| (&it.id, &it.question)).collect();
+        let assumptions: BTreeMap<_, _> = changes()
+            .flat_map(|it| &it.assumptions)
+            .filter(|it| !is_personal(it))
+            .map(|it| (&it.id, &it.question))
+            .collect();
         if !assumptions.is_empty() {
             paragraphs.push(list("Right only if the answer is yes:", assumptions.values().map(|it| (*it).clone())));
             trailers.extend(assumptions.keys().map(|id| (trailer::ASSUMES, (*id).clone())));
@@ -75,7 +81,8 @@ impl Migration {
         let why = "Some code stays on the plugin for now, and one connection cannot serve both packages.";
         let ids = twins.ids.iter().map(|(id, twin)| format!("{twin} is {id} over HTTP."));
         let paragraphs = ["Define HTTP twins of ClickHouse connections".to_owned(), fill("", why), list("New:", ids)];
-        commit(Step::CONNECTIONS, &paragraphs, BTreeSet::new(), &[], files)
+        let trailers = twins.complete.iter().map(|twin| (trailer::DEFINES, twin.clone())).collect();
+        commit(Step::CONNECTIONS, &paragraphs, trailers, &[], files)
     }
 
     /// One paragraph per file. Line numbers are left out, since earlier commits have moved them.

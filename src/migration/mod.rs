@@ -19,6 +19,7 @@ mod patch;
 mod plan;
 mod prerequisites;
 mod preview;
+mod rollout;
 mod selection;
 mod twins;
 
@@ -45,7 +46,7 @@ pub use selection::{CommitPer, Filter, Selection, Split, globs};
 
 use crate::dependencies::{self, Version};
 use crate::workspace::Workspace;
-use crate::{git, rules};
+use crate::{connections, git, rules};
 use airflowignore::AirflowIgnore;
 
 #[derive(Clone, Debug, Default)]
@@ -54,6 +55,8 @@ pub struct Options {
     pub airflow: Option<String>,
     /// Column types read from a live server: table, then column, then type.
     pub column_types: BTreeMap<String, BTreeMap<String, String>>,
+    /// The user's own answers: the HTTP port of a connection, by its id.
+    pub http_ports: BTreeMap<String, u16>,
 }
 
 /// A repository as it was when scanned. After any write, scan again.
@@ -66,6 +69,10 @@ pub struct Migration {
     pub steps: Vec<Step>,
     /// Sorted by id.
     pub connections: Vec<Connection>,
+    /// Where and how each connection is defined, and its live-test results.
+    pub definitions: connections::Scan,
+    /// What `definitions` was scanned with.
+    pub connection_options: connections::Options,
     /// What the user should know, though it stops nothing.
     pub notices: Vec<String>,
     pub config: Config,
@@ -91,12 +98,22 @@ impl Migration {
         let dependencies = dependencies::scan(&workspace, &exclude);
         let airflow_major = named_airflow.map(|version| version.major).or(dependencies.airflow_major());
         let (dags_folder, column_types) = (config.dags_folder.clone(), options.column_types.clone());
-        let code_options = rules::Options { airflow_major, dags_folder, twins, exclude, column_types };
+        let code_options = rules::Options { airflow_major, dags_folder, twins, exclude: exclude.clone(), column_types };
         let mut code = rules::scan(&workspace, &code_options);
+        let connection_options = connections::Options {
+            plugin_ids: code.uses.iter().flat_map(|usage| &usage.connections).cloned().collect(),
+            provider_ids: Default::default(),
+            state_dir: git::Git::open(workspace.root()).ok().flatten().map(|git| git.state_dir()),
+            http_ports: options.http_ports.clone(),
+            process_environment: false,
+            exclude,
+        };
+        let definitions = connections::scan(&workspace, &connection_options);
 
         let by_kind = [
             (Kind::Install, dependencies.install()),
             (Kind::Code, std::mem::take(&mut code.uses)),
+            (Kind::Connection, rollout::uses(&definitions, &workspace)),
             (Kind::Uninstall, dependencies.uninstall(&workspace, &code.driver_importers)),
         ];
         let uses = by_kind.into_iter().flat_map(|(kind, uses)| uses.into_iter().map(move |usage| (kind, usage)));
@@ -104,12 +121,14 @@ impl Migration {
         let mut findings = finding::findings(uses.collect(), &workspace, &config, &ignored);
         let changes = change::group(&mut findings, &config);
         let mut migration = Self {
-            connections: graph::connections(&changes),
-            notices: [workspace.skipped(), &dependencies.notices].concat(),
+            connections: graph::connections(&changes, &definitions),
+            notices: [workspace.skipped(), &dependencies.notices, &definitions.notices].concat(),
             steps: Vec::new(),
             options: options.clone(),
             findings,
             changes,
+            definitions,
+            connection_options,
             config,
             workspace,
             named_airflow,

@@ -44,7 +44,8 @@ impl Migration {
     pub(super) fn plan_around(&self, selection: &Selection, mut obstacles: Obstacles) -> Result<Plan> {
         let (Decision { landing, held, divisions }, twins) = loop {
             let decision = self.decide_around(selection, &obstacles);
-            let twins = if selection.split == Split::Twin { self.twins(&decision)? } else { None };
+            let twins =
+                if selection.split == Split::Twin { self.twins(&decision, selection, &obstacles)? } else { None };
             // A change that cannot take a twin's id stays, and may divide its other connections.
             match twins.as_ref().map(|twins| twins.misfits(self, &decision)) {
                 Some(misfits) if !misfits.is_empty() => obstacles.changes.extend(misfits),

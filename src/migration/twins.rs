@@ -4,37 +4,77 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::{Change, Decision, Key, Migration};
-use crate::uses::{ConnectionId, Edit};
+use super::decision::Obstacles;
+use super::{Change, Decision, Key, Migration, Selection};
+use crate::uses::{Assumption, ConnectionId, Edit, Use};
+
+/// Not `_http`, which teams already give to connections of Airflow's HTTP provider.
+const SUFFIX: &str = "_provider";
 
 pub(super) struct Twins {
     /// The old id, then the new one.
     pub ids: BTreeMap<String, String>,
-    /// The edits that define the new ids.
-    pub definitions: Vec<Edit>,
+    pub definitions: Vec<Use>,
+    /// The new ids that `definitions` leave no command to run for.
+    pub complete: Vec<String>,
     /// The same files, scanned again so that rewrites name the new ids.
     pub rescan: Migration,
 }
 
 impl Migration {
     /// `None` if no change that lands is on a divided connection.
-    pub(super) fn twins(&self, decision: &Decision) -> Result<Option<Twins>> {
-        let (mut ids, definitions) = (BTreeMap::new(), Vec::new());
+    pub(super) fn twins(
+        &self,
+        decision: &Decision,
+        selection: &Selection,
+        obstacles: &Obstacles,
+    ) -> Result<Option<Twins>> {
+        let is_accepted =
+            |it: &Assumption| selection.assumptions.contains(&it.id) || self.config.assumed.contains_key(&it.id);
+        let can_land = |usage: &Use| {
+            usage.verdict.assumptions().iter().all(is_accepted)
+                && !self.workspace.is_git_ignored(&usage.path)
+                && !obstacles.files.contains_key(&usage.path)
+        };
+        let (mut ids, mut definitions, mut complete) = (BTreeMap::new(), Vec::new(), Vec::new());
         for division in &decision.divisions {
             let lands = division.moving.iter().any(|index| decision.landing.binary_search(index).is_ok());
-            if let (true, ConnectionId::Named(id)) = (lands, &division.connection) {
-                ids.insert(id.clone(), format!("{id}_http"));
+            let (true, ConnectionId::Named(id)) = (lands, &division.connection) else { continue };
+            // An id that the plugin uses is taken. One that only the provider uses is the twin of an earlier run.
+            let mut candidates =
+                (1..).map(|nth| format!("{id}{SUFFIX}{}", if nth > 1 { nth.to_string() } else { String::new() }));
+            let is_free =
+                |id: &String| self.connection(id).is_none_or(|it| it.users.is_empty() && it.switches.is_empty());
+            let twin_id = candidates.find(is_free).expect("the candidates never end");
+            if let Some(connection) = self.definitions.connection(id).filter(|_| !self.is_defined(&twin_id)) {
+                let twin = connection.twin(&twin_id);
+                complete.extend((twin.command.is_none() && twin.uses.iter().all(can_land)).then(|| twin_id.clone()));
+                definitions.extend(twin.uses.into_iter().filter(can_land));
             }
+            ids.insert(id.clone(), twin_id);
         }
         if ids.is_empty() {
             return Ok(None);
         }
         let rescan = Self::analyse(self.workspace.clone(), &self.options, ids.clone())?;
-        Ok(Some(Twins { ids, definitions, rescan }))
+        Ok(Some(Twins { ids, definitions, complete, rescan }))
+    }
+
+    pub(super) fn is_defined(&self, id: &str) -> bool {
+        self.definitions.connection(id).is_some_and(|connection| !connection.definitions.is_empty())
     }
 }
 
 impl Twins {
+    pub fn edits(&self) -> impl Iterator<Item = &Edit> {
+        self.definitions.iter().filter_map(|usage| usage.verdict.rewrite()).flat_map(|rewrite| &rewrite.edits)
+    }
+
+    pub fn assumptions(&self) -> impl Iterator<Item = &Assumption> {
+        let all = self.definitions.iter().flat_map(|usage| usage.verdict.assumptions());
+        all.filter(|assumption| !self.rescan.config.assumed.contains_key(&assumption.id))
+    }
+
     /// The change as rewritten for the new ids, if that is possible on the same terms.
     pub fn counterpart(&self, change: &Change) -> Option<&Change> {
         self.rescan.change(&change.key).filter(|twin| {
