@@ -16,9 +16,14 @@ use crate::wording::count;
 const LISTED: usize = 60;
 
 pub fn run(folder: &Folder, options: &Options, out: &mut Output) -> Result<Outcome> {
-    let migration = progress::scan(&folder.path, options)?;
+    out.write_all(markdown(&progress::scan(&folder.path, options)?)?.as_bytes())?;
+    Ok(Outcome::Done)
+}
+
+pub fn markdown(migration: &Migration) -> Result<String> {
+    let out = &mut Vec::new();
     let history = migration.history()?;
-    write_checklist(&migration, out)?;
+    write_checklist(migration, out)?;
 
     let commit = |it: &crate::git::Commit| {
         format!("- {} {} ({})", it.short_id(), escaped(&it.subject), count(it.files.len(), "file"))
@@ -31,7 +36,7 @@ pub fn run(folder: &Folder, options: &Options, out: &mut Output) -> Result<Outco
     open.sort_by_key(|finding| std::cmp::Reverse(finding.usage.verdict.risk()));
     let left = |finding: &Finding| {
         let verdict = migration.changes[finding.change].risk.name();
-        format!("- {} **{verdict}** {}", code(&finding.place()), escaped(&headline(&migration, finding)))
+        format!("- {} **{verdict}** {}", code(&finding.place()), escaped(&headline(migration, finding)))
     };
     section("What is left", open.into_iter().map(left), out)?;
     let dismissed: Vec<_> = migration.findings.iter().filter_map(|it| Some((it, it.dismissal.as_ref()?))).collect();
@@ -43,10 +48,10 @@ pub fn run(folder: &Folder, options: &Options, out: &mut Output) -> Result<Outco
     section("Deploy order", deploy, out)?;
     let notices = migration.notices.iter().map(|notice| format!("- {}", escaped(notice)));
     section("Notices", notices, out)?;
-    Ok(Outcome::Done)
+    Ok(String::from_utf8(std::mem::take(out))?)
 }
 
-fn write_checklist(migration: &Migration, out: &mut Output) -> Result<()> {
+fn write_checklist(migration: &Migration, out: &mut Vec<u8>) -> Result<()> {
     let done = migration.steps.iter().filter(|step| step.state == State::Done).count();
     writeln!(out, "# Move from airflow-clickhouse-plugin to the ClickHouse provider\n")?;
     writeln!(out, "## Checklist\n\n{done} of {} steps are done.\n", migration.steps.len())?;
@@ -59,7 +64,7 @@ fn write_checklist(migration: &Migration, out: &mut Output) -> Result<()> {
     Ok(())
 }
 
-fn section(title: &str, items: impl ExactSizeIterator<Item = String>, out: &mut Output) -> Result<()> {
+fn section(title: &str, items: impl ExactSizeIterator<Item = String>, out: &mut Vec<u8>) -> Result<()> {
     let total = items.len();
     writeln!(out, "\n## {title}\n{}", if total == 0 { "\nNone." } else { "" })?;
     items.take(LISTED).try_for_each(|item| writeln!(out, "{item}"))?;

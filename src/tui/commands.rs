@@ -7,10 +7,11 @@ use super::dialog::Dialog;
 use super::keys::{self, Command};
 use super::screens::Tab;
 use super::state::{Effect, State};
-use super::text::{count, span};
+use super::text::span;
 use super::theme;
 use super::widgets::panes::Navigation;
 use super::widgets::prose::Prose;
+use crate::wording::count;
 
 const QUIT: &str = "Quit?";
 

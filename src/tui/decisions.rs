@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use crate::migration::{Change, Key, Selection};
-use crate::uses::Risk;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Choice {
@@ -19,10 +18,6 @@ pub struct Decisions {
     choices: Vec<Option<Choice>>,
     /// For each decision, the changes that it touched and what they were before.
     earlier: Vec<Vec<(usize, Option<Choice>)>>,
-}
-
-pub fn is_decidable(change: &Change) -> bool {
-    change.risk != Risk::Manual && !change.dismissed
 }
 
 impl Decisions {
@@ -60,7 +55,7 @@ impl Decisions {
             new.iter().enumerate().map(|(index, change)| (&change.key, index)).collect();
         let successor = |index: usize| {
             by_key.get(&old[index].key).copied().filter(|&next| {
-                is_decidable(&new[next])
+                new[next].is_applicable()
                     && new[next].assumptions.iter().all(|asked| old[index].assumptions.contains(asked))
             })
         };

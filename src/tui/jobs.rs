@@ -8,19 +8,46 @@ use crossterm::event::Event;
 
 use super::diff::FileDiff;
 use super::screens::commit::Draft;
+use super::screens::summary::{Reporter, Section};
+use super::screens::trials::Slot;
 use super::survey::Survey;
 use super::theme;
 use super::widgets::reader::Page;
+use crate::connections::live::{self, ColumnTypes, Outcome, Report, Target};
 use crate::git::{self, Git};
 use crate::migration::{Applied, Destination, Key, Options, Plan, Selection};
 use crate::workspace::FileChange;
 
 pub enum Job {
-    Scan { root: PathBuf, options: Options },
-    Load { ticket: u64, survey: Arc<Survey>, subject: Subject },
-    Plan { ticket: u64, survey: Arc<Survey>, selection: Selection },
-    Apply { draft: Arc<Draft>, plan: Plan, to: Destination },
-    Undo { root: PathBuf, commit: String },
+    Scan {
+        root: PathBuf,
+        options: Options,
+    },
+    Load {
+        ticket: u64,
+        survey: Arc<Survey>,
+        subject: Subject,
+    },
+    Plan {
+        ticket: u64,
+        survey: Arc<Survey>,
+        selection: Selection,
+    },
+    Apply {
+        draft: Arc<Draft>,
+        plan: Plan,
+        to: Destination,
+    },
+    /// A small change to the repository. It returns what to tell the user.
+    Write(Box<dyn FnOnce() -> Result<String> + Send>),
+    Test {
+        root: PathBuf,
+        tests: Vec<(Slot, Target)>,
+    },
+    ReadColumns {
+        target: Box<Target>,
+        port: u16,
+    },
 }
 
 pub enum Message {
@@ -31,14 +58,17 @@ pub enum Message {
     Unwatched(String),
     Edited(Result<()>),
     Revised { original: String, revised: Result<String> },
-    Recovered(String),
+
     Scanned(Result<Arc<Survey>>),
     History(History),
     Loaded { ticket: u64, page: Page },
     Planned { ticket: u64, draft: Result<Arc<Draft>> },
     Committing { done: usize, total: usize },
     Applied(Result<Applied>),
-    Undone(Result<git::Undone>),
+    Written(Result<String>),
+    StageEnded(Slot, Outcome),
+    Tested { reports: Vec<(Slot, Report)>, stored: Result<()> },
+    ColumnsRead(Result<ColumnTypes>),
 }
 
 pub struct Touched {
@@ -70,6 +100,7 @@ pub enum Subject {
         commit: usize,
     },
     Commit(git::Commit),
+    Summary(Section, Reporter),
 }
 
 impl PartialEq for Subject {
@@ -82,17 +113,17 @@ impl PartialEq for Subject {
                 Arc::ptr_eq(draft, other) && commit == at
             }
             (Self::Commit(one), Self::Commit(other)) => one.id == other.id,
+            (Self::Summary(one, _), Self::Summary(other, _)) => one == other,
             _ => false,
         }
     }
 }
 
 impl Job {
-    pub fn run(self, send: &dyn Fn(Message)) {
+    pub fn run(self, send: &(dyn Fn(Message) + Sync)) {
         match self {
             Self::Scan { root, options } => {
-                let recovered = git::recover(&root).map(|note| note.map(Message::Recovered).map(send));
-                send(Message::Scanned(recovered.and_then(|_| Survey::take(&root, &options)).map(Arc::new)));
+                send(Message::Scanned(Survey::take(&root, &options).map(Arc::new)));
                 send(Message::History(history(&root)));
             }
             Self::Load { ticket, survey, subject } => {
@@ -110,7 +141,18 @@ impl Job {
                 let progress = |done, total| send(Message::Committing { done, total });
                 send(Message::Applied(draft.survey.migration.apply(&plan, &to, progress)));
             }
-            Self::Undo { root, commit } => send(Message::Undone(undo(&root, &commit))),
+            Self::Write(write) => send(Message::Written(write())),
+            Self::Test { root, tests } => {
+                let (slots, targets): (Vec<_>, Vec<_>) = tests.into_iter().unzip();
+                let progress =
+                    |index: usize, outcome: &Outcome| send(Message::StageEnded(slots[index].clone(), outcome.clone()));
+                let reports = live::test(&targets, live::DEFAULT_TIMEOUT, &progress);
+                let stored = Git::require(&root).and_then(|git| live::store(&git.state_dir(), &targets, &reports));
+                send(Message::Tested { reports: slots.into_iter().zip(reports).collect(), stored });
+            }
+            Self::ReadColumns { target, port } => {
+                send(Message::ColumnsRead(live::column_types(&target, port, live::DEFAULT_TIMEOUT)))
+            }
         }
     }
 }
@@ -126,19 +168,12 @@ fn history(root: &Path) -> History {
     History { obstacle: read.err().map(|error| format!("{error:#}")), ..history }
 }
 
-fn undo(root: &Path, confirmed: &str) -> Result<git::Undone> {
-    let git = Git::require(root)?;
-    let writer = git.lock()?;
-    let latest = git.log()?.pop().map(|commit| commit.id);
-    anyhow::ensure!(latest.as_deref() == Some(confirmed), "the history has changed since you were asked: look again");
-    writer.undo()?.context("no commit of the migration is left")
-}
-
 impl Subject {
     fn load(&self, survey: &Survey, page: &mut Page) -> Result<()> {
         let migration = &survey.migration;
         let diff = |file: &FileChange| FileDiff::new(&file.path, file.before.as_deref().unwrap_or(""), &file.after);
         page.files = match self {
+            Self::Summary(section, reporter) => return section.write(migration, *reporter, &mut page.prose),
             Self::Change(key) => {
                 let change = migration.change(key).context("the change is gone")?;
                 migration.preview(change)?.iter().map(diff).collect()

@@ -11,13 +11,16 @@ use super::dialog::Dialog;
 use super::jobs::{History, Job, Subject};
 use super::screens::commit::{Drafting, Revision};
 use super::screens::listing::Listing;
+use super::screens::summary::Reporter;
+use super::screens::trials::Trials;
 use super::screens::{Screen, Tab};
 use super::survey::Survey;
-use super::text::{count, span};
+use super::text::span;
 use super::theme;
 use super::widgets::panes::Panes;
 use super::widgets::prose::Prose;
 use crate::migration::Options;
+use crate::wording::count;
 
 /// What the runtime is asked to do.
 pub enum Effect {
@@ -53,18 +56,19 @@ pub struct Shown {
     pub outdated: bool,
 }
 
-#[derive(Default)]
 pub struct State {
     pub root: PathBuf,
     pub options: Options,
+    pub reporter: Reporter,
     pub scan: Scan,
     pub survey: Option<Arc<Survey>>,
     pub history: Option<History>,
     pub decisions: Decisions,
     pub listing: Listing,
     pub drafting: Drafting,
-    /// What to deploy in which order, as the latest commit made here put it.
-    pub deploy: Vec<String>,
+    pub trials: Trials,
+    /// The deploy order of files that were written and not committed, which no history can tell.
+    pub uncommitted_deploy: Vec<String>,
     pub tab: Tab,
     pub panes: [Panes; Tab::ALL.len()],
     pub shown: Shown,
@@ -79,8 +83,29 @@ pub struct State {
 }
 
 impl State {
-    pub fn new(root: PathBuf, options: Options) -> Self {
-        let mut state = Self { root, options, ..Self::default() };
+    pub fn new(root: PathBuf, options: Options, reporter: Reporter) -> Self {
+        let mut state = Self {
+            root,
+            options,
+            reporter,
+            scan: Scan::Idle,
+            survey: None,
+            history: None,
+            decisions: Decisions::default(),
+            listing: Listing::default(),
+            drafting: Drafting::default(),
+            trials: Trials::default(),
+            uncommitted_deploy: Vec::new(),
+            tab: Tab::Checklist,
+            panes: Default::default(),
+            shown: Shown::default(),
+            banner: Prose::default(),
+            dialog: None,
+            notice: None,
+            writing: None,
+            area: Rect::ZERO,
+            effects: Vec::new(),
+        };
         state.rescan();
         state
     }
@@ -113,6 +138,19 @@ impl State {
             self.scan = Scan::Running;
             self.run(Job::Scan { root: self.root.clone(), options: self.options.clone() });
         }
+    }
+
+    pub fn write(&mut self, progress: &str, write: impl FnOnce() -> anyhow::Result<String> + Send + 'static) {
+        self.writing = Some(progress.to_owned());
+        self.run(Job::Write(Box::new(write)));
+    }
+
+    pub fn finish_writing(&mut self) {
+        self.writing = None;
+        self.drafting.outdate();
+        self.rescan();
+        // A git hook or a signing program may have written to the terminal.
+        self.effects.push(Effect::Repaint);
     }
 
     pub fn is_scanning(&self) -> bool {

@@ -5,13 +5,12 @@ use std::path::Path;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use crate::migration::{Change, Counts, Finding, Migration, Options};
-use crate::uses::Risk;
+use crate::migration::{Change, Finding, Migration, Options};
+use crate::uses::{ConnectionId, Risk};
 
 pub struct Survey {
     pub migration: Migration,
-    /// Open uses in the whole repository.
-    pub counts: Counts,
+
     dags: FxHashMap<String, Vec<String>>,
     /// For each finding, what a filter searches, in lower case.
     searchable: Vec<String>,
@@ -20,17 +19,18 @@ pub struct Survey {
 impl Survey {
     pub fn take(root: &Path, options: &Options) -> Result<Self> {
         let migration = Migration::scan(root, options)?;
-        let (mut counts, mut dags, mut searchable) = (Counts::default(), FxHashMap::default(), Vec::new());
+        let (mut dags, mut searchable) = (FxHashMap::default(), Vec::new());
         for finding in &migration.findings {
-            let (usage, change) = (&finding.usage, &migration.changes[finding.change]);
-            if !change.dismissed {
-                counts.add(change.risk);
-            }
+            let usage = &finding.usage;
             let dags: &Vec<_> = dags.entry(usage.path.clone()).or_insert_with(|| migration.dags_in(&usage.path));
             let words = [usage.path.as_str(), &dags.join(" "), usage.rule.id, usage.rule.title()];
-            searchable.push(words.join(" ").to_lowercase());
+            let connections = migration.changes[finding.change].connections.iter().filter_map(|id| match id {
+                ConnectionId::Named(id) => Some(format!(" connection:{id} ")),
+                ConnectionId::Unknown => None,
+            });
+            searchable.push((words.join(" ") + &connections.collect::<String>()).to_lowercase());
         }
-        Ok(Self { migration, counts, dags, searchable })
+        Ok(Self { migration, dags, searchable })
     }
 
     pub fn change_of(&self, finding: &Finding) -> &Change {
@@ -42,29 +42,23 @@ impl Survey {
         self.dags.get(path).map_or(&[], Vec::as_slice)
     }
 
-    /// The findings that match every word of `filter`: a verdict, `step:N`, or part of a path, a DAG id or a rule.
+    /// The findings that match every word of `filter`: a verdict, `step:N`, `connection:ID`, or part of a path, a DAG
+    /// id or a rule.
     pub fn matching(&self, filter: &str) -> Vec<usize> {
         let mut indices: Vec<_> = (0..self.migration.findings.len()).collect();
         for word in filter.to_lowercase().split_whitespace() {
-            let risk = [Risk::Safe, Risk::Review, Risk::Manual].into_iter().find(|risk| verdict_name(*risk) == word);
+            let risk = [Risk::Safe, Risk::Review, Risk::Manual].into_iter().find(|risk| risk.name() == word);
             let step = word.strip_prefix("step:").map(|number| number.parse().ok());
+            let text = if word.starts_with("connection:") { format!("{word} ") } else { word.to_owned() };
             indices.retain(|&index| {
                 let finding = &self.migration.findings[index];
                 match (risk, step) {
-                    (Some(risk), _) => self.change_of(finding).risk == risk && !self.change_of(finding).dismissed,
+                    (Some(risk), _) => self.change_of(finding).risk == risk && self.migration.is_open(finding),
                     (_, Some(step)) => step.is_none_or(|step: u8| finding.step == step),
-                    _ => self.searchable[index].contains(word),
+                    _ => self.searchable[index].contains(&text),
                 }
             });
         }
         indices
-    }
-}
-
-pub fn verdict_name(risk: Risk) -> &'static str {
-    match risk {
-        Risk::Safe => "safe",
-        Risk::Review => "review",
-        Risk::Manual => "manual",
     }
 }

@@ -8,7 +8,7 @@ use ratatui::layout::{Margin, Position, Rect};
 
 use super::commands::{self, Act};
 use super::jobs::{Job, Message};
-use super::screens::{Tab, commit, history, listing};
+use super::screens::{Tab, commit, listing, trials};
 use super::state::{Effect, Scan, State};
 use super::survey::Survey;
 use super::{keys, view};
@@ -28,7 +28,7 @@ pub fn update(state: &mut State, message: Message) {
         Message::Edited(Ok(())) => state.rescan(),
         Message::Edited(Err(error)) => state.fail("The editor failed", &error),
         Message::Revised { original, revised } => commit::revised(state, original, revised),
-        Message::Recovered(note) => state.warn(note),
+
         Message::Scanned(survey) => scanned(state, survey),
         Message::History(history) => state.history = Some(history),
         Message::Loaded { ticket, page } if ticket == state.shown.ticket => {
@@ -44,7 +44,16 @@ pub fn update(state: &mut State, message: Message) {
             state.writing = Some(format!("Committing {} of {total}…", (done + 1).min(total)))
         }
         Message::Applied(applied) => commit::applied(state, applied),
-        Message::Undone(undone) => history::undone(state, undone),
+        Message::Written(written) => {
+            state.finish_writing();
+            match written {
+                Ok(notice) => state.tell(notice),
+                Err(error) => state.fail("Nothing was changed", &error),
+            }
+        }
+        Message::StageEnded(slot, outcome) => trials::stage_ended(state, &slot, outcome),
+        Message::Tested { reports, stored } => trials::ended(state, reports, stored),
+        Message::ColumnsRead(types) => trials::columns_read(state, types),
     }
     settle(state);
 }

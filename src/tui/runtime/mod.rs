@@ -13,6 +13,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use super::jobs::{Job, Message};
+use super::screens::summary::Reporter;
 use super::state::{Effect, State};
 use super::{theme, update, view};
 use crate::migration::Options;
@@ -20,13 +21,13 @@ use crate::migration::Options;
 /// How long a frame waits for its diff. Most are ready sooner, and then no empty pane flashes by.
 const PAGE_GRACE: Duration = Duration::from_millis(4);
 
-pub fn run(path: &Path, options: &Options) -> Result<()> {
+pub fn run(path: &Path, options: &Options, reporter: Reporter) -> Result<()> {
     let root = path.canonicalize().with_context(|| format!("cannot open {}", path.display()))?;
     anyhow::ensure!(root.is_dir(), "{} is a file: give the folder of the repository", path.display());
     let (sender, messages) = mpsc::channel();
     let signals = signals::forward(sender.clone())?;
     let mut screen = terminal::Screen::open()?;
-    let mut state = State::new(root.clone(), options.clone());
+    let mut state = State::new(root.clone(), options.clone(), reporter);
     let (columns, rows) = crossterm::terminal::size()?;
     update::update(&mut state, Message::Input(crossterm::event::Event::Resize(columns, rows)));
     let colourless = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
@@ -59,7 +60,7 @@ pub fn run(path: &Path, options: &Options) -> Result<()> {
                     sender.send(Message::Revised { original: message.original, revised })?;
                 }
                 Effect::Suspend => screen.lend(signals::suspend)?,
-                Effect::Repaint => screen.lend(|| ())?,
+                Effect::Repaint => screen.forget()?,
                 Effect::Quit => {
                     drop(screen);
                     signals.finish();

@@ -46,9 +46,14 @@ impl Screen {
         give_back();
         let result = borrower();
         take()?;
-        // The screen is blank now. Forgetting the last frame makes the next one draw every cell.
-        self.0.swap_buffers();
+        self.forget()?;
         Ok(result)
+    }
+
+    /// Makes the next frame draw every cell. ratatui's `clear` would ask for the cursor, and so read from the keyboard.
+    pub fn forget(&mut self) -> io::Result<()> {
+        self.0.swap_buffers();
+        queue!(self.0.backend_mut(), BeginSynchronizedUpdate, Clear(ClearType::All))
     }
 }
 

@@ -6,23 +6,24 @@ use crossterm::event::KeyCode;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::{Detail, Screen, Tab, deciding, listing, questions, verdict_counts, verdict_style};
-use crate::migration::{self, Step};
+use super::{Detail, Screen, Tab, deciding, dismissing, listing, questions, verdict_counts, verdict_style};
+use crate::migration::{self, Key, Step};
 use crate::tui::commands::Act;
 use crate::tui::decisions::Choice;
 use crate::tui::keys::Command;
 use crate::tui::state::State;
-use crate::tui::survey::{Survey, verdict_name};
-use crate::tui::text::{self, count, span};
+use crate::tui::survey::Survey;
+use crate::tui::text::{self, span};
 use crate::tui::theme;
 use crate::tui::widgets::prose::Prose;
 use crate::uses::Risk;
+use crate::wording::count;
 
 /// The first row is the suggestion, so that a step's row is its number.
 pub struct Checklist;
 
 const STEPS: usize = 12;
-const CONNECTION_STEPS: [u8; 2] = [2, 3];
+const CONNECTION_STEPS: [u8; 2] = [Step::REACH, Step::CONNECTIONS];
 const VERDICTS: [(Risk, &str); 3] = [
     (Risk::Safe, "behaves as before"),
     (Risk::Review, "is right if you can answer its question with yes"),
@@ -46,7 +47,7 @@ fn suggestion(state: &State, survey: &Survey) -> Suggestion {
     let suggest = |action: String, reason, act| Suggestion { action, reason, act };
     let [safe, review, manual] = [Risk::Safe, Risk::Review, Risk::Manual].map(|risk| undecided(state, survey, risk));
     let accepted = state.decisions.count(Choice::Accepted);
-    let is_open = |number: u8| survey.migration.steps[usize::from(number) - 1].state != migration::State::Done;
+    let is_open = |number: u8| survey.migration.step(number).state != migration::State::Done;
     if safe > 0 {
         let reason = "`Enter` shows each diff; `a` accepts them all. No file changes until you commit.";
         suggest(format!("review {}", count(safe, "safe change")), reason, |state| listing::browse(state, "safe"))
@@ -100,6 +101,16 @@ impl Screen for Checklist {
         let accept = Command::letter('a', Act::Do(accept_safe), "accept every safe change").hint("accept all safe");
         commands.extend(has_safe.then_some(accept));
         commands.extend(decision_commands(state));
+        if let (Some(survey), number @ 1..) = (&state.survey, state.pane().selected) {
+            let is_confirmed = survey.migration.config.dismissed.contains_key(&Key::step(number as u8));
+            if is_confirmed || step(state, number).state == migration::State::Unknown {
+                let confirm =
+                    Act::Do(|state| dismissing::toggle_confirmed(state, Key::step(state.pane().selected as u8)));
+                let command =
+                    Command::letter('x', confirm, "confirm a step that cannot be checked from here, or reopen it");
+                commands.push(command.hint(if is_confirmed { "reopen" } else { "confirm" }));
+            }
+        }
         commands.extend([
             Command::letter('/', Act::Do(listing::start_filter), "find uses by path, DAG, rule or verdict")
                 .hint("find"),
@@ -119,9 +130,9 @@ impl Screen for Checklist {
             span("░".repeat(STEPS - done), theme::QUIET),
             span(format!(" {done} of {STEPS} steps done"), theme::STRONG),
         ];
-        if survey.counts.total() > 0 {
-            spans.push(span(format!("   {}:", count(survey.counts.total(), "use")), theme::PLAIN));
-            spans.extend(verdict_counts(survey.counts));
+        if survey.migration.counts().total() > 0 {
+            spans.push(span(format!("   {}:", count(survey.migration.counts().total(), "use")), theme::PLAIN));
+            spans.extend(verdict_counts(survey.migration.counts()));
         }
         prose.spans(Span::default(), spans);
     }
@@ -185,20 +196,16 @@ fn overview(state: &State, prose: &mut Prose) {
         return;
     };
     prose.say(suggestion(state, survey).reason);
-    if let Some(refusal) = survey.migration.refusal() {
-        prose.gap().hanging(span("✗ ", theme::BAD), &refusal, theme::PLAIN);
-        prose.hanging(
-            Span::raw("  "),
-            "You can review everything now; you are asked for the version when you commit.",
-            theme::PLAIN,
-        );
+    if let Some(blocker) = survey.migration.refusal().and(survey.migration.step(Step::INSTALL).notes.first()) {
+        let advice = format!("{blocker}. You can review now; the commit asks which version you will run.");
+        prose.gap().hanging(span("✗ ", theme::BAD), &advice, theme::PLAIN);
     }
-    if survey.counts.total() > 0 {
+    if survey.migration.counts().total() > 0 {
         prose
             .gap()
             .say("A use is a place that depends on the plugin. Uses that must move together are one change, which:");
         for (risk, meaning) in VERDICTS {
-            prose.hanging(span(format!("{:<7}", verdict_name(risk)), verdict_style(risk)), meaning, theme::PLAIN);
+            prose.hanging(span(format!("{:<7}", risk.name()), verdict_style(risk)), meaning, theme::PLAIN);
         }
     }
     if !survey.migration.notices.is_empty() {
@@ -219,7 +226,7 @@ fn open(state: &mut State) {
     };
     if CONNECTION_STEPS.contains(&step.number) {
         state.open(Tab::Connections);
-    } else if step.number == 1 && survey.migration.refusal().is_some() {
+    } else if step.number == Step::INSTALL && survey.migration.refusal().is_some() {
         questions::airflow_version(state);
     } else if survey.migration.findings.iter().any(|finding| finding.step == step.number) {
         listing::browse(state, &format!("step:{}", step.number));

@@ -16,10 +16,11 @@ use crate::tui::jobs::{Job, Subject};
 use crate::tui::keys::Command;
 use crate::tui::state::{Effect, State};
 use crate::tui::survey::Survey;
-use crate::tui::text::{self, count, span};
+use crate::tui::text::{self, span};
 use crate::tui::theme;
 use crate::tui::widgets::form::Field;
 use crate::tui::widgets::prose::Prose;
+use crate::wording::count;
 
 /// Lists the commits, then the accepted changes that are held back.
 pub struct Commit;
@@ -104,11 +105,7 @@ pub fn apply(state: &mut State, draft: Arc<Draft>, to: Destination) {
 }
 
 pub fn applied(state: &mut State, applied: Result<Applied>) {
-    state.writing = None;
-    state.drafting.outdate();
-    state.rescan();
-    // A hook or a signing program may have written to the terminal.
-    state.effects.push(Effect::Repaint);
+    state.finish_writing();
     let applied = match applied {
         Ok(applied) => applied,
         Err(error) => return state.fail("Nothing was committed", &error),
@@ -116,19 +113,22 @@ pub fn applied(state: &mut State, applied: Result<Applied>) {
     let commits = &applied.plan.commits;
     if !commits.is_empty() {
         state.drafting.draft = None;
-        state.open(if applied.ids.is_empty() { Tab::Summary } else { Tab::History });
+        let made = applied.ids.iter().filter(|id| !id.is_empty()).count();
+        state.open(if made == 0 { Tab::Summary } else { Tab::History });
         state.pane_mut().selected = 0;
-        state.tell(match applied.ids.len() {
+        state.tell(match made {
             0 => "The files are written, and nothing is committed.".to_owned(),
-            made => format!("Made {}. `6` shows the deploy order, `Esc` what is next.", count(made, "commit")),
+            _ => format!("Made {}. `6` shows the deploy order, `Esc` what is next.", count(made, "commit")),
         });
-        state.deploy = applied.plan.deploy.clone();
+        state.uncommitted_deploy = if made == 0 { applied.plan.deploy.clone() } else { Vec::new() };
     }
+    let mut prose = Prose::default();
+    super::bullets(&mut prose, [&applied.failures[..], &applied.notices].concat().into_iter());
     if !applied.failures.is_empty() {
-        let mut prose = Prose::default();
-        super::bullets(&mut prose, applied.failures.iter().cloned());
         prose.gap().say("What was left out is still accepted. Put the cause right, then commit again.");
         state.dialog = Some(Dialog::new("Not everything was committed", &prose));
+    } else if !applied.notices.is_empty() {
+        state.dialog = Some(Dialog::new("Good to know", &prose));
     }
 }
 

@@ -1,29 +1,94 @@
-//! The connections that plugin code uses.
+//! Each connection before and after, who uses it, and how its live test went.
 
-use ratatui::text::Line;
+use std::collections::BTreeSet;
 
-use super::{Detail, Screen, read_command};
-use crate::migration::Connection;
+use crossterm::event::KeyCode;
+use ratatui::text::{Line, Span};
+
+use super::trials::{self, Slot};
+use super::{Detail, Screen, bullets, dismissing, listing};
+use crate::connections::{Connection, Definition, Fields, Place, Progress, Standing};
+use crate::migration::Key;
 use crate::tui::commands::Act;
 use crate::tui::keys::Command;
 use crate::tui::state::State;
-use crate::tui::text::{count, span};
+use crate::tui::survey::Survey;
+use crate::tui::text::{self, span};
 use crate::tui::theme;
 use crate::tui::widgets::prose::Prose;
+use crate::wording::count;
 
 pub struct Connections;
 
+/// A row: one definition of a connection, or a connection that no file defines.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    pub connection: &'a Connection,
+    pub definition: Option<&'a Definition>,
+    nth: usize,
+}
+
+impl Entry<'_> {
+    pub fn slot(self) -> Slot {
+        (self.connection.id.clone(), self.nth)
+    }
+
+    fn place(self) -> String {
+        self.definition.map_or("not in the repository".to_owned(), |definition| definition.place.to_string())
+    }
+}
+
 fn connections(state: &State) -> &[Connection] {
-    state.survey.as_ref().map_or(&[], |survey| &survey.migration.connections)
+    state.survey.as_ref().map_or(&[], |survey| &survey.migration.definitions.connections)
+}
+
+pub fn entries(state: &State) -> impl Iterator<Item = Entry<'_>> {
+    connections(state).iter().flat_map(|connection| {
+        let entry = move |nth| Entry { connection, definition: connection.definitions.get(nth), nth };
+        (0..connection.definitions.len().max(1)).map(entry)
+    })
+}
+
+pub fn selected(state: &State) -> Option<Entry<'_>> {
+    entries(state).nth(state.pane().selected)
 }
 
 impl Screen for Connections {
-    fn commands(&self, _: &State) -> Vec<Command<Act>> {
-        vec![read_command()]
+    fn commands(&self, state: &State) -> Vec<Command<Act>> {
+        let Some(entry) = selected(state) else { return Vec::new() };
+        let letter = |letter, act, help| Command::letter(letter, Act::Do(act), help);
+        let mut commands = vec![
+            letter('t', trials::test_selected, "connect to this server and test it; it only reads").hint("test"),
+            Command::new([KeyCode::Enter], Act::Do(trials::ask_for_target), "test with another host, port or login")
+                .hint("test with…"),
+        ];
+        if trials::passed(state, entry).is_some() {
+            commands.push(
+                letter('d', trials::read_column_types, "answer questions on values from this server's tables")
+                    .hint("read types"),
+            );
+        }
+        commands.extend([
+            letter('T', trials::test_all, "test every connection").hint_if(entries(state).nth(1).is_some(), "test all"),
+            letter('r', review_uses, "review the changes that depend on it").hint("its uses"),
+        ]);
+        if entry.definition.is_some_and(|definition| matches!(definition.place, Place::File { .. })) {
+            commands.push(letter('e', edit, "open its definition in $VISUAL or $EDITOR").hint("edit"));
+        }
+        if entry.connection.switched() == Standing::Unknown {
+            let hint = if is_confirmed(state, entry.connection) { "reopen" } else { "switched it" };
+            commands.push(letter('x', confirm, "confirm that you switched it in Airflow, or reopen it").hint(hint));
+        }
+        commands
     }
 
     fn banner(&self, state: &State, prose: &mut Prose) {
-        prose.styled(&count(connections(state).len(), "connection"), theme::STRONG);
+        let all = connections(state);
+        let reachable = all.iter().filter(|it| it.http_reachable() == Standing::Done).count();
+        let switched = all.iter().filter(|it| it.switched() == Standing::Done || is_confirmed(state, it)).count();
+        let progress =
+            span(format!("{reachable} reached over HTTP, {switched} switched to the provider"), theme::PLAIN);
+        prose.spans(span(format!("{}: ", count(all.len(), "connection")), theme::STRONG), vec![progress]);
     }
 
     fn title(&self, _: &State) -> String {
@@ -31,20 +96,92 @@ impl Screen for Connections {
     }
 
     fn rows(&self, state: &State) -> usize {
-        connections(state).len()
+        entries(state).count()
     }
 
-    fn row(&self, state: &State, index: usize, _: usize) -> Line<'static> {
-        span(&connections(state)[index].id, theme::PLAIN).into()
+    fn row(&self, state: &State, index: usize, width: usize) -> Line<'static> {
+        let Some(entry) = entries(state).nth(index) else { return Line::default() };
+        let left = vec![span(&entry.connection.id, theme::STRONG), span(format!("  {}", entry.place()), theme::QUIET)];
+        text::spread(left, vec![Span::raw(" "), trials::status(state, entry)], width)
     }
 
-    fn detail(&self, state: &State, selected: Option<usize>) -> Detail {
+    fn detail(&self, state: &State, _: Option<usize>) -> Detail {
         let mut prose = Prose::default();
-        if let Some((survey, index)) = state.survey.as_ref().zip(selected) {
-            let migration = &survey.migration;
-            let place = |&change: &usize| migration.findings[migration.changes[change].lead].place();
-            super::bullets(prose.heading("Used by"), connections(state)[index].users.iter().map(place));
+        let Some((survey, entry)) = state.survey.as_ref().zip(selected(state)) else {
+            prose.say(if state.survey.is_some() {
+                "No code here names a connection, and no file defines one."
+            } else {
+                "Scanning…"
+            });
+            return Detail { title: "Details".to_owned(), prose, ..Detail::default() };
+        };
+        trials::describe(state, entry, &mut prose);
+        match entry.definition {
+            Some(definition) => describe(definition, &mut prose),
+            None => _ = prose.gap().markdown(&entry.connection.advice()),
         }
-        Detail { title: "Details".to_owned(), prose, ..Detail::default() }
+        users(survey, &entry.connection.id, &mut prose);
+        Detail { title: format!("{} · {}", entry.connection.id, entry.place()), prose, ..Detail::default() }
+    }
+}
+
+fn describe(definition: &Definition, prose: &mut Prose) {
+    let summary = |fields: &Option<Fields>| fields.as_ref().map(Fields::summary);
+    let labels = if definition.progress == Progress::Switched {
+        [None, Some("done  ")]
+    } else {
+        [Some("before"), Some("after ")]
+    };
+    prose.gap();
+    for ((label, fields), style) in
+        labels.into_iter().zip([&definition.before, &definition.after]).zip([theme::BAD, theme::GOOD])
+    {
+        if let Some((label, summary)) = label.zip(summary(fields)) {
+            prose.spans(span(format!("{label} "), style.bold()), vec![span(summary, theme::PLAIN)]);
+        }
+    }
+    bullets(prose, definition.dropped.iter().map(|(name, cost)| format!("`{name}` is dropped: {cost}.")));
+    bullets(prose, definition.notes.iter().cloned());
+}
+
+/// By DAG where the file declares one, else by file.
+fn users(survey: &Survey, id: &str, prose: &mut Prose) {
+    let migration = &survey.migration;
+    let changes = migration.connection(id).into_iter().flat_map(|connection| &connection.users);
+    let paths: BTreeSet<_> = changes
+        .flat_map(|&change| migration.findings_of(&migration.changes[change]))
+        .map(|it| &it.usage.path)
+        .collect();
+    let named = |path: &String| match survey.dags_in(path) {
+        [] => path.clone(),
+        dags => format!("`{}` in {path}", dags.join("`, `")),
+    };
+    if paths.is_empty() {
+        prose.gap().say("No code here opens it by name through the plugin.");
+    } else {
+        bullets(prose.heading("Used by"), paths.into_iter().map(named));
+    }
+}
+
+fn review_uses(state: &mut State) {
+    if let Some(filter) = selected(state).map(|entry| format!("connection:{}", entry.connection.id)) {
+        listing::browse(state, &filter);
+    }
+}
+
+fn edit(state: &mut State) {
+    if let Some(Place::File { path, line }) = selected(state).and_then(|entry| Some(entry.definition?.place.clone())) {
+        state.edit(&path, line);
+    }
+}
+
+fn is_confirmed(state: &State, connection: &Connection) -> bool {
+    let key = Key::connection(&connection.id);
+    state.survey.as_ref().is_some_and(|survey| survey.migration.config.dismissed.contains_key(&key))
+}
+
+fn confirm(state: &mut State) {
+    if let Some(key) = selected(state).map(|entry| Key::connection(&entry.connection.id)) {
+        dismissing::toggle_confirmed(state, key);
     }
 }

@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use super::listing;
 use crate::migration::{Change, Finding};
-use crate::tui::decisions::{Choice, is_decidable};
+use crate::tui::decisions::Choice;
 use crate::tui::state::State;
 use crate::tui::survey::Survey;
-use crate::tui::text::count;
 use crate::uses::Risk;
+use crate::wording::count;
 
 /// The first row from `start` on, wrapping round, whose change waits for a decision.
 pub fn next_undecided(state: &State, survey: &Survey, start: usize) -> Option<usize> {
     let waits = |(_, finding): &(usize, &Finding)| {
-        is_decidable(survey.change_of(finding)) && state.decisions.of(finding.change).is_none()
+        survey.change_of(finding).is_applicable() && state.decisions.of(finding.change).is_none()
     };
     let waiting = state.listing.uses(survey).filter(waits);
     // The use that leads a change says most about it; an import that goes with it says little.
@@ -45,7 +45,7 @@ pub fn selected_row(state: &mut State, choice: Choice) {
         Choice::Rejected => asked.len() == 1,
     };
     let is_settled =
-        |&other: &usize| is_decidable(&changes[other]) && (other == index || shares_answer(other, &changes[other]));
+        |&other: &usize| changes[other].is_applicable() && (other == index || shares_answer(other, &changes[other]));
     let settled: Vec<_> = (0..changes.len()).filter(is_settled).collect();
     let altered = record(state, settled, Some(choice));
     if altered > 1 {
@@ -90,7 +90,7 @@ fn many(state: &mut State, survey: &Survey, mut indices: Vec<usize>, choice: Cho
     let changes = &survey.migration.changes;
     indices.sort_unstable();
     indices.dedup();
-    indices.retain(|&index| is_decidable(&changes[index]));
+    indices.retain(|&index| changes[index].is_applicable());
     let (asking, plain): (Vec<_>, Vec<_>) =
         indices.into_iter().partition(|&index| choice == Choice::Accepted && changes[index].risk == Risk::Review);
     let asking = asking.into_iter().filter(|&index| state.decisions.of(index).is_none()).count();

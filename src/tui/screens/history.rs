@@ -1,18 +1,21 @@
 //! The migration's commits, and the way to take one back.
 
-use anyhow::Result;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
 use ratatui::text::Line;
 
 use super::{Detail, Screen, commit, read_command};
-use crate::git;
+use crate::git::{self, Git};
 use crate::tui::commands::Act;
 use crate::tui::dialog::Dialog;
-use crate::tui::jobs::{Job, Subject};
+use crate::tui::jobs::Subject;
 use crate::tui::keys::Command;
-use crate::tui::state::{Effect, State};
-use crate::tui::text::{self, count, span};
+use crate::tui::state::State;
+use crate::tui::text::{self, span};
 use crate::tui::theme;
 use crate::tui::widgets::prose::Prose;
+use crate::wording::count;
 
 pub struct History;
 
@@ -77,8 +80,8 @@ fn ask_to_undo(state: &mut State) {
     prose.verbatim(&format!("{} {}", latest.short_id(), latest.subject), theme::STRONG).gap();
     prose.say("It is dropped if it is still yours alone, and otherwise reverted by a new commit. Its changes return to the review.");
     let undo = move |state: &mut State| {
-        state.writing = Some("Undoing…".to_owned());
-        state.run(Job::Undo { root: state.root.clone(), commit: latest.id.clone() });
+        let (root, id) = (state.root.clone(), latest.id.clone());
+        state.write("Undoing…", move || undo(&root, &id));
     };
     state.dialog = Some(Dialog::new("Undo the latest commit?", &prose).choice('y', "Undo it", undo).choice(
         'n',
@@ -87,12 +90,10 @@ fn ask_to_undo(state: &mut State) {
     ));
 }
 
-pub fn undone(state: &mut State, undone: Result<git::Undone>) {
-    state.writing = None;
-    state.rescan();
-    state.effects.push(Effect::Repaint);
-    match undone {
-        Ok(undone) => state.tell(undone.to_string()),
-        Err(error) => state.fail("Nothing was undone", &error),
-    }
+fn undo(root: &Path, confirmed: &str) -> Result<String> {
+    let git = Git::require(root)?;
+    let writer = git.lock()?;
+    let latest = git.log()?.pop().map(|commit| commit.id);
+    ensure!(latest.as_deref() == Some(confirmed), "the history has changed since you were asked: look again");
+    Ok(writer.undo()?.context("no commit of the migration is left")?.to_string())
 }

@@ -4,11 +4,13 @@ pub mod checklist;
 pub mod commit;
 pub mod connections;
 mod deciding;
+mod dismissing;
 pub mod history;
 pub mod listing;
 mod questions;
 pub mod review;
 pub mod summary;
+pub mod trials;
 
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
@@ -17,7 +19,6 @@ use super::commands::Act;
 use super::jobs::Subject;
 use super::keys::Command;
 use super::state::State;
-use super::survey::verdict_name;
 use super::text::span;
 use super::theme;
 use super::widgets::prose::Prose;
@@ -116,7 +117,7 @@ fn verdict_style(risk: Risk) -> Style {
 /// `3 safe  1 manual`
 fn verdict_counts(counts: Counts) -> Vec<Span<'static>> {
     let all = [(counts.safe, Risk::Safe), (counts.review, Risk::Review), (counts.manual, Risk::Manual)];
-    let spelled = |(count, risk)| span(format!("  {count} {}", verdict_name(risk)), verdict_style(risk));
+    let spelled = |(count, risk): (usize, Risk)| span(format!("  {count} {}", risk.name()), verdict_style(risk));
     all.into_iter().filter(|(count, _)| *count > 0).map(spelled).collect()
 }
 

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use super::commit::{Draft, apply};
+use crate::dependencies::{MINIMUM_AIRFLOW, Version};
 use crate::git;
-use crate::migration::{Destination, Split};
+use crate::migration::{Destination, Split, Step};
 use crate::tui::dialog::Dialog;
 use crate::tui::state::State;
-use crate::tui::text::count;
 use crate::tui::widgets::form::Field;
 use crate::tui::widgets::prose::Prose;
+use crate::wording::count;
 
 /// Branches that are usually deployed as they are, so a new one is offered first.
 const TRUNKS: [&str; 7] = ["main", "master", "develop", "dev", "trunk", "prod", "production"];
@@ -27,10 +28,16 @@ pub fn ask_what_is_open(state: &mut State) -> bool {
 
 pub fn airflow_version(state: &mut State) {
     let mut prose = Prose::default();
-    prose.say(&state.survey.as_ref().and_then(|survey| survey.migration.refusal()).unwrap_or_default());
+    let notes = state.survey.as_ref().map_or(&[][..], |survey| &survey.migration.step(Step::INSTALL).notes);
+    super::bullets(&mut prose, notes.iter().cloned());
     prose.gap().say("Name the version that the migrated code will run on. clickshift leaves your Airflow pin alone, and the deploy order will say if an upgrade comes first.");
-    let field = Field::new("Airflow", state.options.airflow.as_deref().unwrap_or("2.11"));
+    let field = Field::new("Airflow", &state.options.airflow.clone().unwrap_or(MINIMUM_AIRFLOW.to_string()));
     state.dialog = Some(Dialog::new("Which Airflow will run this?", &prose).form([field], "go on", |state, fields| {
+        let version: Version = fields[0].value().parse()?;
+        anyhow::ensure!(
+            version >= MINIMUM_AIRFLOW,
+            "{version} is too old: the provider needs {MINIMUM_AIRFLOW} or later."
+        );
         state.options.airflow = Some(fields[0].value().to_owned());
         state.drafting.outdate();
         state.rescan();

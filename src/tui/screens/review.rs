@@ -4,19 +4,20 @@ use crossterm::event::KeyCode;
 use ratatui::text::{Line, Span};
 
 use super::listing::{self, Row};
-use super::{Detail, Screen, Tab, deciding, read_command, verdict_counts, verdict_style};
-use crate::migration::{Counts, Dismissal, Finding};
+use super::{Detail, Screen, Tab, deciding, dismissing, read_command, verdict_counts, verdict_style};
+use crate::migration::{Counts, Finding};
 use crate::tui::commands::Act;
-use crate::tui::decisions::{Choice, is_decidable};
+use crate::tui::decisions::Choice;
 use crate::tui::dialog::Dialog;
 use crate::tui::jobs::Subject;
 use crate::tui::keys::Command;
 use crate::tui::state::State;
-use crate::tui::survey::{Survey, verdict_name};
-use crate::tui::text::{self, count, span};
+use crate::tui::survey::Survey;
+use crate::tui::text::{self, span};
 use crate::tui::theme;
 use crate::tui::widgets::prose::Prose;
 use crate::uses::{Risk, Verdict};
+use crate::wording::count;
 
 pub struct Review;
 
@@ -27,7 +28,7 @@ impl Screen for Review {
         let mut commands = Vec::new();
         let selected = state.survey.as_deref().zip(listing::selected(state));
         let change = selected.map(|(survey, row)| (row, survey.change_of(&survey.migration.findings[row.finding])));
-        let is_manual = change.is_some_and(|(row, change)| !row.is_heading && !is_decidable(change));
+        let is_manual = change.is_some_and(|(row, change)| !row.is_heading && !change.is_applicable());
         if let Some((row, change)) = change.filter(|_| !is_manual) {
             let [yes, no] = match change.risk {
                 _ if row.is_heading => ["accept file", "reject"],
@@ -56,6 +57,17 @@ impl Screen for Review {
             ]);
         }
         commands.extend(super::checklist::decision_commands(state));
+        if let Some((survey, row)) = selected.filter(|(_, row)| !row.is_heading) {
+            let hint = if survey.migration.is_open(&survey.migration.findings[row.finding]) {
+                "set aside"
+            } else {
+                "bring back"
+            };
+            commands.push(
+                letter('x', dismissing::toggle, "set it aside with a reason, or bring it back")
+                    .hint_if(is_manual, hint),
+            );
+        }
         commands.extend(selected.map(|_| letter('i', explain, "explain this rule").hint("why")));
         commands.push(letter('/', listing::start_filter, "filter by path, DAG, rule, verdict or step").hint("filter"));
         if !state.listing.filter.value().is_empty() && !state.pane().reading {
@@ -67,7 +79,7 @@ impl Screen for Review {
     fn banner(&self, state: &State, prose: &mut Prose) {
         let Some(survey) = &state.survey else { return };
         let [accepted, rejected] = [Choice::Accepted, Choice::Rejected].map(|choice| state.decisions.count(choice));
-        let open = survey.migration.changes.iter().filter(|change| is_decidable(change)).count();
+        let open = survey.migration.changes.iter().filter(|change| change.is_applicable()).count();
         let spans = vec![
             span(format!("{}: ", count(open, "change")), theme::STRONG),
             span(format!("[✓] {accepted} accepted  "), theme::GOOD),
@@ -101,12 +113,12 @@ impl Screen for Review {
         let mark = match state.decisions.of(finding.change) {
             Some(Choice::Accepted) => span(" [✓]", theme::GOOD),
             Some(Choice::Rejected) => span(" [✗]", theme::BAD),
-            None if is_decidable(change) => span(" [ ]", theme::PLAIN),
+            None if change.is_applicable() => span(" [ ]", theme::PLAIN),
             None => span("    ", theme::PLAIN),
         };
-        let verdict = match change.dismissed {
-            true => span(" aside ", theme::QUIET),
-            false => span(format!(" {:<6}", verdict_name(change.risk)), verdict_style(change.risk)),
+        let verdict = match survey.migration.is_open(finding) {
+            true => span(format!(" {:<6}", change.risk.name()), verdict_style(change.risk)),
+            false => span(" aside ", theme::QUIET),
         };
         let line = span(format!("{:>4} ", finding.usage.line), theme::QUIET);
         text::spread(
@@ -159,14 +171,16 @@ fn use_detail(survey: &Survey, finding: &Finding) -> Detail {
     let (migration, usage, change) = (&survey.migration, &finding.usage, survey.change_of(finding));
     let mut prose = Prose::default();
     prose.hanging(
-        span(format!("{}: ", verdict_name(change.risk)), verdict_style(change.risk).bold()),
+        span(format!("{}: ", change.risk.name()), verdict_style(change.risk).bold()),
         &usage.message,
         theme::PLAIN,
     );
-    for dismissal in migration.findings_of(change).filter_map(|finding| finding.dismissal.as_ref()).take(1) {
-        let (Dismissal::Skipped(reason) | Dismissal::Confirmed(reason)) = dismissal;
-        let verb = if matches!(dismissal, Dismissal::Skipped(_)) { "Stays on the plugin" } else { "Needs no change" };
-        prose.styled(&format!("{verb}: {reason}"), theme::ACCENT);
+    if let Some(dismissal) = finding
+        .dismissal
+        .as_ref()
+        .or_else(|| migration.findings_of(change).find_map(|it| it.dismissal.as_ref()).filter(|_| change.dismissed))
+    {
+        prose.styled(&format!("Set aside, as {}: {}", dismissal.name(), dismissal.reason()), theme::ACCENT);
     }
     let lead = &migration.findings[change.lead];
     match &usage.verdict {

@@ -1,23 +1,48 @@
-//! The last screen: what is left, and what to deploy in which order.
+//! The last screen: what is left, what to deploy in which order, what `verify` found, and the report.
 
+use std::fs::File;
+use std::io::Write;
+
+use anyhow::{Context, Result, ensure};
 use ratatui::text::Line;
 
-use super::{Detail, Screen, checklist, read_command, verdict_counts};
-use crate::migration;
+use super::{Detail, Screen, bullets, checklist, read_command, verdict_counts};
+use crate::migration::{self, Migration};
 use crate::tui::commands::Act;
+use crate::tui::dialog::Dialog;
+use crate::tui::jobs::Subject;
 use crate::tui::keys::Command;
 use crate::tui::state::State;
 use crate::tui::text::span;
 use crate::tui::theme;
+use crate::tui::widgets::form::Field;
 use crate::tui::widgets::prose::Prose;
+use crate::verify::{self, Outcome};
 
 pub struct Summary;
 
-const SECTIONS: [&str; 2] = ["What is left", "Deploy order"];
+/// Writes the Markdown that `clickshift report` prints.
+pub type Reporter = fn(&Migration) -> Result<String>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Section {
+    Left,
+    Deploy,
+    Verification,
+    Report,
+}
+
+const SECTIONS: [(Section, &str); 4] = [
+    (Section::Left, "What is left"),
+    (Section::Deploy, "Deploy order"),
+    (Section::Verification, "Last verify"),
+    (Section::Report, "Report"),
+];
 
 impl Screen for Summary {
     fn commands(&self, _: &State) -> Vec<Command<Act>> {
-        vec![read_command()]
+        let save = Command::letter('w', Act::Do(ask_where), "write the report to a file").hint("write the report");
+        vec![save, read_command()]
     }
 
     fn banner(&self, state: &State, prose: &mut Prose) {
@@ -33,23 +58,116 @@ impl Screen for Summary {
     }
 
     fn row(&self, _: &State, index: usize, _: usize) -> Line<'static> {
-        span(SECTIONS[index], theme::PLAIN).into()
+        span(SECTIONS[index].1, theme::PLAIN).into()
     }
 
     fn detail(&self, state: &State, selected: Option<usize>) -> Detail {
-        let (mut prose, section) = (Prose::default(), selected.unwrap_or(0));
-        if section == 0 {
-            let steps = state.survey.iter().flat_map(|survey| &survey.migration.steps);
-            for step in steps.filter(|step| step.state != migration::State::Done) {
-                prose.spans(span(step.title, theme::STRONG), verdict_counts(step.counts));
-            }
-        } else {
-            super::bullets(&mut prose, state.deploy.iter().cloned());
+        let (section, title) = SECTIONS[selected.unwrap_or(0)];
+        let mut detail = Detail {
+            title: title.to_owned(),
+            subject: Some(Subject::Summary(section, state.reporter)),
+            ..Detail::default()
+        };
+        if section == Section::Deploy && !state.uncommitted_deploy.is_empty() {
+            numbered(detail.prose.say("For the files that were just written:").gap(), &state.uncommitted_deploy);
+            detail.subject = None;
         }
-        Detail { title: SECTIONS[section].to_owned(), prose, ..Detail::default() }
+        detail
     }
 
     fn narrow_list(&self) -> Option<u16> {
-        Some(20)
+        Some(17)
     }
+}
+
+impl Section {
+    /// It may read the history and every file, so it runs as a job.
+    pub fn write(self, migration: &Migration, report: Reporter, prose: &mut Prose) -> Result<()> {
+        match self {
+            Self::Left => what_is_left(migration, prose),
+            Self::Deploy => match &migration.history()?.deploy[..] {
+                [] => _ = prose.say("Nothing is committed yet, so there is nothing to deploy."),
+                order => numbered(prose, order),
+            },
+            Self::Verification => verification(migration, prose),
+            Self::Report => _ = prose.verbatim(&report(migration)?, theme::PLAIN),
+        }
+        Ok(())
+    }
+}
+
+fn numbered(prose: &mut Prose, steps: &[String]) {
+    for (index, step) in steps.iter().enumerate() {
+        prose.hanging(span(format!("{}. ", index + 1), theme::KEY), step, theme::PLAIN);
+    }
+}
+
+fn what_is_left(migration: &Migration, prose: &mut Prose) {
+    if migration.steps.iter().all(|step| step.state == migration::State::Done) {
+        prose.styled("✓ Nothing: all twelve steps are done.", theme::GOOD);
+        prose.gap().say("Follow the deploy order, below, and put the report in your pull request.");
+    }
+    for step in migration.steps.iter().filter(|step| step.state != migration::State::Done) {
+        let (mark, style) = checklist::state_mark(step.state);
+        let title = span(format!("Step {}, {}: {}", step.number, step.title, step.state.name()), theme::STRONG);
+        prose.gap().spans(span(format!("{mark} "), style), [vec![title], verdict_counts(step.counts)].concat());
+        let open = migration.findings.iter().filter(|it| it.step == step.number && migration.is_open(it));
+        let uses = open.map(|it| format!("`{}` {}", it.place(), it.usage.message));
+        bullets(prose, step.notes.iter().cloned().chain(uses).collect::<Vec<_>>().into_iter());
+    }
+}
+
+fn verification(migration: &Migration, prose: &mut Prose) {
+    let how = "`clickshift verify --python EXE` loads your DAGs as they were and as they are, in your own Airflow \
+               environment, and compares what they would send to ClickHouse.";
+    let Some(last) = verify::last(migration.workspace()) else {
+        prose.say("It has not been run here.").gap().say(how);
+        return;
+    };
+    let (mark, style) = match last.passed() {
+        _ if last.is_stale => ("? ", theme::CAUTION),
+        true => ("✓ ", theme::GOOD),
+        false => ("✗ ", theme::BAD),
+    };
+    prose.hanging(span(mark, style), &last.summary(), theme::STRONG);
+    for finding in &last.results {
+        if let Outcome::Different { differences } = &finding.outcome {
+            prose.gap().hanging(span("different ", theme::BAD), &finding.place(), theme::STRONG);
+            for difference in differences {
+                prose.verbatim(&difference.what, theme::PLAIN);
+                prose.hanging(span("- ", theme::BAD), &difference.before, theme::BAD);
+                prose.hanging(span("+ ", theme::GOOD), &difference.after, theme::GOOD);
+            }
+        }
+    }
+    prose.gap();
+    for finding in &last.results {
+        if let Outcome::NotCompared { reason } = &finding.outcome {
+            prose.hanging(
+                span("not compared ", theme::CAUTION),
+                &format!("{}: {reason}", finding.place()),
+                theme::PLAIN,
+            );
+        }
+    }
+}
+
+fn ask_where(state: &mut State) {
+    let mut prose = Prose::default();
+    prose.say(
+        "Markdown for the pull request; `clickshift report` prints the same. A relative path starts at the repository.",
+    );
+    let dialog = Dialog::new("Write the report", &prose);
+    state.dialog = Some(dialog.form([Field::new("File", "clickshift-report.md")], "write", |state, fields| {
+        ensure!(!fields[0].value().is_empty(), "Name a file.");
+        let (survey, path) = (state.survey.clone().context("there is no scan")?, state.root.join(fields[0].value()));
+        let reporter = state.reporter;
+        state.write("Writing the report…", move || {
+            let report = reporter(&survey.migration)?;
+            let written = File::create_new(&path).and_then(|mut file| file.write_all(report.as_bytes()));
+            written.with_context(|| format!("cannot create {}", path.display()))?;
+            Ok(format!("Wrote {}.", path.display()))
+        });
+        Ok(())
+    }));
 }
