@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::compose::{ComposeFiles, Service};
 use super::definition::{Definition, Place, Progress};
-use super::fields::{Fields, PROVIDER_TYPE};
+use super::fields::{Fields, PROVIDER_TYPE, plain};
 use super::layout::{AsWritten, Layout};
 use super::live::{Stored, Target};
+use super::neighbours::Neighbour;
 use super::ownership::Claim;
 use super::sources::{PREFIX, Site};
 use super::translate::{Translation, has_driver_extras, tidied, translate};
@@ -14,6 +15,7 @@ use super::variables::{EnvFiles, Resolver};
 use super::{Options, ports};
 use crate::formats::{Text, shell};
 use crate::rule;
+use crate::secrets::Secret;
 use crate::uses::{Assumption, ConnectionId, Rewrite, Tie, Use, Verdict};
 use crate::workspace::Workspace;
 
@@ -22,6 +24,16 @@ pub(super) struct Located {
     pub place: Place,
     pub site: Site,
     pub variables: Arc<[(Text, Text)]>,
+}
+
+impl Located {
+    /// Several services may take one connection from one anchor or variable.
+    pub fn is_same_value(&self, other: &Self) -> bool {
+        match (&self.site.layout, &other.site.layout) {
+            (Layout::Uri(one), Layout::Uri(another)) => path_of(&self.place) == path_of(&other.place) && one.start() == another.start(),
+            _ => self.place == other.place && self.site.name.span() == other.site.name.span(),
+        }
+    }
 }
 
 pub(super) struct Assessor<'a> {
@@ -55,7 +67,7 @@ impl Assessor<'_> {
             return Some(Located { place: Place::Environment, site, ..found });
         };
         let (layout, anchor) = (Layout::of_value(value), Some(name.clone()));
-        let site = Site { name: known.clone(), is_variable: false, layout, whole: None, anchor };
+        let site = Site { anchor, ..Site::new(known.clone(), layout) };
         Some(Located { place: Place::File { path: path.to_owned(), line: known.line() }, site, ..found })
     }
 
@@ -70,7 +82,8 @@ impl Assessor<'_> {
             after: None,
             dropped: Vec::new(),
             notes: Vec::new(),
-            usage: None,
+            assumptions: Vec::new(),
+ usage: None,
             target: Err(String::new()),
             identity: String::new(),
             present_port: None,
@@ -97,6 +110,20 @@ impl Assessor<'_> {
             }
         }
         definition
+    }
+
+    pub fn neighbour_target(&self, neighbour: &Neighbour) -> Option<Result<Target, String>> {
+        let mut fields = neighbour.endpoint.clone()?;
+        let mut resolver = Resolver::new(&self.env_files, &neighbour.path, &[]);
+        for field in [&mut fields.host, &mut fields.port, &mut fields.login, &mut fields.schema] {
+            *field = resolver.expand(field, 1);
+        }
+        fields.password = Secret::new(resolver.expand(fields.password.expose(), 1));
+        fields.extra.values_mut().for_each(|value| *value = resolver.expand(&plain(value), 1).into());
+        let mut target = Target::of(neighbour.tool.name(), &fields, ports::present(&fields), String::new());
+        target.place = Some(Place::File { path: neighbour.path.clone(), line: neighbour.line });
+        target.route_through(&self.compose.services_near(&neighbour.path, &self.env_files));
+        Some(resolver.check_complete(&fields).map(|()| target))
     }
 
     fn settle(&self, mut case: Case, definition: &mut Definition) {
@@ -132,6 +159,7 @@ impl Assessor<'_> {
         }
         assumptions.extend(case.other_assumptions(definition, self.options));
         (definition.progress, definition.after) = (Progress::Pending, Some(after.clone()));
+ definition.assumptions.clone_from(&assumptions);
         let Place::File { path, line } = definition.place.clone() else { return };
         let splices = definition.site.layout.edit(&case.before, &after);
         definition.splices = splices.clone().unwrap_or_default();
@@ -142,7 +170,7 @@ impl Assessor<'_> {
         usage.ties.extend(definition.splices.first().map(|splice| Tie { path, offset: splice.range.start }));
         definition.usage = Some(usage);
         if splices.is_none() {
-            definition.give_up("its quoting cannot hold the new value");
+            definition.give_up();
         }
     }
 }
@@ -196,9 +224,7 @@ impl Case<'_> {
         if let Some(shared) = &definition.site.anchor {
             assumptions.push(self.assume("value", format!("Is `{id}` the only reader of `{shared}`?")));
         }
-        let may_be_named_at_run_time =
-            [&options.plugin_ids, &options.provider_ids].iter().any(|ids| ids.contains(&ConnectionId::Unknown));
-        if self.claim == Claim::Likeness && !(may_be_named_at_run_time && self.before.conn_type == PROVIDER_TYPE) {
+                if self.claim == Claim::Likeness && !(options.has_unknown_id() && self.before.conn_type == PROVIDER_TYPE) {
             let question = format!("No code here names `{id}`. Does everything that uses it move to the provider?");
             assumptions.push(self.assume("users", question));
         }
@@ -213,20 +239,13 @@ impl Case<'_> {
         looks_switched: bool,
         workspace: &Workspace,
     ) -> Result<Target, String> {
-        let unset = &self.resolver.unset;
+        
         let mut target = Target::of(self.id, &self.resolved, http_port, identity);
         target.place = Some(place.clone());
         target.may_be_native = http_port.is_none() && !looks_switched;
         target.route_through(&self.services);
         target.find_certificates(workspace);
-        if !unset.is_empty() {
-            let names = unset.iter().cloned().collect::<Vec<_>>().join(", ");
-            return Err(format!("it needs {names}, which has no value here: set it in the environment and try again"));
-        }
-        if ports::present(&self.resolved).is_none() {
-            return Err("its port is not a number from 1 to 65535".to_owned());
-        }
-        Ok(target)
+        self.resolver.check_complete(&self.resolved).map(|()| target)
     }
 }
 
@@ -260,10 +279,10 @@ impl Definition {
     }
 
     /// Withdraws the edits of a definition whose new form is known.
-    pub(super) fn give_up(&mut self, reason: &str) {
+    pub(super) fn give_up(&mut self) {
         let ids = self.usage.take().map(|usage| usage.connections).unwrap_or_default();
         let recipe = format!("Change it by hand to {}", self.after.as_ref().map(Fields::summary).unwrap_or_default());
         self.splices.clear();
-        super::ownership::named(&ids).for_each(|id| self.leave_to_user(id, reason, &recipe));
+        super::ownership::named(&ids).for_each(|id| self.leave_to_user(id, "its quoting cannot hold the new value", &recipe));
     }
 }

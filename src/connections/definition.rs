@@ -6,7 +6,7 @@ use super::fields::Fields;
 use super::live::Target;
 use super::sources::Site;
 use crate::splice::Splice;
-use crate::uses::Use;
+use crate::uses::{Assumption, Use};
 
 #[derive(Clone)]
 pub struct Definition {
@@ -20,6 +20,8 @@ pub struct Definition {
     pub dropped: Vec<(String, &'static str)>,
     /// What else the user should know, and why the progress is `Manual` or `Unconfirmed`.
     pub notes: Vec<String>,
+    /// What has to hold for `after` to behave as `before` did.
+    pub assumptions: Vec<Assumption>,
     /// Step 3's use, for a definition in a file that still has to switch.
     pub usage: Option<Use>,
     /// What a live test connects to, or why there is nothing to connect to.

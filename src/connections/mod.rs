@@ -1,7 +1,10 @@
 //! Finds the Airflow connections that the plugin uses, translates them for the provider, and tests them.
 
+pub mod airflow;
 pub mod live;
+pub mod neighbours;
 
+mod assembly;
 mod assessment;
 mod command;
 mod compose;
@@ -22,7 +25,7 @@ use std::path::PathBuf;
 
 pub use definition::{Definition, Place, Progress};
 pub use fields::Fields;
-pub use scanner::scan;
+pub use scanner::{scan, scan_export};
 pub use twin::Twin;
 
 use crate::uses::{ConnectionId, Use};
@@ -33,6 +36,8 @@ pub struct Options {
     pub plugin_ids: BTreeSet<ConnectionId>,
     /// The ids that code opens through the provider.
     pub provider_ids: BTreeSet<ConnectionId>,
+    /// The ids that the user has named as ClickHouse connections, whatever they look like.
+    pub chosen_ids: BTreeSet<String>,
     /// Where live-test results are kept; `None` outside a git repository.
     pub state_dir: Option<PathBuf>,
     /// The user's own answers: the HTTP port of a connection, by its id.
@@ -43,10 +48,23 @@ pub struct Options {
     pub exclude: globset::GlobSet,
 }
 
+impl Options {
+    fn named_ids(&self) -> BTreeSet<String> {
+        let in_code = ownership::named(&self.plugin_ids).chain(ownership::named(&self.provider_ids));
+        in_code.chain(&self.chosen_ids).cloned().collect()
+    }
+
+    fn has_unknown_id(&self) -> bool {
+        self.plugin_ids.contains(&ConnectionId::Unknown) || self.provider_ids.contains(&ConnectionId::Unknown)
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Scan {
     /// Sorted by id.
     pub connections: Vec<Connection>,
+    /// All but those of `neighbours::sql_operators`.
+    pub neighbours: Vec<neighbours::Neighbour>,
     /// Files that may define a connection and could not be read.
     pub notices: Vec<String>,
 }
@@ -76,6 +94,17 @@ impl Scan {
     /// One for each definition in the repository that still has to switch. Its `connections` holds its id.
     pub fn uses(&self) -> impl Iterator<Item = &Use> {
         self.connections.iter().flat_map(|connection| &connection.definitions).filter_map(|found| found.usage.as_ref())
+    }
+
+    /// A manual use for each neighbour that opens one of these connections natively, and so keeps it from switching.
+    pub fn native_neighbours(&self) -> impl Iterator<Item = Use> {
+        let shares = |neighbour: &&neighbours::Neighbour| neighbour.connection.as_ref().is_some_and(|id| self.connection(id).is_some());
+        self.neighbours.iter().filter(shares).filter_map(neighbours::Neighbour::native_use)
+    }
+
+    /// The files of the neighbours for which `clickhouse-driver` has to stay installed.
+    pub fn driver_users(&self) -> impl Iterator<Item = String> {
+        self.neighbours.iter().filter(|neighbour| neighbour.tool.needs_driver()).map(|neighbour| neighbour.path.clone())
     }
 
     /// Step 2. With no connection at all it is `Unknown`.

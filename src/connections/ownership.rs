@@ -28,7 +28,7 @@ pub(super) fn named(ids: &BTreeSet<ConnectionId>) -> impl Iterator<Item = &Strin
 /// Airflow looks a variable up by the id in upper case, so only the code knows how the id is spelled.
 pub(super) fn id_of(site: &Site, known: &BTreeSet<String>) -> String {
     if !site.is_variable {
-        return site.name.to_string();
+        return site.id.clone().unwrap_or_else(|| site.name.to_string());
     }
     known.iter().find(|id| id.to_uppercase() == *site.name).cloned().unwrap_or_else(|| site.name.to_lowercase())
 }
@@ -46,15 +46,15 @@ pub(super) fn claim(id: &str, definitions: &[Option<Fields>], options: &Options)
         (says_clickhouse(id) || says_clickhouse(&fields.host)) && is_native(fields) && !has_own_client
     });
     let is_unreadable = definitions.iter().all(Option::is_none);
-    let has_unknown_id =
-        [&options.plugin_ids, &options.provider_ids].iter().any(|ids| ids.contains(&ConnectionId::Unknown));
-    if options.plugin_ids.contains(&named) {
+        if options.plugin_ids.contains(&named) {
         Some(Claim::Plugin)
+    } else if options.chosen_ids.contains(id) {
+        Some(Claim::Provider)
     } else if options.provider_ids.contains(&named) {
         let may_be_ours = any(&|fields| ports::is_native(&fields.port) || fields.conn_type == "generic");
         (has_type || is_native_clickhouse || is_unreadable || may_be_ours).then_some(Claim::Provider)
     } else {
         let may_be_ours = is_native_clickhouse || (is_unreadable && says_clickhouse(id));
-        (has_type || (has_unknown_id && may_be_ours)).then_some(Claim::Likeness)
+        (has_type || (options.has_unknown_id() && may_be_ours)).then_some(Claim::Likeness)
     }
 }

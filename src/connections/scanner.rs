@@ -1,129 +1,142 @@
-//! Gathers the definitions of a workspace and groups them into connections.
+//! Gathers the definitions and neighbours of a workspace, of an export, or of this process.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::Arc;
 
+use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 
-use super::assessment::{Assessor, Located};
-use super::compose::ComposeFiles;
-use super::definition::{Definition, Place};
-use super::layout::{AsWritten, Layout};
-use super::ownership::{claim, id_of, named};
+use super::assembly::assemble;
+use super::assessment::Located;
+use super::definition::Place;
+use super::layout::Layout;
+use super::neighbours::{self, Neighbour, Tool};
 use super::sources::{self, Format, PREFIX, Search, Site};
-use super::variables::EnvFiles;
-use super::{Connection, Options, Scan, live};
+use super::{Options, Scan};
 use crate::formats::Text;
-use crate::splice;
-use crate::workspace::{Unreadable, Workspace};
+use crate::python::{Flow, Program};
+use crate::workspace::{MAX_FILE_BYTES, Unreadable, Workspace};
+
+#[derive(Default)]
+pub(super) struct Gathered {
+    pub located: Vec<Located>,
+    pub neighbours: Vec<Neighbour>,
+    pub notices: Vec<String>,
+}
 
 pub fn scan(workspace: &Workspace, options: &Options) -> Scan {
-    let ids = ids_in_code(options);
-    let search = Search { ids: &ids, is_export: false };
-    let files = workspace.files().par_iter().filter(|path| !options.exclude.is_match(path));
-    let read: Vec<_> = files.filter_map(|path| in_file(workspace, path, search)).collect();
-    let (mut located, mut notices) = (Vec::new(), Vec::new());
-    for result in read {
-        match result {
-            Ok(found) => located.extend(found),
-            Err(notice) => notices.push(notice),
-        }
-    }
+    let ids = options.named_ids();
+    let mut gathered = gather(workspace, options, &ids);
     if options.process_environment {
-        located.extend(in_process());
+        gathered.located.extend(in_process());
     }
-    Scan { notices, ..assemble(workspace, options, located, search) }
+    assemble(workspace, options, gathered, Search { ids: &ids, is_export: false })
 }
 
-pub(super) fn ids_in_code(options: &Options) -> BTreeSet<String> {
-    named(&options.plugin_ids).chain(named(&options.provider_ids)).cloned().collect()
+/// As `scan`, for the definitions in one file, which may be outside the repository.
+pub fn scan_export(workspace: &Workspace, options: &Options, file: &Path) -> Result<Scan> {
+    let path = file.display().to_string();
+    let size = file.metadata().with_context(|| format!("cannot read {path}"))?.len();
+    ensure!(size <= MAX_FILE_BYTES, "cannot read {path}: {}", Unreadable::TooLarge);
+    let text = std::fs::read_to_string(file).with_context(|| format!("cannot read {path}"))?;
+    let ids = options.named_ids();
+    let search = Search { ids: &ids, is_export: true };
+    let found = sources::find(&path, &Text::file(text), search);
+    if let Some(fault) = &found.fault {
+        bail!("{path}: {fault}");
+    }
+    ensure!(!found.sites.is_empty(), "{path} defines no connection: give an export in JSON, YAML or env form");
+    let gathered = Gathered { located: located(&path, found), ..gather_neighbours(workspace, options, &ids) };
+    Ok(assemble(workspace, options, gathered, search))
 }
 
-fn in_file(workspace: &Workspace, path: &str, search: Search) -> Option<Result<Vec<Located>, String>> {
+/// What the repository says of connections that are defined elsewhere: which of them its neighbours hold on to.
+pub(super) fn gather_neighbours(workspace: &Workspace, options: &Options, ids: &BTreeSet<String>) -> Gathered {
+    let mut neighbours = gather(workspace, options, ids).neighbours;
+    neighbours.retain(|neighbour| neighbour.connection.is_some());
+    Gathered { neighbours, ..Gathered::default() }
+}
+
+fn gather(workspace: &Workspace, options: &Options, ids: &BTreeSet<String>) -> Gathered {
+    let files = workspace.files().par_iter().filter(|path| !options.exclude.is_match(path));
+    let by_file: Vec<_> = files.filter_map(|path| in_file(workspace, path, Search { ids, is_export: false })).collect();
+    let mut all = Gathered { neighbours: neighbours::dlt_files(workspace), ..Gathered::default() };
+    for found in by_file {
+        all.located.extend(found.located);
+        all.neighbours.extend(found.neighbours);
+        all.notices.extend(found.notices);
+    }
+    resolve_imported_ids(workspace, &mut all);
+    all
+}
+
+fn in_file(workspace: &Workspace, path: &str, search: Search) -> Option<Gathered> {
     let format = Format::of(path)?;
-    let notice = |reason: &dyn std::fmt::Display| Err(format!("{path} may define a connection, but {reason}"));
+    let notice = |reason: &dyn std::fmt::Display| vec![format!("{path} may define a connection, but {reason}")];
+    let unread = |reason: &Unreadable| Gathered { notices: notice(reason), ..Gathered::default() };
     let bytes = match workspace.bytes(path) {
-        Ok(bytes) if format == Format::Env && bytes.contains(&0) => return Some(notice(&Unreadable::NotUtf8)),
+        Ok(bytes) if matches!(format, Format::Env | Format::Yaml) && bytes.contains(&0) => return Some(unread(&Unreadable::NotUtf8)),
         Ok(bytes) => bytes,
-        Err(reason) => return matches!(format, Format::Env | Format::Yaml).then(|| notice(&reason)),
+        Err(reason) => return matches!(format, Format::Env | Format::Yaml).then(|| unread(&reason)),
     };
-    if !search.may_match(path, format, &bytes) {
+    let has = |needle: &str| memchr::memmem::find(&bytes, needle.as_bytes()).is_some();
+    let (may_define, has_neighbours) = (search.may_match(path, format, has), neighbours::may_match(path, format, has));
+    if !may_define && !has_neighbours {
         return None;
     }
-    let text = workspace.text(path);
-    let shown = text.as_ref().map_or_else(|_| String::from_utf8_lossy(&bytes).into(), Arc::clone);
-    let (mut located, fault) = locate(path, format, shown, search);
-    if let Err(reason) = text {
-        located.iter_mut().for_each(|found| found.site.layout = Layout::Unreadable(reason.to_string()));
+    let contents = workspace.text(path);
+    let text = Text::file(contents.as_ref().map_or_else(|_| String::from_utf8_lossy(&bytes).into(), Arc::clone));
+    let mut found = sources::find(path, &text, search);
+    if let Err(reason) = contents {
+        found.sites.iter_mut().for_each(|site| site.layout = Layout::Unreadable(reason.to_string()));
     }
-    let is_telling = || String::from_utf8_lossy(&bytes).to_ascii_lowercase().contains("clickhouse");
-    Some(fault.filter(|_| located.is_empty() && is_telling()).map_or(Ok(located), |fault| notice(&fault)))
+    let is_telling = || found.sites.is_empty() && text.to_ascii_lowercase().contains("clickhouse");
+    Some(Gathered {
+        notices: found.fault.as_ref().filter(|_| is_telling()).map(|fault| notice(fault)).unwrap_or_default(),
+        neighbours: if has_neighbours { neighbours::find(path, format, &text, &found.variables) } else { Vec::new() },
+        located: located(path, found),
+    })
 }
 
-/// The definitions in a text, and why it could not be parsed.
-pub(super) fn locate(path: &str, format: Format, text: Arc<str>, search: Search) -> (Vec<Located>, Option<String>) {
-    let found = sources::find(path, format, &Text::file(text), search);
+fn located(path: &str, found: sources::Found) -> Vec<Located> {
     let variables: Arc<[_]> = found.variables.into();
-    let located = |site: Site| {
+    let locate = |site: Site| {
         let place = Place::File { path: path.to_owned(), line: site.name.line() };
         Located { place, site, variables: variables.clone() }
     };
-    (found.sites.into_iter().map(located).collect(), found.fault)
+    found.sites.into_iter().map(locate).collect()
+}
+
+/// An id that its own module does not settle may be a constant of another. Only then is the whole program read.
+fn resolve_imported_ids(workspace: &Workspace, gathered: &mut Gathered) {
+    let mut open: Vec<(&str, String, &mut Option<String>)> = Vec::new();
+    for Located { place, site, .. } in &mut gathered.located {
+        if let (Place::File { path, .. }, true) = (place, site.id.as_deref() == Some(&site.name)) {
+            open.push((path, site.name.to_string(), &mut site.id));
+        }
+    }
+    for Neighbour { path, connection, .. } in gathered.neighbours.iter_mut().filter(|found| found.tool == Tool::Cosmos) {
+        open.extend(connection.clone().map(|expression| (&**path, expression, connection)));
+    }
+    open.retain(|(_, expression, _)| expression.contains(|next: char| next == '.' || next.is_uppercase()));
+    if open.is_empty() {
+        return;
+    }
+    let program = Program::new(workspace, &[]);
+    let flow = Flow::new(&program);
+    for (path, expression, id) in open {
+        let nodes = program.module(path).into_iter().flat_map(|module| module.root().and_descendants());
+        let constant = nodes.filter(|node| node.text() == expression).find_map(|node| flow.constant(node));
+        *id = constant.or(id.take());
+    }
 }
 
 fn in_process() -> Vec<Located> {
     let located = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
         let name = Text::file(name.to_str()?.strip_prefix(PREFIX)?);
-        let layout = Layout::of_value(&Text::file(value.to_str()?));
-        let site = Site { name, is_variable: true, layout, whole: None, anchor: None };
+        let site = Site { is_variable: true, ..Site::new(name, Layout::of_value(&Text::file(value.to_str()?))) };
         Some(Located { place: Place::Environment, site, variables: Arc::new([]) })
     };
     std::env::vars_os().filter_map(located).collect()
-}
-
-pub(super) fn assemble(workspace: &Workspace, options: &Options, located: Vec<Located>, search: Search) -> Scan {
-    let env_files = EnvFiles::new(workspace, options.process_environment);
-    let stored = options.state_dir.as_deref().map(live::load).unwrap_or_default();
-    let assessor = Assessor { workspace, options, env_files, compose: ComposeFiles::new(workspace), stored: &stored };
-    let mut by_id: BTreeMap<_, Vec<_>> = search.ids.iter().map(|id| (id.clone(), Vec::new())).collect();
-    for found in located {
-        by_id.entry(id_of(&found.site, search.ids)).or_default().extend(assessor.follow(found));
-    }
-    let connection = |(id, located): (String, Vec<Located>)| {
-        let written: Vec<_> = located.iter().map(|found| found.site.layout.fields(&mut AsWritten).ok()).collect();
-        let claim = claim(&id, &written, options)?;
-        let definitions: Vec<_> = located.into_iter().map(|found| assessor.assess(&id, claim, found)).collect();
-        let applies = |result: &&live::Stored| result.id == id && result.applies_to(&definitions);
-        let results = stored.iter().filter(applies).cloned().collect();
-        Some(Connection { id, definitions, results })
-    };
-    let mut connections: Vec<_> = by_id.into_iter().filter_map(connection).collect();
-    let mut by_path: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for definition in connections.iter_mut().flat_map(|connection| &mut connection.definitions) {
-        if let (Place::File { path, .. }, false) = (&definition.place, definition.splices.is_empty()) {
-            by_path.entry(path.clone()).or_default().push(definition);
-        }
-    }
-    by_path.into_iter().for_each(|(path, definitions)| read_back(&path, definitions, search));
-    Scan { connections, notices: Vec::new() }
-}
-
-/// Edits a copy of the file and reads it again. An edit that does not say what was meant is left to the user.
-fn read_back(path: &str, definitions: Vec<&mut Definition>, search: Search) {
-    let splices = definitions.iter().flat_map(|definition| &definition.splices);
-    let edited = splice::apply(definitions[0].site.name.file_text(), splices).unwrap_or_default();
-    let found = sources::find(path, Format::of(path).unwrap_or(Format::Env), &Text::file(edited), search);
-    let mut by_name: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (name, layout) in found.sites.iter().map(|site| (&site.name, site.layout.clone())) {
-        by_name.entry(&**name).or_default().extend(layout.fields(&mut AsWritten).ok());
-    }
-    for (name, value) in &found.variables {
-        by_name.entry(&**name).or_default().extend(Layout::of_value(value).fields(&mut AsWritten).ok());
-    }
-    for definition in definitions {
-        let readings = by_name.get(&*definition.site.name).into_iter().flatten();
-        if !readings.into_iter().any(|fields| Some(fields) == definition.after.as_ref()) {
-            definition.give_up("its quoting cannot hold the new value");
-        }
-    }
 }

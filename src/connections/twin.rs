@@ -52,7 +52,7 @@ impl Definition {
             () if margin.trim().is_empty() => format!(",{newline}{margin}{copy}"),
             () => format!(", {copy}"),
         };
-        let assumptions = self.usage.iter().flat_map(|usage| usage.verdict.assumptions()).cloned().collect();
+        let assumptions = self.assumptions.clone();
         let verdict = Verdict::assuming(Rewrite::splices(path, [Splice::insert(span.end, addition)]), assumptions);
         let message = format!("connection `{twin_id}` is defined for the provider beside `{id}`");
         let mut usage = Use::new(path, *line, rule!("connection-twin"), message, verdict);

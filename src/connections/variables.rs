@@ -66,12 +66,21 @@ pub(super) struct Resolver<'a> {
     local: &'a [(Text, Text)],
     lookups: usize,
     /// The references that could not be filled in. They are left as they are written.
-    pub unset: BTreeSet<String>,
+    unset: BTreeSet<String>,
 }
 
 impl<'a> Resolver<'a> {
     pub fn new(files: &'a EnvFiles<'a>, path: &'a str, local: &'a [(Text, Text)]) -> Self {
         Self { files, path, local, lookups: 0, unset: BTreeSet::new() }
+    }
+
+    /// Fails unless everything that was read has been filled in, so that `fields` can be connected to.
+    pub fn check_complete(&self, fields: &super::Fields) -> Result<(), String> {
+        if !self.unset.is_empty() {
+            let names = self.unset.iter().cloned().collect::<Vec<_>>().join(", ");
+            return Err(format!("it needs {names}, which is not set here: set it in the environment and try again"));
+        }
+        super::ports::present(fields).map(drop).ok_or_else(|| "its port is not a number up to 65535".to_owned())
     }
 
     /// A variable that is set to `value`, if its name has `word` in it.

@@ -58,6 +58,11 @@ impl Uri {
         })
     }
 
+    /// Where it stands in its file.
+    pub fn start(&self) -> usize {
+        self.scheme.span().start
+    }
+
     pub fn fields(&self, reading: &mut dyn Reading) -> Result<Fields, String> {
         let unmarked = |part: &Text| part.after(part.len().min(1));
         let mut read = |part: &Text| percent_decode_str(&reading.text(part)).decode_utf8_lossy().into_owned();

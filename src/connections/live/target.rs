@@ -22,6 +22,8 @@ pub struct Target {
     pub verify: bool,
     pub login: String,
     pub password: Secret,
+    /// Airflow does not give a password out, so the user has to.
+    pub lacks_password: bool,
     pub database: String,
     /// Paths; empty for none.
     pub ca_cert: String,
@@ -73,6 +75,7 @@ impl Target {
             verify: fields.flag("verify").unwrap_or(true),
             login: or(&fields.login, "default"),
             password: fields.password.clone(),
+ lacks_password: false,
             database: or(&fields.schema, "default"),
             ca_cert: Some(argument("ca_cert")).filter(|path| path != "certifi").unwrap_or_default(),
             client_cert: argument("client_cert"),
@@ -134,6 +137,16 @@ impl Target {
                 *path = workspace.root().join(only).display().to_string();
             }
         }
+    }
+
+    /// The variable that gives the password where `lacks_password` holds.
+    pub fn password_variable(&self) -> String {
+        let id = self.id.to_ascii_uppercase().replace(|next: char| !next.is_ascii_alphanumeric(), "_");
+        format!("CLICKHOUSE_PASSWORD_{id}")
+    }
+
+    pub fn has_settings(&self) -> bool {
+        !self.settings.is_empty()
     }
 
     pub(super) fn uses_tls(&self, port: u16) -> bool {

@@ -62,7 +62,12 @@ impl Found<'_> {
     pub(super) fn in_record(&mut self, node: &Node, key: Option<&Text>, copy: &Option<Whole>) -> bool {
         let has = |name: &str| node.get(name).is_some_and(|value| value.scalar().is_none_or(|text| !is_blank(text)));
         let is_listed = key.is_some_and(|key| &**key == "connections");
-        let own_id = ["conn_id", "connection_id"].iter().find_map(|name| node.text_of(name));
+        let own_id = ["conn_id", "connection_id"].iter().find_map(|name| node.get(name));
+        let id = own_id.filter(|id| id.scalar().is_none()).map(|id| match &id.kind {
+            Kind::Computed(constant) if !constant.starts_with('$') => constant.clone(),
+            _ => id.source.to_string(),
+        });
+        let own_id = own_id.filter(|id| id.entries().is_empty()).map(|id| id.scalar().unwrap_or(&id.source));
         let (name, names): (_, &'static Names) = match own_id {
             _ if is_listed && has("id") && has("type") => (node.text_of("id"), &CHART),
             Some(id) if ASTRO[1..].iter().any(|name| node.get(name).is_some()) => (Some(id), &ASTRO),
@@ -85,7 +90,7 @@ impl Found<'_> {
         let whole = copy.clone().filter(|_| own_id.is_none() || key.is_none() || is_listed);
         let is_variable = name.starts_with(PREFIX);
         let name = name.after(if is_variable { PREFIX.len() } else { 0 });
-        self.sites.push(Site { name, is_variable, layout, whole, anchor: None });
+        self.sites.push(Site { name, is_variable, id, layout, whole, anchor: None });
         true
     }
 }

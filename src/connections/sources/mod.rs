@@ -1,6 +1,7 @@
 //! Finds the definitions of connections in one file, whoever's they are.
 
 mod documents;
+mod python;
 mod scripts;
 
 use std::collections::BTreeSet;
@@ -9,7 +10,10 @@ use memchr::memmem;
 
 use super::layout::Layout;
 use crate::formats::{Text, dockerfile, env, json, yaml};
+use crate::python::Module;
 use crate::workspace::file_name;
+
+pub(super) use python::Reader as PythonReader;
 
 pub(super) const PREFIX: &str = "AIRFLOW_CONN_";
 
@@ -19,11 +23,19 @@ pub(super) struct Site {
     /// The id as written, less the prefix if it is the name of a variable.
     pub name: Text,
     pub is_variable: bool,
+    /// What `name` stands for, where it is a Python expression; the expression itself if that is not known.
+    pub id: Option<String>,
     pub layout: Layout,
     /// What a twin is a copy of, where a copy is enough to define one.
     pub whole: Option<Whole>,
     /// The YAML anchor that holds the value, and that others may read too.
     pub anchor: Option<String>,
+}
+
+impl Site {
+    pub fn new(name: Text, layout: Layout) -> Self {
+        Self { name, is_variable: false, id: None, layout, whole: None, anchor: None }
+    }
 }
 
 #[derive(Clone)]
@@ -73,13 +85,12 @@ pub(super) struct Search<'a> {
 
 impl Search<'_> {
     /// A byte search that spares most files their parse.
-    pub fn may_match(&self, path: &str, format: Format, bytes: &[u8]) -> bool {
-        let has = |needle: &str| memmem::find(bytes, needle.as_bytes()).is_some();
+    pub fn may_match(&self, path: &str, format: Format, has: impl Fn(&str) -> bool) -> bool {
         let names_ours = || self.ids.iter().any(|id| has(id));
         has(PREFIX)
             || has("--conn-")
             || match format {
-                Format::Python => has("Connection(") && (has("conn_type") || has("uri")) || has("connection_id"),
+                Format::Python => has("conn_type") || (has("uri=") && has("conn_id")),
                 Format::Script => has("conn_type"),
                 Format::Dockerfile => false,
                 Format::Env | Format::Yaml | Format::Json => {
@@ -108,7 +119,12 @@ pub(super) struct Found<'a> {
     depth: usize,
 }
 
-pub(super) fn find<'a>(path: &str, format: Format, text: &Text, search: Search<'a>) -> Found<'a> {
+pub(super) fn find<'a>(path: &str, text: &Text, search: Search<'a>) -> Found<'a> {
+    let format = match Format::of(path) {
+        None | Some(Format::Script) if search.is_export && text.trim_start().starts_with(['{', '[']) => Format::Json,
+        None | Some(Format::Script) if search.is_export && !text.contains("--conn-") => Format::Env,
+        format => format.unwrap_or(Format::Env),
+    };
     let is_export = search.is_export || is_export(path);
     let search = Search { is_export, ..search };
     let mut found = Found { search, sites: Vec::new(), variables: Vec::new(), fault: None, depth: 0 };
@@ -125,15 +141,18 @@ pub(super) fn find<'a>(path: &str, format: Format, text: &Text, search: Search<'
         Format::Env => found.in_env_file(text),
         Format::Dockerfile => found.in_dockerfile(text),
         Format::Script => found.in_script(text, true),
-        Format::Python | Format::Yaml | Format::Json => {}
+        Format::Python => found.in_python(&Module::parse(path, text.file_text().into()), text),
+        Format::Yaml | Format::Json => {}
     }
-    found.account_for_mentions(text);
+    if format != Format::Python || found.fault.is_some() {
+ found.account_for_mentions(text);
+}
     found
 }
 
 impl Found<'_> {
     fn define(&mut self, name: &Text, layout: Layout, whole: Option<Whole>) {
-        self.sites.push(Site { name: name.clone(), is_variable: false, layout, whole, anchor: None });
+        self.sites.push(Site { whole, ..Site::new(name.clone(), layout) });
     }
 
     /// Any variable that is set. One of Airflow's is a definition, unless it only hands itself on.
@@ -144,7 +163,7 @@ impl Found<'_> {
         }
         let layout =
             if value.trim().is_empty() { Layout::Elsewhere(name.to_string()) } else { Layout::of_value(value) };
-        self.sites.push(Site { name: name.after(PREFIX.len()), is_variable: true, layout, whole, anchor: None });
+        self.sites.push(Site { is_variable: true, whole, ..Site::new(name.after(PREFIX.len()), layout) });
         self.sites.last_mut()
     }
 
@@ -188,7 +207,7 @@ impl Found<'_> {
         let mut report = |name: Text, is_variable| {
             if !name.line_before().contains('#') && known.insert(name.to_ascii_uppercase()) {
                 let layout = Layout::Unreadable(reason.clone());
-                self.sites.push(Site { name, is_variable, layout, whole: None, anchor: None });
+                self.sites.push(Site { is_variable, ..Site::new(name, layout) });
             }
         };
         let is_name = |next: char| next.is_ascii_alphanumeric() || next == '_';

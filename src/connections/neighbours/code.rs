@@ -1,0 +1,84 @@
+//! Neighbours that are set up in Python.
+
+use rayon::prelude::*;
+
+use super::{Endpoint, Neighbour, Tool};
+use crate::connections::Scan;
+use crate::connections::sources::PythonReader;
+use crate::formats::{Kind, Node, Text};
+use crate::python::{self, Field, Flow, Kind as Syntax, Module, Program};
+use crate::workspace::Workspace;
+
+/// A file with none of these has no neighbour in it but Cosmos.
+pub(super) const WORDS: [&str; 5] = ["import dlt", "from dlt", "configure_connection", "AdbcHook", "ProfileMapping"];
+
+pub(super) fn find(path: &str, text: &Text) -> Vec<Neighbour> {
+    let module = Module::parse(path, text.to_string().into());
+    let reader = PythonReader::new(&module, text);
+    let calls = module.root().and_descendants().filter(|node| node.is(Syntax::Call));
+    let mut found: Vec<_> = calls.filter_map(|call| of_call(call, &reader)).collect();
+    found.dedup_by(|later, earlier| later.tool == Tool::Dlt && earlier.tool == Tool::Dlt);
+    found
+}
+
+fn of_call(call: python::Node, reader: &PythonReader) -> Option<Neighbour> {
+    let (callee, arguments) = (call.text_of(Field::Function), call.written_arguments());
+    let (path, line) = (&call.module.path, call.line());
+    let positional = |index: usize| arguments.get(index).map(|argument| reader.node(*argument));
+    let argument = |index: usize, name: &str| reader.mapping(call, 0).get(name).cloned().or_else(|| positional(index));
+    let says_clickhouse = |node: Option<Node>| node.and_then(|node| value(&node)).is_some_and(|text| text == "clickhouse");
+    let opening = |tool, name: &str| {
+        let connection = argument(0, name).map(|id| value(&id).unwrap_or_else(|| id.source.to_string()));
+        Some(Neighbour { connection, ..Neighbour::new(tool, path, line) })
+    };
+    match callee.rsplit('.').next()? {
+        "ClickhouseUserPasswordProfileMapping" | "get_automatic_profile_mapping" => opening(Tool::Cosmos, "conn_id"),
+        "AdbcHook" => opening(Tool::Adbc, "adbc_conn_id"),
+        "clickhouse_adapter" => Some(Neighbour::new(Tool::Dlt, path, line)),
+        "clickhouse" if call.module.text.contains("destinations") => Some(Neighbour::new(Tool::Dlt, path, line)),
+        "pipeline" | "run" if says_clickhouse(argument(usize::MAX, "destination")) => Some(Neighbour::new(Tool::Dlt, path, line)),
+        "configure_connection" if says_clickhouse(argument(1, "loader")) => Some(amp(&argument(2, "config")?, path, line)),
+        _ => None,
+    }
+}
+
+fn amp(config: &Node, path: &str, line: usize) -> Neighbour {
+    if config.get("host").is_none() {
+        return Neighbour::new(Tool::Amp, path, line);
+    }
+    let field = |node: Option<&Node>| node.map(|node| value(node).unwrap_or_else(|| "$(python)".to_owned())).unwrap_or_default();
+    let [host, port, login, password, database] = ["host", "port", "username", "password", "database"].map(|key| field(config.get(key)));
+    let secure = field(config.get("connection_params").and_then(|parameters| parameters.get("secure")));
+    let port = if port.is_empty() { crate::connections::ports::HTTP.to_string() } else { port };
+    Endpoint { host, port, secure, login, password, database }.of(Tool::Amp, path, line)
+}
+
+fn value(node: &Node) -> Option<String> {
+    match &node.kind {
+        Kind::Computed(meaning) => Some(meaning.clone()),
+        _ => node.scalar().map(|text| text.replace('$', "$$")),
+    }
+}
+
+/// The `common.sql` operators and sensors on the connections of `scan`. This parses many files, so `scan` leaves it out.
+pub fn sql_operators(workspace: &Workspace, scan: &Scan) -> Vec<Neighbour> {
+    let program = Program::new(workspace, &["common.sql", "GenericTransfer"]);
+    let mut paths = [program.marked(1), program.marked(2)].concat();
+    paths.sort_unstable();
+    paths.dedup();
+    let modules: Vec<_> = paths.par_iter().filter_map(|path| program.module(path)).collect();
+    let flow = Flow::new(&program);
+    let mut found = Vec::new();
+    for call in modules.iter().flat_map(|module| module.root().and_descendants()).filter(|node| node.is(Syntax::Call)) {
+        let tool = match flow.external_callee(call) {
+            Some(name) if name.ends_with(".GenericTransfer") => Tool::GenericTransfer,
+            Some(name) if name.starts_with("airflow.providers.common.sql.") => Tool::CommonSql,
+            _ => continue,
+        };
+        let named = flow.arguments(call).named;
+        let ids = ["conn_id", "source_conn_id", "destination_conn_id"].into_iter().filter_map(|key| flow.constant(named.get(key)?.value));
+        let neighbour = |id| Neighbour { connection: Some(id), ..Neighbour::new(tool, &call.module.path, call.line()) };
+        found.extend(ids.filter(|id| scan.connection(id).is_some()).map(neighbour));
+    }
+    found
+}
