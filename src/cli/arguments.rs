@@ -45,6 +45,9 @@ pub enum Command {
     Undo(super::history::UndoArguments),
     /// Run your DAGs' ClickHouse tasks before and after the migration, without a server, and compare what they send
     Verify(super::verify::Arguments),
+    /// List, test, convert or push the ClickHouse connections
+    #[command(subcommand)]
+    Connections(super::connections::Command),
     /// Explain a rule or a step, or list them all
     Explain(explain::Arguments),
     /// Print completions for a shell

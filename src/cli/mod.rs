@@ -3,6 +3,7 @@
 mod apply;
 mod arguments;
 mod check;
+mod connections;
 mod diff;
 mod dismiss;
 mod explain;
@@ -67,6 +68,7 @@ fn dispatch(cli: Cli, out: &mut Output) -> Result<Outcome> {
         Some(Command::Log(arguments)) => history::log(&arguments, out),
         Some(Command::Undo(arguments)) => history::undo(&arguments, out),
         Some(Command::Verify(arguments)) => verify::run(&arguments, &options, out),
+        Some(Command::Connections(command)) => connections::run(&command, &options, out),
         Some(Command::Explain(arguments)) => explain::run(&arguments, out),
         Some(Command::Completions { shell }) => {
             clap_complete::generate(shell, &mut Cli::command(), "clickshift", out);

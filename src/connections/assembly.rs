@@ -30,7 +30,9 @@ pub(super) fn assemble(workspace: &Workspace, options: &Options, gathered: Gathe
     let mut connections = Vec::new();
     for (id, located) in by_id {
         let written: Vec<_> = located.iter().map(|found| found.site.layout.fields(&mut AsWritten).ok()).collect();
-        let is_neighbours = neighbours.iter().any(|neighbour| neighbour.connection.as_ref().is_some_and(|other| other.eq_ignore_ascii_case(&id)));
+        let is_neighbours = neighbours
+            .iter()
+            .any(|neighbour| neighbour.connection.as_ref().is_some_and(|other| other.eq_ignore_ascii_case(&id)));
         match claim(&id, &written, options).filter(|claim| !(is_neighbours && *claim == Claim::Likeness)) {
             Some(claim) => {
                 let definitions: Vec<_> = located.into_iter().map(|found| assessor.assess(&id, claim, found)).collect();

@@ -30,7 +30,9 @@ impl Located {
     /// Several services may take one connection from one anchor or variable.
     pub fn is_same_value(&self, other: &Self) -> bool {
         match (&self.site.layout, &other.site.layout) {
-            (Layout::Uri(one), Layout::Uri(another)) => path_of(&self.place) == path_of(&other.place) && one.start() == another.start(),
+            (Layout::Uri(one), Layout::Uri(another)) => {
+                path_of(&self.place) == path_of(&other.place) && one.start() == another.start()
+            }
             _ => self.place == other.place && self.site.name.span() == other.site.name.span(),
         }
     }
@@ -83,7 +85,7 @@ impl Assessor<'_> {
             dropped: Vec::new(),
             notes: Vec::new(),
             assumptions: Vec::new(),
- usage: None,
+            usage: None,
             target: Err(String::new()),
             identity: String::new(),
             present_port: None,
@@ -159,7 +161,7 @@ impl Assessor<'_> {
         }
         assumptions.extend(case.other_assumptions(definition, self.options));
         (definition.progress, definition.after) = (Progress::Pending, Some(after.clone()));
- definition.assumptions.clone_from(&assumptions);
+        definition.assumptions.clone_from(&assumptions);
         let Place::File { path, line } = definition.place.clone() else { return };
         let splices = definition.site.layout.edit(&case.before, &after);
         definition.splices = splices.clone().unwrap_or_default();
@@ -224,7 +226,7 @@ impl Case<'_> {
         if let Some(shared) = &definition.site.anchor {
             assumptions.push(self.assume("value", format!("Is `{id}` the only reader of `{shared}`?")));
         }
-                if self.claim == Claim::Likeness && !(options.has_unknown_id() && self.before.conn_type == PROVIDER_TYPE) {
+        if self.claim == Claim::Likeness && !(options.has_unknown_id() && self.before.conn_type == PROVIDER_TYPE) {
             let question = format!("No code here names `{id}`. Does everything that uses it move to the provider?");
             assumptions.push(self.assume("users", question));
         }
@@ -239,7 +241,6 @@ impl Case<'_> {
         looks_switched: bool,
         workspace: &Workspace,
     ) -> Result<Target, String> {
-        
         let mut target = Target::of(self.id, &self.resolved, http_port, identity);
         target.place = Some(place.clone());
         target.may_be_native = http_port.is_none() && !looks_switched;
@@ -283,6 +284,7 @@ impl Definition {
         let ids = self.usage.take().map(|usage| usage.connections).unwrap_or_default();
         let recipe = format!("Change it by hand to {}", self.after.as_ref().map(Fields::summary).unwrap_or_default());
         self.splices.clear();
-        super::ownership::named(&ids).for_each(|id| self.leave_to_user(id, "its quoting cannot hold the new value", &recipe));
+        super::ownership::named(&ids)
+            .for_each(|id| self.leave_to_user(id, "its quoting cannot hold the new value", &recipe));
     }
 }

@@ -70,6 +70,11 @@ impl fmt::Display for Place {
 }
 
 impl Definition {
+    /// Whether it stands in a file such as `.env.example`, whose values are placeholders.
+    pub fn is_example(&self) -> bool {
+        matches!(&self.place, Place::File { path, .. } if super::variables::is_example(path))
+    }
+
     /// The plugin ignores the type, and with no port and no extras each package picks its own default.
     pub(super) fn serves_both(&self) -> bool {
         let is_bare = |fields: &Option<Fields>| {

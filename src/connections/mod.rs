@@ -14,6 +14,7 @@ mod layout;
 mod ownership;
 mod ports;
 mod private_file;
+mod rewriting;
 mod scanner;
 mod sources;
 mod translate;
@@ -25,6 +26,7 @@ use std::path::PathBuf;
 
 pub use definition::{Definition, Place, Progress};
 pub use fields::Fields;
+pub use rewriting::{rewritten, write_export};
 pub use scanner::{scan, scan_export};
 pub use twin::Twin;
 
@@ -98,7 +100,9 @@ impl Scan {
 
     /// A manual use for each neighbour that opens one of these connections natively, and so keeps it from switching.
     pub fn native_neighbours(&self) -> impl Iterator<Item = Use> {
-        let shares = |neighbour: &&neighbours::Neighbour| neighbour.connection.as_ref().is_some_and(|id| self.connection(id).is_some());
+        let shares = |neighbour: &&neighbours::Neighbour| {
+            neighbour.connection.as_ref().is_some_and(|id| self.connection(id).is_some())
+        };
         self.neighbours.iter().filter(shares).filter_map(neighbours::Neighbour::native_use)
     }
 

@@ -46,7 +46,7 @@ pub(super) fn claim(id: &str, definitions: &[Option<Fields>], options: &Options)
         (says_clickhouse(id) || says_clickhouse(&fields.host)) && is_native(fields) && !has_own_client
     });
     let is_unreadable = definitions.iter().all(Option::is_none);
-        if options.plugin_ids.contains(&named) {
+    if options.plugin_ids.contains(&named) {
         Some(Claim::Plugin)
     } else if options.chosen_ids.contains(id) {
         Some(Claim::Provider)

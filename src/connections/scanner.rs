@@ -76,7 +76,9 @@ fn in_file(workspace: &Workspace, path: &str, search: Search) -> Option<Gathered
     let notice = |reason: &dyn std::fmt::Display| vec![format!("{path} may define a connection, but {reason}")];
     let unread = |reason: &Unreadable| Gathered { notices: notice(reason), ..Gathered::default() };
     let bytes = match workspace.bytes(path) {
-        Ok(bytes) if matches!(format, Format::Env | Format::Yaml) && bytes.contains(&0) => return Some(unread(&Unreadable::NotUtf8)),
+        Ok(bytes) if matches!(format, Format::Env | Format::Yaml) && bytes.contains(&0) => {
+            return Some(unread(&Unreadable::NotUtf8));
+        }
         Ok(bytes) => bytes,
         Err(reason) => return matches!(format, Format::Env | Format::Yaml).then(|| unread(&reason)),
     };
@@ -116,7 +118,8 @@ fn resolve_imported_ids(workspace: &Workspace, gathered: &mut Gathered) {
             open.push((path, site.name.to_string(), &mut site.id));
         }
     }
-    for Neighbour { path, connection, .. } in gathered.neighbours.iter_mut().filter(|found| found.tool == Tool::Cosmos) {
+    for Neighbour { path, connection, .. } in gathered.neighbours.iter_mut().filter(|found| found.tool == Tool::Cosmos)
+    {
         open.extend(connection.clone().map(|expression| (&**path, expression, connection)));
     }
     open.retain(|(_, expression, _)| expression.contains(|next: char| next == '.' || next.is_uppercase()));

@@ -105,10 +105,13 @@ impl Migration {
             provider_ids: Default::default(),
             state_dir: git::Git::open(workspace.root()).ok().flatten().map(|git| git.state_dir()),
             http_ports: options.http_ports.clone(),
-            process_environment: false,
             exclude,
+            ..Default::default()
         };
         let definitions = connections::scan(&workspace, &connection_options);
+
+        code.uses.extend(definitions.native_neighbours());
+        code.driver_importers.extend(definitions.driver_users());
 
         let by_kind = [
             (Kind::Install, dependencies.install()),

@@ -41,7 +41,8 @@ impl Client {
             let client = hyper_util::client::legacy::Client::builder(TokioExecutor::new()).build(self.0.clone());
             let response = client.request(request).await.map_err(|error| anyhow!(causes(&error)))?;
             let status = response.status().as_u16();
-            let body = Limited::new(response.into_body(), MAX_REPLY_BYTES).collect().await.map_err(|error| anyhow!(error))?;
+            let body =
+                Limited::new(response.into_body(), MAX_REPLY_BYTES).collect().await.map_err(|error| anyhow!(error))?;
             Ok(Reply { status, json: serde_json::from_slice(&body.to_bytes()).unwrap_or_default() })
         };
         block_on(TIMEOUT, exchange).with_context(|| format!("no answer within {} s", TIMEOUT.as_secs()))?

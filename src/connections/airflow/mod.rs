@@ -65,7 +65,12 @@ impl Airflow {
             }
             statuses.push(reply.status);
         }
-        bail!("{} is not Airflow's API, or a proxy before it refuses us (HTTP {} and {})", airflow.url, statuses[0], statuses[1])
+        bail!(
+            "{} is not Airflow's API, or a proxy before it refuses us (HTTP {} and {})",
+            airflow.url,
+            statuses[0],
+            statuses[1]
+        )
     }
 
     pub fn url(&self) -> &str {
@@ -159,13 +164,15 @@ impl Airflow {
             let Ok(target) = &mut definition.target else { continue };
             target.lacks_password = !self.is_v2 || target.password.expose() == MASK;
             target.password = Secret::default();
-            target.origin.switched_in_airflow = Some(matches!(definition.progress, Progress::Switched | Progress::Unconfirmed));
+            target.origin.switched_in_airflow =
+                Some(matches!(definition.progress, Progress::Switched | Progress::Unconfirmed));
         }
         Ok(scan)
     }
 
     fn locate(&self, entry: &Extra) -> Located {
-        let fields: Extra = FIELDS.iter().filter_map(|name| Some(((*name).to_owned(), entry.get(*name)?.clone()))).collect();
+        let fields: Extra =
+            FIELDS.iter().filter_map(|name| Some(((*name).to_owned(), entry.get(*name)?.clone()))).collect();
         let id = entry.get("connection_id").map(plain).unwrap_or_default();
         let site = Site::new(Text::file(id), Layout::of_value(&Text::file(json!(fields).to_string())));
         Located { place: Place::Airflow(self.url.clone()), site, variables: Arc::new([]) }

@@ -53,12 +53,16 @@ fn holds(present: &Extra, wanted: &Extra) -> bool {
 impl Airflow {
     /// Works out the write for a definition from `scan`, and refuses one that would destroy a secret.
     pub fn prepare(&self, id: &str, definition: &Definition) -> Result<Update> {
-        let (before, after) = definition.before.as_ref().zip(definition.after.as_ref()).context("it cannot be translated")?;
+        let (before, after) =
+            definition.before.as_ref().zip(definition.after.as_ref()).context("it cannot be translated")?;
         let present = self.get(id)?;
-        let is_unchanged = self.locate(&present).site.layout.fields(&mut AsWritten).is_ok_and(|fields| fields == *before);
+        let is_unchanged =
+            self.locate(&present).site.layout.fields(&mut AsWritten).is_ok_and(|fields| fields == *before);
         ensure!(is_unchanged, "it was changed in Airflow since it was read: run the command again");
         let mut update = Update { id: id.to_owned(), url: self.url.clone(), before: Extra::new(), after: Extra::new() };
-        for ((name, old), (_, new)) in api_fields(before).into_iter().zip(api_fields(after)).filter(|(old, new)| old != new) {
+        for ((name, old), (_, new)) in
+            api_fields(before).into_iter().zip(api_fields(after)).filter(|(old, new)| old != new)
+        {
             if name == "password" || old.to_string().contains(MASK) {
                 bail!(
                     "Airflow hides a secret in its extra, and writing the extra would put {MASK} in its place. Use \

@@ -13,11 +13,14 @@ use serde::{Deserialize, Serialize};
 
 pub use columns::{ColumnTypes, column_types};
 pub(super) use results::load;
-pub use results::{Stored, store};
+pub use results::{Stored, note_switched_in_airflow, store};
 pub use target::Target;
 pub(super) use tls::client_config;
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// The detail of a login that failed for want of a password, which Airflow does not give out.
+pub const NO_PASSWORD: &str = "not tested: the password is not known here";
 
 /// What every report has to say of itself.
 pub const CAVEAT: &str = "The test ran from this machine, not from an Airflow worker, whose network may differ.";

@@ -73,10 +73,9 @@ fn login_failure(target: &Target, error: String) -> Failure {
             format!("the login of {} by certificate was refused", target.login),
             "With a client certificate the provider sends no password, unless tls_mode is \"strict\" in client_kwargs.",
         ),
-        Some(192..=194 | 516) if target.lacks_password && target.password.is_empty() => Failure::new(
-            "not tested: Airflow does not give the password out",
-            format!("Set {} and test again.", target.password_variable()),
-        ),
+        Some(192..=194 | 516) if target.lacks_password && target.password.is_empty() => {
+            Failure::new(super::NO_PASSWORD, format!("Set {} and test again.", target.password_variable()))
+        }
         Some(192..=194 | 516) => Failure::new(
             format!("authentication failed: wrong password, or no user {}", target.login),
             "Correct the connection's login and password.",

@@ -83,15 +83,32 @@ pub(in crate::connections) fn load(state_dir: &Path) -> Vec<Stored> {
 
 /// Keeps each report in place of an earlier one for the same definition. Scan again to see the steps change.
 pub fn store(state_dir: &Path, targets: &[Target], reports: &[Report]) -> Result<()> {
-    let is_newer = read(state_dir).is_some_and(|file| file.version > FORMAT_VERSION);
-    ensure!(!is_newer, "{} is from a newer clickshift: upgrade, or delete it", state_dir.join(FILE).display());
     let mut results = load(state_dir);
     for new in targets.iter().zip(reports).map(|(target, report)| Stored::new(target, report)) {
-        results.retain(|old| {
-            !(old.id == new.id && old.is_of_file == new.is_of_file && old.is_about(&new.identity, new.present_port))
-        });
+        let is_same_source = |old: &Stored| {
+            old.id == new.id
+                && old.is_of_file == new.is_of_file
+                && old.switched_in_airflow.is_some() == new.switched_in_airflow.is_some()
+        };
+        results
+            .retain(|old| !(is_same_source(old) && (!new.is_of_file || old.is_about(&new.identity, new.present_port))));
         results.push(new);
     }
+    save(state_dir, results)
+}
+
+/// Records that a push or its rollback has changed these connections in Airflow.
+pub fn note_switched_in_airflow(state_dir: &Path, ids: &[String], is_switched: bool) -> Result<()> {
+    let mut results = load(state_dir);
+    for result in results.iter_mut().filter(|result| ids.contains(&result.id)) {
+        result.switched_in_airflow = result.switched_in_airflow.and(Some(is_switched));
+    }
+    save(state_dir, results)
+}
+
+fn save(state_dir: &Path, results: Vec<Stored>) -> Result<()> {
+    let is_newer = read(state_dir).is_some_and(|file| file.version > FORMAT_VERSION);
+    ensure!(!is_newer, "{} is from a newer clickshift: upgrade, or delete it", state_dir.join(FILE).display());
     let json = serde_json::to_string_pretty(&File { version: FORMAT_VERSION, results })?;
     crate::connections::private_file::write(&state_dir.join(FILE), &json).context("cannot keep the test results")
 }

@@ -75,7 +75,7 @@ impl Target {
             verify: fields.flag("verify").unwrap_or(true),
             login: or(&fields.login, "default"),
             password: fields.password.clone(),
- lacks_password: false,
+            lacks_password: false,
             database: or(&fields.schema, "default"),
             ca_cert: Some(argument("ca_cert")).filter(|path| path != "certifi").unwrap_or_default(),
             client_cert: argument("client_cert"),

@@ -26,7 +26,8 @@ fn of_call(call: python::Node, reader: &PythonReader) -> Option<Neighbour> {
     let (path, line) = (&call.module.path, call.line());
     let positional = |index: usize| arguments.get(index).map(|argument| reader.node(*argument));
     let argument = |index: usize, name: &str| reader.mapping(call, 0).get(name).cloned().or_else(|| positional(index));
-    let says_clickhouse = |node: Option<Node>| node.and_then(|node| value(&node)).is_some_and(|text| text == "clickhouse");
+    let says_clickhouse =
+        |node: Option<Node>| node.and_then(|node| value(&node)).is_some_and(|text| text == "clickhouse");
     let opening = |tool, name: &str| {
         let connection = argument(0, name).map(|id| value(&id).unwrap_or_else(|| id.source.to_string()));
         Some(Neighbour { connection, ..Neighbour::new(tool, path, line) })
@@ -36,8 +37,12 @@ fn of_call(call: python::Node, reader: &PythonReader) -> Option<Neighbour> {
         "AdbcHook" => opening(Tool::Adbc, "adbc_conn_id"),
         "clickhouse_adapter" => Some(Neighbour::new(Tool::Dlt, path, line)),
         "clickhouse" if call.module.text.contains("destinations") => Some(Neighbour::new(Tool::Dlt, path, line)),
-        "pipeline" | "run" if says_clickhouse(argument(usize::MAX, "destination")) => Some(Neighbour::new(Tool::Dlt, path, line)),
-        "configure_connection" if says_clickhouse(argument(1, "loader")) => Some(amp(&argument(2, "config")?, path, line)),
+        "pipeline" | "run" if says_clickhouse(argument(usize::MAX, "destination")) => {
+            Some(Neighbour::new(Tool::Dlt, path, line))
+        }
+        "configure_connection" if says_clickhouse(argument(1, "loader")) => {
+            Some(amp(&argument(2, "config")?, path, line))
+        }
         _ => None,
     }
 }
@@ -46,8 +51,11 @@ fn amp(config: &Node, path: &str, line: usize) -> Neighbour {
     if config.get("host").is_none() {
         return Neighbour::new(Tool::Amp, path, line);
     }
-    let field = |node: Option<&Node>| node.map(|node| value(node).unwrap_or_else(|| "$(python)".to_owned())).unwrap_or_default();
-    let [host, port, login, password, database] = ["host", "port", "username", "password", "database"].map(|key| field(config.get(key)));
+    let field = |node: Option<&Node>| {
+        node.map(|node| value(node).unwrap_or_else(|| "$(python)".to_owned())).unwrap_or_default()
+    };
+    let [host, port, login, password, database] =
+        ["host", "port", "username", "password", "database"].map(|key| field(config.get(key)));
     let secure = field(config.get("connection_params").and_then(|parameters| parameters.get("secure")));
     let port = if port.is_empty() { crate::connections::ports::HTTP.to_string() } else { port };
     Endpoint { host, port, secure, login, password, database }.of(Tool::Amp, path, line)
@@ -56,7 +64,7 @@ fn amp(config: &Node, path: &str, line: usize) -> Neighbour {
 fn value(node: &Node) -> Option<String> {
     match &node.kind {
         Kind::Computed(meaning) => Some(meaning.clone()),
-        _ => node.scalar().map(|text| text.replace('$', "$$")),
+        _ => node.scalar().map(|text| str::replace(text, '$', "$$")),
     }
 }
 
@@ -76,7 +84,9 @@ pub fn sql_operators(workspace: &Workspace, scan: &Scan) -> Vec<Neighbour> {
             _ => continue,
         };
         let named = flow.arguments(call).named;
-        let ids = ["conn_id", "source_conn_id", "destination_conn_id"].into_iter().filter_map(|key| flow.constant(named.get(key)?.value));
+        let ids = ["conn_id", "source_conn_id", "destination_conn_id"]
+            .into_iter()
+            .filter_map(|key| flow.constant(named.get(key)?.value));
         let neighbour = |id| Neighbour { connection: Some(id), ..Neighbour::new(tool, &call.module.path, call.line()) };
         found.extend(ids.filter(|id| scan.connection(id).is_some()).map(neighbour));
     }

@@ -38,7 +38,9 @@ impl Tool {
     /// What the migration means for it.
     pub fn note(self) -> &'static str {
         match self {
-            Self::CommonSql => "it uses the provider once the connection has switched; the extras merge into hook_params",
+            Self::CommonSql => {
+                "it uses the provider once the connection has switched; the extras merge into hook_params"
+            }
             Self::GenericTransfer => "it uses the provider once the connection has switched",
             Self::Dlt => "it runs SQL on the native port and loads files over HTTP",
             Self::Amp => "it speaks HTTP through clickhouse-connect",
@@ -82,8 +84,10 @@ impl Neighbour {
     pub(super) fn native_use(&self) -> Option<Use> {
         let id = self.connection.as_ref().filter(|_| self.needs_native_port)?;
         let message = format!("{} opens connection `{id}`, and {}", self.tool.name(), self.tool.note());
-        let recipe = format!("Give {} a copy of `{id}` under another id, or apply with `--split twin`.", self.tool.name());
-        let mut usage = Use::new(&self.path, self.line, rule!("connection-neighbour"), message, Verdict::Manual { recipe });
+        let recipe =
+            format!("Give {} a copy of `{id}` under another id, or apply with `--split twin`.", self.tool.name());
+        let mut usage =
+            Use::new(&self.path, self.line, rule!("connection-neighbour"), message, Verdict::Manual { recipe });
         usage.connections.insert(ConnectionId::Named(id.clone()));
         Some(usage)
     }

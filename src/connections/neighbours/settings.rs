@@ -74,6 +74,7 @@ fn without_jinja(value: &str) -> String {
     let Some((arguments, _)) = value.split_once("env_var(").and_then(|(_, call)| call.rsplit_once(')')) else {
         return value.replace('$', "$$");
     };
-    let arguments: Vec<_> = arguments.splitn(2, ',').map(|argument| argument.trim().trim_matches(['"', '\''])).collect();
+    let arguments: Vec<_> =
+        arguments.splitn(2, ',').map(|argument| argument.trim().trim_matches(['"', '\''])).collect();
     format!("${{{}}}", arguments.join(":-"))
 }

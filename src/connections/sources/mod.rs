@@ -145,8 +145,8 @@ pub(super) fn find<'a>(path: &str, text: &Text, search: Search<'a>) -> Found<'a>
         Format::Yaml | Format::Json => {}
     }
     if format != Format::Python || found.fault.is_some() {
- found.account_for_mentions(text);
-}
+        found.account_for_mentions(text);
+    }
     found
 }
 

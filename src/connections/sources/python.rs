@@ -14,7 +14,9 @@ impl Found<'_> {
         for node in module.root().and_descendants() {
             match node.kind() {
                 Syntax::Call | Syntax::Dict if has_field(node) => self.in_python_record(node, &reader),
-                Syntax::List if node.children().any(|item| item.string().is_some_and(|word| word.starts_with("--conn-"))) => {
+                Syntax::List
+                    if node.children().any(|item| item.string().is_some_and(|word| word.starts_with("--conn-"))) =>
+                {
                     self.in_command(reader.node(node).items(), Style::Arguments, &None);
                 }
                 Syntax::String | Syntax::ConcatenatedString if !node.parent().is_string() => {
@@ -50,7 +52,9 @@ impl Found<'_> {
             return self.nested(|found| found.in_script(&text, false));
         }
         let parent = syntax.parent();
-        let sets = |call: python::Node| call.method().is_some_and(|(_, name)| ["setenv", "setdefault", "putenv"].contains(&name));
+        let sets = |call: python::Node| {
+            call.method().is_some_and(|(_, name)| ["setenv", "setdefault", "putenv"].contains(&name))
+        };
         let value = match parent.kind() {
             Syntax::Pair => parent.get(Field::Value),
             Syntax::Subscript if parent.is_target() => parent.parent().get(Field::Right),
@@ -121,10 +125,14 @@ impl<'a> Reader<'a> {
             _ if depth >= MAX_DEPTH => Kind::Opaque,
             Syntax::Dict => return self.mapping(syntax, depth),
             Syntax::Call if callee == "dict" => return self.mapping(syntax, depth),
-            Syntax::List | Syntax::Tuple => Kind::Sequence(syntax.children().map(|item| self.nested(item, depth + 1)).collect()),
+            Syntax::List | Syntax::Tuple => {
+                Kind::Sequence(syntax.children().map(|item| self.nested(item, depth + 1)).collect())
+            }
             Syntax::Integer | Syntax::Float | Syntax::True | Syntax::False | Syntax::None => Kind::Bare(source.clone()),
             // An f-string is read as text only where it is a whole definition or command.
-            _ if syntax.string().is_some() || ["://", "conn_type", "--conn-"].iter().any(|mark| source.contains(mark)) => {
+            _ if syntax.string().is_some()
+                || ["://", "conn_type", "--conn-"].iter().any(|mark| source.contains(mark)) =>
+            {
                 self.string(syntax).map_or(Kind::Opaque, Kind::String)
             }
             _ => meaning(syntax, depth).map_or(Kind::Opaque, Kind::Computed),
@@ -162,7 +170,8 @@ impl<'a> Reader<'a> {
         for piece in pieces {
             let opening = piece.first()?.text();
             let quotes = opening.trim_start_matches(char::is_alphabetic);
-            let inside = piece.start() + opening.len() - self.skipped..(piece.end() - self.skipped).checked_sub(quotes.len())?;
+            let inside =
+                piece.start() + opening.len() - self.skipped..(piece.end() - self.skipped).checked_sub(quotes.len())?;
             let quoting = Quoting::Python(quotes.chars().next()?, opening.contains(['f', 'F']));
             self.file.get(inside.clone())?;
             if opening.contains(['r', 'R']) { decoder.copy(inside, quoting) } else { decoder.unescape(inside, quoting) }

@@ -1,0 +1,65 @@
+//! `clickshift connections convert`.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use serde_json::json;
+
+use super::{Consent, Outcome, Output, Source, Survey, list, print_json};
+use crate::connections::{self, Place, Progress};
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    pub source: Source,
+    /// Edit the files in place, git-ignored ones too. Nothing is committed
+    #[arg(long)]
+    write: bool,
+    #[command(flatten)]
+    consent: Consent,
+}
+
+pub(super) fn run(arguments: &Arguments, survey: &Survey, out: &mut Output) -> Result<Outcome> {
+    ensure!(!arguments.write || survey.airflow.is_none(), "--write edits files: `connections push` writes to Airflow");
+    let (mut by_path, mut held) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+    let is_left = |progress| progress == Progress::Manual || (arguments.write && progress == Progress::Pending);
+    for (connection, definition) in survey.definitions().filter(|(_, definition)| is_left(definition.progress)) {
+        match (survey.obstacle(connection, definition, &arguments.consent), &definition.place) {
+            (None, Place::File { path, .. }) => by_path.entry(path).or_default().push(definition),
+            (reason, place) => {
+                held.push((&connection.id, place, reason.unwrap_or_else(|| "it is not in a file".to_owned())))
+            }
+        }
+    }
+    let changes = by_path.iter().map(|(path, definitions)| connections::rewritten(path, definitions));
+    let changes = changes.collect::<Result<Vec<_>>>()?;
+    match &survey.source.from {
+        Some(file) => changes.iter().try_for_each(|change| connections::write_export(Path::new(file), change))?,
+        None => survey.migration.workspace().write(&changes)?,
+    }
+    if survey.is_json() {
+        let held: Vec<_> = held
+            .iter()
+            .map(|(id, place, reason)| json!({"id": id, "source": place.to_string(), "reason": reason}))
+            .collect();
+        let written: Vec<_> = by_path.keys().collect();
+        print_json(out, &json!({"connections": list::connections_json(survey), "written": written, "held": held}))?;
+    } else {
+        list::print_connections(survey, out)?;
+        by_path.keys().try_for_each(|path| out.lines("", &format!("Wrote {path}.")))?;
+        if arguments.write {
+            held.iter()
+                .try_for_each(|(id, place, reason)| out.lines("", &format!("`{id}` in {place} was left: {reason}")))?;
+        } else if survey.definitions().any(|(_, definition)| definition.progress == Progress::Pending) {
+            let next = if survey.airflow.is_some() {
+                "`connections push` writes to Airflow"
+            } else {
+                "--write edits the files in place"
+            };
+            out.lines("", &format!("Nothing was written, and passwords are masked here; {next}."))?;
+        }
+    }
+    Ok(Outcome::done_if(held.is_empty()))
+}

@@ -1,0 +1,162 @@
+//! `clickshift connections push`: show, test, ask, write.
+
+use std::io::Write;
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use serde_json::json;
+
+use super::test::{Reach, Trial, run_trials};
+use super::{Consent, Outcome, Output, Source, Survey, list, print_json};
+use crate::connections::Progress;
+use crate::connections::airflow::{Airflow, Rollback, Update};
+use crate::connections::live;
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    pub source: Source,
+    /// Do not ask before writing
+    #[arg(long, short)]
+    yes: bool,
+    /// Put back what the last push replaced
+    #[arg(long)]
+    rollback: bool,
+    #[command(flatten)]
+    consent: Consent,
+    #[command(flatten)]
+    reach: Reach,
+}
+
+/// What became of each connection: its id, and why it was left as it is.
+#[derive(Default)]
+struct Tally {
+    written: Vec<String>,
+    held: Vec<(String, String)>,
+}
+
+impl Tally {
+    fn record(&mut self, id: &str, result: Result<()>) {
+        match result {
+            Ok(()) => self.written.push(id.to_owned()),
+            Err(error) => self.held.push((id.to_owned(), format!("{error:#}"))),
+        }
+    }
+}
+
+pub(super) fn run(arguments: &Arguments, survey: &Survey, out: &mut Output) -> Result<Outcome> {
+    let airflow = survey.airflow.as_ref().context("push needs the address of Airflow")?;
+    let state_dir =
+        survey.state_dir().context("push keeps its way back under the git directory: run it in a repository")?;
+    let (mut rollback, mut tally) = (Rollback::open(state_dir)?, Tally::default());
+    let (updates, trials) = if arguments.rollback {
+        (to_roll_back(airflow, &rollback, survey, out)?, Vec::new())
+    } else {
+        to_push(arguments, airflow, survey, &mut tally, out)?
+    };
+    let verb = if arguments.rollback { "Roll back" } else { "Switch" };
+    let ids: Vec<_> = updates.iter().map(|update| format!("`{}`", update.id)).collect();
+    let question = format!("{verb} {} in {}? Every DAG sees it at once.", ids.join(", "), airflow.url());
+    let is_confirmed = updates.is_empty() || arguments.yes || confirm(&question, out)?;
+    for update in &updates {
+        let result = match () {
+            () if !is_confirmed => Err(anyhow::anyhow!("not confirmed; answer y, or add --yes")),
+            () if arguments.rollback => airflow.roll_back(update, &mut rollback),
+            () => airflow.push(update, &mut rollback),
+        };
+        tally.record(&update.id, result);
+    }
+    live::note_switched_in_airflow(state_dir, &tally.written, !arguments.rollback)?;
+    if survey.is_json() {
+        let held: Vec<_> = tally.held.iter().map(|(id, reason)| json!({"id": id, "reason": reason})).collect();
+        let tests: Vec<_> = trials.iter().map(Trial::to_json).collect();
+        let connections = list::connections_json(survey);
+        print_json(out, &json!({"connections": connections, "tests": tests, "written": tally.written, "held": held}))?;
+    } else {
+        print_tally(&tally, arguments.rollback, &rollback, out)?;
+    }
+    Ok(Outcome::done_if(tally.held.is_empty()))
+}
+
+fn to_push(
+    arguments: &Arguments,
+    airflow: &Airflow,
+    survey: &Survey,
+    tally: &mut Tally,
+    out: &mut Output,
+) -> Result<(Vec<Update>, Vec<Trial>)> {
+    let (mut updates, mut trials) = (Vec::new(), Vec::new());
+    let is_left = |progress| matches!(progress, Progress::Pending | Progress::Manual);
+    for (connection, definition) in survey.definitions().filter(|(_, definition)| is_left(definition.progress)) {
+        let obstacle = survey.obstacle(connection, definition, &arguments.consent);
+        match obstacle
+            .map_or_else(|| airflow.prepare(&connection.id, definition), |reason| Err(anyhow::anyhow!(reason)))
+        {
+            Ok(update) => {
+                updates.push(update);
+                trials.push(Trial::of(connection, definition));
+            }
+            Err(error) => tally.record(&connection.id, Err(error)),
+        }
+    }
+    let missing = survey.scan.connections.iter().filter(|it| it.definitions.is_empty() && !survey.source.id.is_empty());
+    tally
+        .held
+        .extend(missing.map(|connection| (connection.id.clone(), "Airflow's database does not have it".to_owned())));
+    run_trials(&mut trials, &arguments.reach, survey)?;
+    if !survey.is_json() {
+        list::print_connections(survey, out)?;
+        trials.iter().try_for_each(|trial| trial.print(out))?;
+        trials.first().map_or(Ok(()), |_| out.lines("", live::CAVEAT))?;
+    }
+    let failed: Vec<_> = trials.iter().filter(|trial| !is_enough(trial)).map(|trial| trial.name.clone()).collect();
+    updates.retain(|update| !failed.contains(&update.id));
+    tally.held.extend(failed.into_iter().map(|id| (id, "its test did not pass".to_owned())));
+    Ok((updates, trials))
+}
+
+/// A push leaves the login alone, so without the password it is enough that ClickHouse answers, unless there
+/// are settings, which only a login can check.
+fn is_enough(trial: &Trial) -> bool {
+    let may_skip_login = trial.target.as_ref().is_ok_and(|target| target.lacks_password && !target.has_settings());
+    let failure = trial.report.as_ref().and_then(live::Report::failure);
+    trial.passed() || (may_skip_login && failure.is_some_and(|failure| failure.detail == live::NO_PASSWORD))
+}
+
+fn to_roll_back(airflow: &Airflow, rollback: &Rollback, survey: &Survey, out: &mut Output) -> Result<Vec<Update>> {
+    let mut updates = rollback.latest(airflow);
+    updates.retain(|update| survey.source.id.is_empty() || survey.source.id.contains(&update.id));
+    ensure!(!updates.is_empty(), "there is no push to {} to roll back", airflow.url());
+    for update in updates.iter().filter(|_| !survey.is_json()) {
+        out.lines("", &format!("`{}` gets back its {}", update.id, update.field_names().join(", ")))?;
+    }
+    Ok(updates)
+}
+
+fn confirm(question: &str, out: &mut Output) -> Result<bool> {
+    out.flush()?;
+    eprint!("{} [y/N] ", super::output::printable(question));
+    let answer = std::io::stdin().lines().next().transpose()?.unwrap_or_default();
+    Ok(["y", "yes"].contains(&&*answer.trim().to_lowercase()))
+}
+
+fn print_tally(tally: &Tally, is_rollback: bool, rollback: &Rollback, out: &mut Output) -> Result<()> {
+    for id in &tally.written {
+        out.lines("", &format!("`{id}` was {}.", if is_rollback { "rolled back" } else { "switched" }))?;
+    }
+    for (id, reason) in &tally.held {
+        out.lines("", &format!("`{id}` was left as it is: {reason}"))?;
+    }
+    if tally.written.is_empty() {
+        out.lines("", "Nothing was written.")?;
+    } else if !is_rollback {
+        let way_back = format!("The same command with --rollback undoes it, from {}.", rollback.path().display());
+        out.lines(
+            "",
+            &format!(
+                "Code on the plugin can no longer use what was switched: deploy the migrated code now.\n{way_back}"
+            ),
+        )?;
+    }
+    Ok(())
+}
