@@ -1,3 +1,5 @@
 //! Every test that runs the binary. They share one executable, so that the crate is linked once.
 
+mod dependencies;
+mod git;
 mod support;
