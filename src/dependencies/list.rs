@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 
+use super::packages::{CITYHASH, DRIVER, PLUGIN};
 use super::requirement::Requirement;
 use crate::formats::Text;
 use crate::splice::{self, Splice};
@@ -80,6 +81,10 @@ impl List {
             Layout::Commas => ", ".to_owned(),
             Layout::Words { .. } | Layout::Command => " ".to_owned(),
         };
+        // A removal may take the gaps between the entries that leave.
+        let may_leave = |item: &Item| [PLUGIN, DRIVER, CITYHASH].contains(&&*item.requirement.name);
+        let index = index - self.items[..index].iter().rev().take_while(|item| may_leave(item)).count();
+        let span = &self.items[index].span;
         match self.end_of_previous(text, index) {
             Some(end) => {
                 let gap = &text[end..span.start];
@@ -98,6 +103,11 @@ impl List {
         let span = &self.items[index].span;
         if self.has_a_line_each(text) {
             return Splice::delete(splice::line_start(text, span.start)..splice::next_line_start(text, span.end));
+        }
+        let has_comment =
+            |pair: &[Item]| text.get(pair[0].span.end..pair[1].span.start).is_some_and(|gap| gap.contains('#'));
+        if self.layout == Layout::Commas && self.items.windows(2).any(has_comment) {
+            return Splice::delete(span.start..self.past_comma(text, span.end));
         }
         let opens_list = self.end_of_previous(text, 0).is_none() && (0..index).all(|item| removed.contains(&item));
         let next = self.items.get(index + 1).map(|next| next.span.start);

@@ -10,6 +10,8 @@ pub struct Requirement {
     pub name: String,
     pub extras: Vec<String>,
     pub bounds: Bounds,
+    /// Where the version is written, if that is in a variable.
+    pub version_offset: Option<usize>,
 }
 
 impl Requirement {
@@ -31,6 +33,7 @@ impl Requirement {
             name: packages::normalise(name),
             extras: extras.split_terminator(',').map(|extra| packages::normalise(extra.trim())).collect(),
             bounds: Bounds::parse(constraint),
+            version_offset: None,
         }
     }
 

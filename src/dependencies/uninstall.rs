@@ -156,10 +156,11 @@ fn mentions(manifest: &Manifest) -> Vec<Use> {
     }
     let (text, folded) = (&*manifest.text, discover::folded(manifest.text.as_bytes()));
     let is_unexplained = |&at: &usize| {
-        let is_name = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'-';
+        let is_name = |next: char| next.is_ascii_alphanumeric() || next == '-' || next == '_';
+        let (name, after) = text[at..].split_at(PLUGIN.len());
+        let is_module = name.contains('_') && after.starts_with('.');
         let before = &text[splice::line_start(text, at)..at];
-        !folded[..at].last().is_some_and(is_name)
-            && !folded.get(at + PLUGIN.len()).is_some_and(is_name)
+        !(before.ends_with(is_name) || after.starts_with(is_name) || is_module)
             && !(before.trim_start().starts_with(['#', ';']) || before.contains(" #"))
             && !manifest.items().any(|item| item.requirement.name == PLUGIN && item.span.contains(&at))
     };

@@ -35,7 +35,7 @@ fn pins(manifest: &Manifest) -> impl Iterator<Item = Pin> {
     let declared = items.map(|item| {
         let (name, bounds) = (item.requirement.name.as_str(), item.requirement.bounds);
         let package = if name == "apache-airflow-core" { AIRFLOW } else { name };
-        Pin { package: package.to_owned(), bounds, offset: item.span.start }
+        Pin { package: package.to_owned(), bounds, offset: item.requirement.version_offset.unwrap_or(item.span.start) }
     });
     // Refreshing a lock file lifts what only the lock holds down, but that must not be how Airflow is upgraded.
     let binds = |pin: &Pin| pin.package == AIRFLOW || !matches!(manifest.role, Role::Lock(_));

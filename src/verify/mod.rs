@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 pub use stored::last;
 
 use crate::git::{Commit, Git};
+use crate::wording::count;
 use crate::workspace::Workspace;
 
 /// To be shown before `run`.
@@ -48,6 +49,8 @@ pub struct Verification {
     pub airflow: String,
     pub date: String,
     pub dags: usize,
+    /// Operators and sensors that have not moved yet, and so are compared with themselves.
+    pub still_on_plugin: usize,
     /// Every ClickHouse task, and every other file, DAG or task that differs or could not be loaded.
     pub results: Vec<Finding>,
     /// Whether code or SQL has changed since.
@@ -103,8 +106,9 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<Verification> {
     let mut results = compare::findings(&observed.before, &observed.after, &twins);
     masking::mask(&mut results, &observed, options, &folder);
     let dags = observed.before.iter().map(|file| file.dags.len()).sum();
-    let verification =
-        Verification { base, airflow: observed.airflow, date: options.date.clone(), dags, results, is_stale: false };
+    let still_on_plugin = observed::tasks(&observed.after).filter(|task| task.on_plugin).count();
+    let (airflow, date) = (observed.airflow, options.date.clone());
+    let verification = Verification { base, airflow, date, dags, still_on_plugin, results, is_stale: false };
     stored::save(workspace, &git, &verification).context("cannot keep the result in the git directory")?;
     Ok(verification)
 }
@@ -138,14 +142,16 @@ impl Verification {
         counts.same > 0 && counts.different == 0
     }
 
-    /// One sentence.
     pub fn summary(&self) -> String {
         let Counts { same, different, not_compared } = self.counts();
         let Self { base, airflow, .. } = self;
-        let stale = if self.is_stale { " The code has changed since." } else { "" };
-        format!(
-            "{same} same, {different} different, {not_compared} not compared, against {base:.7} on Airflow {airflow}.{stale}"
-        )
+        let mut summary = format!(
+            "{same} same, {different} different, {not_compared} not compared, against {base:.7} on Airflow {airflow}."
+        );
+        if self.still_on_plugin > 0 {
+            summary += &format!(" Still on the plugin: {}.", count(self.still_on_plugin, "task"));
+        }
+        summary + if self.is_stale { " The code has changed since." } else { "" }
     }
 }
 

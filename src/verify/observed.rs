@@ -23,6 +23,7 @@ pub type Dag = BTreeMap<String, Task>;
 pub struct Task {
     pub upstream: Vec<String>,
     pub trigger_rule: String,
+    pub on_plugin: bool,
     /// The user's own code decides what it sends, and may depend on the server's answers.
     pub is_custom: bool,
     #[serde(default)]
@@ -48,4 +49,8 @@ pub struct Statement {
     pub parameters: BTreeMap<String, String>,
     #[serde(default)]
     pub rows: Vec<String>,
+}
+
+pub fn tasks(files: &[File]) -> impl Iterator<Item = &Task> {
+    files.iter().flat_map(|file| file.dags.values()).flat_map(Dag::values)
 }

@@ -3,3 +3,4 @@
 mod dependencies;
 mod git;
 mod support;
+mod verify;

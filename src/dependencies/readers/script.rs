@@ -58,7 +58,9 @@ pub fn read_install(words: &[Word], manifest: &mut Manifest, variables: &Variabl
     for pair in words[program..].windows(2) {
         let (previous, word) = (&*pair[0].value, &pair[1]);
         let mut item = Item::new(&word.source, &word.value);
-        item.requirement = Requirement::parse(&variables.expand(&word.value));
+        let expanded = variables.expand(&word.value);
+        let version_offset = expanded.rsplit_once('=').map(|(_, version)| variables.origin(&word.value, version));
+        item.requirement = Requirement { version_offset, ..Requirement::parse(&expanded) };
         let joined = word.value.split_at_first('=').filter(|(option, _)| INCLUDE_OPTIONS.contains(&&**option));
         if let Some((option, target)) = joined {
             requirements::include(&option, &target, manifest, variables);

@@ -71,6 +71,7 @@ fn keyed_item(text: &Text, key: &Key, value: &Toml) -> Option<Item> {
         name: packages::normalise(key.get()),
         extras: extras.map(packages::normalise).collect(),
         bounds: Bounds::parse(detail("version").unwrap_or(value).as_str().unwrap_or_default()),
+        version_offset: None,
     };
     let conditions: String =
         CONDITIONS.iter().filter_map(|key| Some(format!(", {key} = {}", &text[detail(key)?.span()?]))).collect();

@@ -160,7 +160,7 @@ fn a_file_saved_as_utf_16_is_named() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 200, ..Default::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 200, failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn any_toml_array_stays_valid_and_keeps_its_other_entries(
@@ -188,6 +188,9 @@ proptest! {
         prop_assert_eq!(&names(&scanned.uninstall(), |_| true), &others);
         prop_assert_eq!(&names(&scanned.both_steps(), |name| !name.contains(">=")), &others);
         prop_assert_eq!(names(&scanned.both_steps(), |name| name.contains(">=")).len(), 2);
+        if entries[..entries.len() - 1].iter().any(|(_, gap)| *gap == ", ") {
+            prop_assert_eq!(scanned.after("pyproject.toml", &scanned.both_steps()).matches('#').count(), items.matches('#').count());
+        }
     }
 
     #[test]
