@@ -10,6 +10,7 @@ use super::output::printable;
 use super::{Outcome, Output, progress, summary};
 use crate::migration::{Finding, Migration, Options, State};
 use crate::secrets;
+use crate::verify;
 use crate::wording::count;
 
 /// Keeps each list short enough for GitHub, which takes 65,536 characters in a description.
@@ -46,9 +47,28 @@ pub fn markdown(migration: &Migration) -> Result<String> {
     section("Skipped or confirmed", dismissed, out)?;
     let deploy = history.deploy.iter().enumerate().map(|(at, line)| format!("{}. {}", at + 1, escaped(line)));
     section("Deploy order", deploy, out)?;
+    section("Last verify", verification(migration).into_iter(), out)?;
     let notices = migration.notices.iter().map(|notice| format!("- {}", escaped(notice)));
     section("Notices", notices, out)?;
     Ok(String::from_utf8(std::mem::take(out))?)
+}
+
+/// It names what differs and quotes no SQL, since the report is published.
+fn verification(migration: &Migration) -> Vec<String> {
+    let Some(last) = verify::last(migration.workspace()) else { return Vec::new() };
+    let (mut different, mut not_compared) = (Vec::new(), Vec::new());
+    for finding in &last.results {
+        let item =
+            |what: &str| format!("- {} **{}** {}", code(&finding.place()), finding.outcome.label(), escaped(what));
+        match &finding.outcome {
+            verify::Outcome::Same => {}
+            verify::Outcome::Different { differences } => {
+                different.push(item(&differences.iter().map(|it| &*it.what).collect::<Vec<_>>().join(", ")));
+            }
+            verify::Outcome::NotCompared { reason } => not_compared.push(item(reason)),
+        }
+    }
+    [vec![format!("- {}", escaped(&last.summary()))], different, not_compared].concat()
 }
 
 fn write_checklist(migration: &Migration, out: &mut Vec<u8>) -> Result<()> {

@@ -35,8 +35,7 @@ pub fn mask(findings: &mut [Finding], observed: &Observed, options: &Options, fo
 
 /// The values that go by a secret's name, as given and as SQL escapes them, longest first.
 fn known_secrets(observed: &Observed, options: &Options) -> Vec<String> {
-    let tasks =
-        observed::tasks(&observed.before).chain(observed::tasks(&observed.after));
+    let tasks = observed::tasks(&observed.before).chain(observed::tasks(&observed.after));
     let sent = tasks.filter_map(|task| task.run.as_ref()).flat_map(|run| &run.sent);
     let named = sent.flat_map(|statement| statement.parameters.iter().chain(&statement.settings));
     let named = named.chain(options.environment.iter().map(|(name, value)| (name, value)));

@@ -14,7 +14,12 @@ pub struct Variables(FxHashMap<String, (String, Option<usize>)>);
 impl Variables {
     pub fn set(&mut self, name: &str, value: &Text) {
         let expanded = self.expand(value);
-        let origin = self.origin(value, &expanded);
+        // A value with no digit of its own has its version from another variable.
+        let origin = if value.contains(|next: char| next.is_ascii_digit()) {
+            value.span().start
+        } else {
+            self.origin(value, ".")
+        };
         self.0.insert(name.to_owned(), (expanded, Some(origin)));
     }
 

@@ -16,7 +16,10 @@ fn nothing_reaches_a_listener_and_no_other_task_runs() {
     let in_a_child = format!("import subprocess, sys; subprocess.run([sys.executable, '-c', \"{connect}\"])");
     let repo = Repo::with(&[
         ("dags/on_import.py", &dag("on_import", &[&connect, TASK])),
-        ("dags/variable.py", &dag("variable", &["from airflow.models import Variable", "Variable.get('a', 'b')", TASK])),
+        (
+            "dags/variable.py",
+            &dag("variable", &["from airflow.models import Variable", "Variable.get('a', 'b')", TASK]),
+        ),
     ]);
     if cfg!(target_os = "linux") {
         repo.write("dags/child.py", dag("child", &[&in_a_child]));
@@ -45,7 +48,8 @@ fn nothing_reaches_a_listener_and_no_other_task_runs() {
 
 #[test]
 fn a_file_or_task_that_hangs_or_exits_does_not_stop_the_others() {
-    let stuck = ["class Stuck(Old): execute = lambda *_: __import__('os')._exit(0)", "Stuck(task_id='stuck', sql='')", TASK];
+    let stuck =
+        ["class Stuck(Old): execute = lambda *_: __import__('os')._exit(0)", "Stuck(task_id='stuck', sql='')", TASK];
     let repo = Repo::with(&[
         ("dags/a_hangs.py", &dag("hangs", &["while True: pass"])),
         ("dags/b_exits.py", &dag("exits", &["raise SystemExit(0)"])),

@@ -17,7 +17,10 @@ fn assert_verified(repo: &Repo) {
 fn the_operator_sensor_and_wrapper_cases_send_the_same() {
     let repo = Repo::copy_of("tests/cases");
     for entry in std::fs::read_dir(repo.path()).unwrap().flatten().filter(|entry| entry.path().is_dir()) {
-        if !["operator_", "sensor_", "wrapper_"].iter().any(|kind| entry.file_name().to_string_lossy().starts_with(kind)) {
+        if !["operator_", "sensor_", "wrapper_"]
+            .iter()
+            .any(|kind| entry.file_name().to_string_lossy().starts_with(kind))
+        {
             std::fs::remove_dir_all(entry.path()).unwrap();
         }
     }

@@ -8,7 +8,12 @@ const NEW: &str = "a = New(task_id='a', conn_id='dwh', hook_params={'database': 
 
 /// A name, an edit of the faithful migration, and what must be said about it.
 const FAULTS: [(&str, &str, &str, &str); 10] = [
-    ("database", "hook_params={'database': 'sales', ", "database='sales', hook_params={", r#""database","before":"sales""#),
+    (
+        "database",
+        "hook_params={'database': 'sales', ",
+        "database='sales', hook_params={",
+        r#""database","before":"sales""#,
+    ),
     ("setting", "{'max_threads': 2}", "{}", r#""setting max_threads","before":"2","after":"(none)""#),
     ("connection", "'dwh'", "'other'", r#""connection","before":"dwh","after":"other""#),
     ("no_connection", "conn_id='clickhouse_default', ", "", r#""outcome":"different""#),
@@ -34,7 +39,10 @@ fn each_fault_of_a_hand_migration_is_caught() {
         assert_eq!(results_of(&run.json(), "dags/faithful.py").matches(r#""outcome":"same""#).count(), 2, "{run:?}");
         for (name, _, _, expected) in FAULTS {
             let results = results_of(&run.json(), &format!("dags/{name}.py"));
-            assert!(results.contains(expected) && results.contains("different"), "Airflow {airflow}, {name}: {results}");
+            assert!(
+                results.contains(expected) && results.contains("different"),
+                "Airflow {airflow}, {name}: {results}"
+            );
         }
     }
     let report = repo.clickshift(&["report"]).stdout;
