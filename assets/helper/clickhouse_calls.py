@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, nullcontext
 from datetime import date, datetime, timezone, tzinfo
 from decimal import Decimal
+from functools import wraps
 from itertools import islice
 from re import DOTALL, IGNORECASE, findall, match, sub
 from types import GeneratorType
@@ -170,7 +171,8 @@ def rows_check(
 ) -> Callable[..., Any]:
     """The callable of a PythonSensor that shows all rows of a query to `is_failure`, then to `is_success`."""
 
-    def poke(query: Mapping[str, Any]) -> Any:
+    @wraps(sql_task)  # Airflow reads the signature, and would hand its whole context to `**query`
+    def poke(**query: Any) -> Any:
         rows = sql_task(**query)
         if is_failure is not None and is_failure(rows):
             raise AirflowException("is_failure returned True")

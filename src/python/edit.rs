@@ -111,6 +111,15 @@ impl<'a> CallEdit<'a> {
         self.splices
     }
 
+    /// The list as it reads after the changes.
+    pub fn into_text(self) -> String {
+        let (list, start) = (self.list, self.list.start());
+        let inside =
+            |splice: Splice| Splice::replace(splice.range.start - start..splice.range.end - start, splice.text);
+        let splices: Vec<_> = self.finish().into_iter().map(inside).collect();
+        splice::apply(list.text(), &splices).expect("the changes of one list do not overlap")
+    }
+
     fn text(&self) -> &'a str {
         &self.list.module.text
     }

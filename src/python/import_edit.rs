@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{CallEdit, Field, Import, Kind, Module, Node};
 use crate::splice::{self, Splice};
 
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct NewImport<'a> {
     pub module: &'a str,
     pub name: &'a str,

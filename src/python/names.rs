@@ -159,7 +159,7 @@ impl<'a> Node<'a> {
         }
     }
 
-    fn is_read(self) -> bool {
+    pub fn is_read(self) -> bool {
         match self.parent().kind() {
             Kind::AugmentedAssignment => true,
             Kind::Attribute => self.role() == Field::Object,

@@ -1,12 +1,32 @@
-//! Finds the uses of the plugin in Python code and works out their rewrites.
+//! Finds the uses of the plugin in Python code and works out their rewrites. Rules read facts and return edits.
 
-use std::collections::BTreeMap;
+mod alias;
+mod connection;
+mod context;
+mod draft;
+mod exception;
+mod helper;
+mod hook;
+mod import;
+mod mention;
+mod operator;
+mod plugin;
+mod render;
+mod script;
+mod settings;
 
-use anyhow::Result;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::splice;
-use crate::uses::{Action, Edit, Use};
-use crate::workspace::{FileChange, Workspace};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::python::{Module, Program};
+use crate::uses::{ConnectionId, Use};
+use crate::workspace::Workspace;
+use context::{Context, Repository, Word};
+
+/// Files that one worker takes together, sharing what it has learned about the modules they have in common.
+const FILES_PER_BATCH: usize = 8;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -28,30 +48,46 @@ pub struct Scan {
     pub uses: Vec<Use>,
     /// Files that import `clickhouse_driver` and will still do so when every rewrite has landed.
     pub driver_importers: Vec<String>,
+    /// The connections that code opens through the provider's hook.
+    pub provider_connections: BTreeSet<ConnectionId>,
+    /// Comments and documents that name the plugin, by path and line. Nothing depends on them.
+    pub mentions: Vec<(String, usize)>,
+    modules: FxHashMap<String, Module>,
 }
 
-pub fn scan(_workspace: &Workspace, _options: &Options) -> Scan {
-    Scan::default()
+pub fn scan(workspace: &Workspace, options: &Options) -> Scan {
+    let program = Program::new(workspace, &Word::SPELLINGS);
+    let mut scan = find_uses(&Repository::new(&program, options));
+    scan.modules = program.into_parsed().map(|module| (module.path.clone(), module)).collect();
+    scan
 }
 
-impl Scan {
-    /// The files that `edits` change, of any kind, sorted by path. Any set of whole changes may be given.
-    pub fn render<'a>(
-        &self,
-        workspace: &Workspace,
-        edits: impl IntoIterator<Item = &'a Edit>,
-    ) -> Result<Vec<FileChange>> {
-        let mut by_path: BTreeMap<&str, Vec<_>> = BTreeMap::new();
-        for edit in edits {
-            if let Action::Splice(splice) = &edit.action {
-                by_path.entry(&edit.path).or_default().push(splice);
-            }
-        }
-        let render = |(path, splices): (&str, Vec<_>)| {
-            let before = workspace.text(path)?;
-            let after = splice::apply(&before, splices)?.into();
-            Ok(FileChange { path: path.to_owned(), before: Some(before), after })
-        };
-        by_path.into_iter().map(render).collect()
-    }
+fn find_uses<'a>(repository: &'a Repository<'a>) -> Scan {
+    let seeds: Vec<_> =
+        repository.files_with(&[Word::Plugin]).into_iter().filter(|path| !plugin::is_vendored(path)).collect();
+    let in_batch = |paths: &[&str]| {
+        let context = Context::new(repository);
+        paths.iter().for_each(|path| import::in_file(&context, path));
+        context.into_findings()
+    };
+    let ((mut uses, mentions), batches) = rayon::join(
+        || mention::outside_code(repository),
+        || seeds.par_chunks(FILES_PER_BATCH).map(in_batch).collect::<Vec<_>>(),
+    );
+
+    let context = Context::new(repository);
+    batches.into_iter().flatten().for_each(|finding| context.add(finding));
+    let provider_connections = connection::of_provider_hooks(&context);
+    connection::read_for_driver(&context, &provider_connections);
+    exception::in_repository(&context);
+    mention::mock_targets(&context);
+    let mut mentions = mentions;
+    mentions.extend(seeds.iter().flat_map(|path| mention::in_code(&context, path)));
+    mentions.sort();
+
+    uses.extend(context.into_findings().into_iter().map(|finding| finding.found));
+    uses.retain(|found| !repository.options.exclude.is_match(&found.path));
+    uses.sort_by(|a, b| (&a.path, a.line, a.rule.step()).cmp(&(&b.path, b.line, b.rule.step())));
+    let driver_importers = exception::driver_importers(repository, &uses);
+    Scan { uses, driver_importers, provider_connections, mentions, modules: FxHashMap::default() }
 }

@@ -74,6 +74,12 @@ impl<'a> Statement<'a> {
         columns.into_iter().map(|column| expression_values(column, &of_column)).max().unwrap_or(Values::MayDiffer)
     }
 
+    /// Whether every column of the result is named by one word.
+    pub fn has_plain_names(&self) -> bool {
+        let is_word = |column: &&[Token]| matches!(column, [only] if only.class == Class::Word && !only.has_gap());
+        self.select_list().is_some_and(|(columns, _)| columns.iter().all(is_word)) && !self.has_words(&["AS"])
+    }
+
     pub fn always_has_a_row(&self) -> bool {
         let Some((columns, rest)) = self.select_list() else { return self.opens_with("EXISTS") };
         let is_aggregate = |column: &&[Token]| {

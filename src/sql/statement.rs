@@ -62,7 +62,7 @@ impl<'a> Statement<'a> {
         }
     }
 
-    pub(super) fn has_words(&self, words: &[&str]) -> bool {
+    pub fn has_words(&self, words: &[&str]) -> bool {
         self.tokens.windows(words.len()).any(|run| run.iter().zip(words).all(|(token, word)| token.is(word)))
     }
 

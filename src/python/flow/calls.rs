@@ -121,6 +121,11 @@ impl<'a> Flow<'a> {
         self.origins(callee).iter().map(function).collect()
     }
 
+    /// The functions of the repository that `call` may run.
+    pub fn called_by(&self, call: Node<'a>) -> Vec<Node<'a>> {
+        self.invocation(call).and_then(|invocation| self.functions(invocation.callee)).unwrap_or_default()
+    }
+
     /// The `__init__` of the repository that runs when `class` is called.
     pub fn initializer(&self, class: Node<'a>) -> Option<Node<'a>> {
         self.lineage(class).into_iter().find_map(|class| class.declared("__init__").last().map(|name| name.parent()))

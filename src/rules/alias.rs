@@ -1,0 +1,31 @@
+//! The plugin's type aliases and its one constant.
+
+use super::context::Context;
+use super::plugin::DEFAULT_CONNECTION;
+use crate::python::{Kind, Node, quoted};
+use crate::rule;
+
+pub fn at_reference<'a>(context: &Context<'a>, reference: Node<'a>, name: &str, ties: &[Node<'a>]) {
+    context.report(reference, rule!("type-alias"), ties, |draft| {
+        let replacement = match name {
+            "default_conn_name" => quoted(DEFAULT_CONNECTION, reference.statement()),
+            "ExternalTable" => "dict".to_owned(),
+            _ if reference.enclosing(Kind::Type).is_none() => {
+                return super::draft::manual(format!("`{name}` is used as a value"), "Replace it with `typing.Any`.");
+            }
+            _ => {
+                let typing = reference
+                    .module
+                    .imports()
+                    .find(|import| import.target() == "typing" && import.statement().parent().is(Kind::Module));
+                typing.map_or_else(
+                    || draft.import(reference, "typing", "Any"),
+                    |typing| format!("{}.Any", typing.binding.text()),
+                )
+            }
+        };
+        draft.release(reference);
+        draft.replace(reference, &replacement);
+        Ok(format!("`{name}` becomes `{replacement}`"))
+    });
+}

@@ -1,0 +1,72 @@
+//! Which connections code opens.
+
+use std::collections::BTreeSet;
+
+use super::context::{Context, Word};
+use super::draft::{Draft, Outcome, manual};
+use super::plugin::{DEFAULT_CONNECTION, HOOK, PROVIDER_HOOKS};
+use crate::python::{Flow, Node, Text};
+use crate::rule;
+use crate::uses::ConnectionId;
+
+/// The ids that `values` may hold; the default connection if there are none.
+pub fn ids<'a>(flow: &Flow<'a>, values: &[Node<'a>]) -> BTreeSet<ConnectionId> {
+    let id = |text: Text| match text.content.as_str() {
+        "None" => ConnectionId::Named(DEFAULT_CONNECTION.to_owned()),
+        content if text.is_constant() && !content.contains("{{") => ConnectionId::Named(text.content),
+        _ => ConnectionId::Unknown,
+    };
+    let found: BTreeSet<_> = values.iter().flat_map(|&value| flow.texts(value)).map(id).collect();
+    if found.is_empty() { [ConnectionId::Named(DEFAULT_CONNECTION.to_owned())].into() } else { found }
+}
+
+/// The id that takes the place of the draft's connection under `--split twin`.
+pub fn twin(draft: &Draft) -> Outcome<Option<String>> {
+    let twins = &draft.context.repository.options.twins;
+    let twin_of = |id: &ConnectionId| if let ConnectionId::Named(name) = id { twins.get(name).cloned() } else { None };
+    match draft.connections.iter().find_map(twin_of) {
+        Some(_) if draft.connections.len() > 1 => manual(
+            "the connection id varies here, so it cannot be changed to its twin",
+            "Use `--split keep`, or move what holds the connection back and scan again.",
+        ),
+        twin => Ok(twin),
+    }
+}
+
+pub fn of_provider_hooks(context: &Context) -> BTreeSet<ConnectionId> {
+    let (flow, hook) = (&context.flow, format!("{PROVIDER_HOOKS}.{HOOK}"));
+    let modules =
+        context.repository.modules_with(&[Word::Provider]).filter(|module| !super::helper::is_module(&module.path));
+    let imports = modules.flat_map(|module| module.imports().filter(|import| import.target() == hook));
+    let calls = imports.flat_map(|import| import.binding.reads()).filter_map(Node::call);
+    calls.flat_map(|call| ids(flow, flow.arguments(call).get(0, "clickhouse_conn_id").as_slice())).collect()
+}
+
+/// Code with a `clickhouse_driver` client of its own stays native, so it must not take its port from a connection that moves.
+pub fn read_for_driver(context: &Context, provider_connections: &BTreeSet<ConnectionId>) {
+    let flow = &context.flow;
+    let mut moving = provider_connections.clone();
+    moving.extend(context.findings().iter().flat_map(|finding| finding.found.connections.iter().cloned()));
+    for module in context.repository.modules_with(&[Word::Driver]) {
+        let lookups =
+            ["get_connection", "get_connection_from_secrets"].into_iter().flat_map(|name| module.identifiers(name));
+        for call in lookups.filter_map(|name| name.parent().call()) {
+            let mut read = ids(flow, flow.arguments(call).get(0, "conn_id").as_slice());
+            read.retain(|id| *id != ConnectionId::Unknown && moving.contains(id));
+            let takes_port = |node: Node| {
+                node.member().is_some_and(|(name, _)| matches!(name, "port" | "get_uri" | "extra" | "extra_dejson"))
+            };
+            if let (Some(ConnectionId::Named(id)), true) =
+                (read.first().cloned(), flow.sinks(call).iter().any(|sink| takes_port(sink.node)))
+            {
+                context.report(call, rule!("driver-connection"), &[], |draft| {
+                    draft.connections = read;
+                    manual(
+                        format!("`clickhouse_driver` gets its port or options from the connection `{id}`, which will switch to HTTP"),
+                        format!("Give this code a connection of its own, such as `{id}_native`, that keeps the native port. Or move it to the provider's `get_client()`."),
+                    )
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Starts from each import of the plugin, and hands every reference to the rule for its kind.
+
+use super::context::Context;
+use super::draft::{Outcome, label, manual};
+use super::plugin::{self, PACKAGE, Symbol};
+use super::{alias, hook, operator};
+use crate::python::{Import, Kind, Module, Node};
+use crate::rule;
+
+pub fn in_file(context: &Context, path: &str) {
+    let Some(module) = context.repository.program.module(path) else { return };
+    for import in module.imports().filter(|import| names_plugin(&import.module) || names_plugin(&import.target())) {
+        follow(context, &import);
+    }
+}
+
+/// A copy of the plugin may be imported through the folder that holds it.
+fn names_plugin(dotted: &str) -> bool {
+    dotted.split('.').any(|part| part == PACKAGE)
+}
+
+/// The names in its own module that need `import`.
+pub fn local_references<'a>(import: &Import<'a>) -> Vec<Node<'a>> {
+    if import.name != Some("*") {
+        return import.binding.reads();
+    }
+    let module: &Module = import.binding.module;
+    let is_exported = |node: &Node| Symbol::named(&format!("{}.{}", import.module, node.text())).is_some();
+    let names = module.root().and_descendants().filter(|node| node.is(Kind::Identifier) && node.is_read());
+    names.filter(|name| is_exported(name) && name.bindings().is_empty()).collect()
+}
+
+fn follow<'a>(context: &Context<'a>, import: &Import<'a>) {
+    let (binding, flow) = (import.binding, &context.flow);
+    let mut references = local_references(import);
+    let (reimports, foreign) = if binding.scope().is(Kind::Module) {
+        flow.exported(binding.module, binding.text())
+    } else {
+        Default::default()
+    };
+    let obstacle = obstacle(context, import, &references);
+    let is_all_or_nothing = obstacle.is_err() || !reimports.is_empty() || !foreign.is_empty();
+    references.extend(foreign);
+
+    let first_finding = context.findings().len();
+    for &reference in &references {
+        let attributes = std::iter::successors(Some(reference), |node| node.member().map(|(_, attribute)| attribute));
+        let symbol = attributes.into_iter().find_map(|node| Some((node, plugin::symbol_at(flow, node)?)));
+        // The provider's hook has the same name as the plugin's, so the two cannot share a file.
+        let ties: &[Node] =
+            if is_all_or_nothing || matches!(symbol, Some((_, Symbol::Hook(_)))) { &[binding] } else { &[] };
+        match symbol {
+            Some((node, Symbol::Hook(kind))) => hook::at_reference(context, node, kind, ties),
+            Some((node, Symbol::Operator(kind))) => operator::at_reference(context, node, kind, ties),
+            Some((node, Symbol::Alias(name))) => alias::at_reference(context, node, name, ties),
+            None => unexplained(context, reference, ties),
+        }
+    }
+
+    // The import goes with the last of the changes that need it.
+    let last = context.findings()[first_finding..]
+        .iter()
+        .max_by_key(|finding| (finding.found.verdict.risk(), finding.found.rule.step()))
+        .map(|finding| finding.site);
+    context.report(binding, rule!("import"), last.as_slice(), |draft| {
+        obstacle?;
+        if references.is_empty() || is_all_or_nothing {
+            reimports.iter().chain([import]).for_each(|import| draft.release_import(import, import.binding));
+        }
+        let name = import.name.unwrap_or(&import.module);
+        Ok(if references.is_empty() {
+            format!("`{name}` is imported and never used")
+        } else {
+            format!("`{name}` is imported from the plugin")
+        })
+    });
+}
+
+fn obstacle<'a>(context: &Context<'a>, import: &Import<'a>, references: &[Node<'a>]) -> Outcome<()> {
+    let (binding, statement) = (import.binding, import.statement());
+    let name = binding.text();
+    let guard = statement.parent().parent();
+    let catches_import_error = |handler: Node| {
+        let is_import_only = statement
+            .parent()
+            .children()
+            .all(|sibling| matches!(sibling.kind(), Kind::Import | Kind::ImportFrom | Kind::ExpressionStatement));
+        let caught = handler.first().filter(|first| !first.is(Kind::Block)).map_or("", Node::text);
+        handler.is(Kind::Except)
+            && (caught.contains("ImportError")
+                || caught.contains("ModuleNotFoundError")
+                || is_import_only && guard.scope().is(Kind::Module))
+    };
+    let has_rival = references
+        .iter()
+        .flat_map(|reference| reference.bindings())
+        .any(|other| Import::binding(other).is_none_or(|other| other.target() != import.target()));
+    if guard.is(Kind::Except) || guard.is(Kind::Try) && guard.children().any(catches_import_error) || has_rival {
+        return manual(
+            format!("`{name}` has a fallback, which was written for the plugin"),
+            format!("Keep the one import of `{name}` that production uses, outside any `try`, then scan again."),
+        );
+    }
+    if !import.module.starts_with(PACKAGE) {
+        return manual(
+            "the plugin is imported from a copy in the repository",
+            format!("If the copy is unchanged, import from `{PACKAGE}` and scan again."),
+        );
+    }
+    let lists_it = |all: Node| {
+        all.statement().and_descendants().any(|item| item.is(Kind::String) && item.string().as_deref() == Some(name))
+    };
+    let is_starred_onward = name == "*" && !context.repository.program.importers(&binding.module.path).is_empty();
+    if binding.module.identifiers("__all__").any(lists_it) || is_starred_onward {
+        return manual(
+            "this module passes the plugin's names on to others",
+            format!("Import `{}` by name where it is used, drop it here, then scan again.", import.target()),
+        );
+    }
+    Ok(())
+}
+
+/// A reference that no rule understands.
+pub fn unexplained<'a>(context: &Context<'a>, reference: Node<'a>, ties: &[Node<'a>]) {
+    context.report(reference, rule!("unexplained"), ties, |_| {
+        let name = label(reference, "a class of the plugin");
+        manual(
+            format!("`{name}` is used here in a way that cannot be followed"),
+            format!("Call `{name}` directly where the object is needed and scan again, or replace it by hand; `clickshift explain unexplained` lists the new classes."),
+        )
+    });
+}

@@ -1,0 +1,124 @@
+//! Operators and sensors: each place where one is built becomes a task of `common.sql`, or of Python over the helper.
+
+mod defaults;
+mod given;
+mod hook_params;
+mod python_task;
+mod query;
+mod readers;
+mod sensor;
+mod subclass;
+mod text;
+mod wrapper;
+
+pub use readers::Pulls;
+
+use super::context::Context;
+use super::draft::{Draft, Outcome};
+use super::import;
+use super::plugin::{EXECUTE_QUERY, Operator, SQL_OPERATORS, SQL_SENSORS};
+use crate::python::{Field, Kind, Node};
+use crate::rule;
+use given::Given;
+
+/// One call that hands arguments to a class of the plugin.
+pub struct Construction<'a> {
+    pub kind: Operator,
+    pub call: Node<'a>,
+    /// The name of the plugin's class, unless the call goes through a subclass.
+    pub class: Option<Node<'a>>,
+    /// The calls whose value is the task: `call` itself, or those of the subclass whose `__init__` holds it.
+    pub tasks: Vec<Node<'a>>,
+    pub conduct: Conduct,
+}
+
+/// What a subclass does with the plugin's `execute`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Conduct {
+    Inherits,
+    /// Calls it and may look at the result.
+    Wraps,
+    /// Changes the SQL and then calls it.
+    ChangesSql,
+    /// Sends the SQL itself.
+    Replaces,
+}
+
+pub fn at_reference<'a>(context: &Context<'a>, reference: Node<'a>, kind: Operator, ties: &[Node<'a>]) {
+    if let Some(call) = building_call(context, reference) {
+        report(
+            context,
+            &Construction { kind, call, class: Some(reference), tasks: vec![call], conduct: Conduct::Inherits },
+            ties,
+        );
+    } else if reference.parent().role() == Field::Superclasses {
+        subclass::rewrite(context, reference, kind, ties);
+    } else if reference.enclosing(Kind::Type).is_some() {
+        context.report(reference, rule!("operator"), ties, |draft| {
+            Ok(format!("the type becomes `{}`", rename_to_provider(draft, reference, kind)))
+        });
+    } else {
+        import::unexplained(context, reference, ties);
+    }
+}
+
+/// The call in `Class(...)`, `Class.partial(...)` or `functools.partial(Class, ...)`.
+fn building_call<'a>(context: &Context<'a>, class: Node<'a>) -> Option<Node<'a>> {
+    let mapped = || class.member().filter(|(name, _)| *name == "partial")?.1.call();
+    let curried = || {
+        let call = class.parent().parent();
+        (class.parent().first() == Some(class) && context.flow.external_callee(call)? == "functools.partial")
+            .then_some(call)
+    };
+    class.call().or_else(mapped).or_else(curried)
+}
+
+fn report<'a>(context: &Context<'a>, construction: &Construction<'a>, ties: &[Node<'a>]) {
+    let is_sensor = matches!(construction.kind, Operator::Sensor | Operator::LegacySensor | Operator::WrapperSensor);
+    context.report(construction.call, if is_sensor { rule!("sensor") } else { rule!("operator") }, ties, |draft| {
+        let mut given = Given::read(draft, construction)?;
+        let message = decide(draft, construction, &mut given)?;
+        given.finish(draft)?;
+        Ok(message)
+    });
+}
+
+fn decide<'a>(draft: &mut Draft<'a, '_>, construction: &Construction<'a>, given: &mut Given<'a>) -> Outcome {
+    match construction.kind {
+        Operator::Native | Operator::Legacy | Operator::Base => query::rewrite(draft, construction, given),
+        Operator::Sensor => sensor::rewrite(draft, construction, given),
+        Operator::LegacySensor | Operator::Wrapper(_) | Operator::WrapperSensor | Operator::Mixin => {
+            wrapper::rewrite(draft, construction, given)
+        }
+    }
+}
+
+impl<'a> Construction<'a> {
+    /// Renames the class, if it is named here, and says what the task now is.
+    fn keep_as_sql_task(&self, draft: &mut Draft<'a, '_>) -> String {
+        match self.class {
+            Some(class) => format!(
+                "the task becomes a `{}`, with its `conn_id` written out",
+                rename_to_provider(draft, class, self.kind)
+            ),
+            None => "the arguments take the names that the new base class knows".to_owned(),
+        }
+    }
+}
+
+fn rename_to_provider<'a>(draft: &mut Draft<'a, '_>, class: Node<'a>, kind: Operator) -> &'static str {
+    let (module, name) = match kind {
+        Operator::Native | Operator::Legacy | Operator::Base => (SQL_OPERATORS, EXECUTE_QUERY),
+        Operator::Sensor | Operator::LegacySensor | Operator::WrapperSensor => (SQL_SENSORS, "SqlSensor"),
+        Operator::Wrapper(name) => (SQL_OPERATORS, name),
+        Operator::Mixin => (SQL_OPERATORS, "BaseSQLOperator"),
+    };
+    rename(draft, class, module, name);
+    name
+}
+
+fn rename<'a>(draft: &mut Draft<'a, '_>, class: Node<'a>, module: &str, name: &str) {
+    let spelled = draft.import(class, module, name);
+    draft.release(class);
+    draft.replace(class, spelled);
+}

@@ -1,0 +1,127 @@
+//! Where `common.sql` has nothing faithful, the task becomes a Python task over the helper module.
+
+use super::given::Given;
+use super::text::Sent;
+use super::{Construction, hook_params, rename};
+use crate::python::{Node, quoted};
+use crate::rules::connection;
+use crate::rules::draft::{Draft, Outcome, manual};
+use crate::rules::helper::Function;
+use crate::rules::plugin::Operator;
+
+const QUERY_ARGUMENTS: [&str; 9] = [
+    "clickhouse_conn_id",
+    "database",
+    "sql",
+    "parameters",
+    "settings",
+    "query_id",
+    "with_column_types",
+    "columnar",
+    "external_tables",
+];
+
+pub fn operator<'a>(
+    draft: &mut Draft<'a, '_>,
+    construction: &Construction<'a>,
+    given: &mut Given<'a>,
+    sent: &Sent,
+    why: &str,
+) -> Outcome {
+    let recipe = "Build this task with a direct call and named arguments and scan again, or write a PythonOperator that calls the provider's hook.";
+    let class = construction.class.filter(|class| class.call().is_some() && given.is_direct());
+    let Some(class) = class
+        .filter(|_| construction.kind != Operator::Legacy || sent.payload.may_be_rows() || !why.contains("template"))
+    else {
+        return manual(format!("`SQLExecuteQueryOperator` cannot stand in for this task, because {why}"), recipe);
+    };
+    let callable = draft.helper(given.call, Function::SqlTask);
+    let (place, items) = take_query(draft, given)?;
+    put_callable(given, place, &callable, &hook_params::dict(&items, place.unwrap_or(given.call)));
+    if sent.script.has_files || sent.script.is_opaque() {
+        given.put(None, "templates_exts", &format!("[{}]", quoted(".sql", given.call)));
+    }
+    rename(draft, class, &standard_module(draft, "operators"), "PythonOperator");
+    Ok(format!("the task becomes a `PythonOperator`, because {why}"))
+}
+
+pub fn sensor<'a>(
+    draft: &mut Draft<'a, '_>,
+    construction: &Construction<'a>,
+    given: &mut Given<'a>,
+    sent: &Sent,
+) -> Outcome {
+    let Some(class) =
+        construction.class.filter(|class| class.call().is_some() && given.is_direct() && !sent.script.has_files)
+    else {
+        return manual(
+            "`SqlSensor` shows its callables one cell, and a `PythonSensor` cannot take this one's place",
+            "Make the query return one true or false cell and drop the callables, or write the SQL in the call; then scan again.",
+        );
+    };
+    let mut checks = Vec::new();
+    for key in ["is_success", "is_failure"] {
+        if let Some(taken) = given.take(draft, key, "None")? {
+            checks.push(format!("{key}={}", taken.text));
+            taken.holder.into_iter().for_each(|holder| given.edit(Some(holder)).remove(holder));
+        }
+    }
+    let callable = format!("{}({})", draft.helper(given.call, Function::RowsCheck), checks.join(", "));
+    let (place, items) = take_query(draft, given)?;
+    put_callable(given, place, &callable, &hook_params::dict(&items, place.unwrap_or(given.call)));
+    rename(draft, class, &standard_module(draft, "sensors"), "PythonSensor");
+    Ok("the task becomes a `PythonSensor`, whose callables still see every row".to_owned())
+}
+
+/// Takes out the arguments that describe the query. Returns where the first stood, and all as items of a dict.
+fn take_query<'a>(draft: &mut Draft<'a, '_>, given: &mut Given<'a>) -> Outcome<(Option<Node<'a>>, Vec<String>)> {
+    let (call, mut twin) = (given.call, connection::twin(draft)?);
+    let (mut place, mut items) = (None, Vec::new());
+    for key in QUERY_ARGUMENTS {
+        let fallback = if key == "clickhouse_conn_id" {
+            quoted(crate::rules::plugin::DEFAULT_CONNECTION, call)
+        } else {
+            "None".to_owned()
+        };
+        let taken = given.take(draft, key, &fallback)?;
+        if let Some(holder) = taken.as_ref().and_then(|taken| taken.holder) {
+            if holder.parent().parent() != call {
+                return manual(
+                    format!("`{key}` must move into `op_kwargs`, and it is in a shared dict"),
+                    format!("Pass `{key}` by name in this call, then scan again."),
+                );
+            }
+            if key == "sql" { place = Some(holder) } else { given.edit(Some(holder)).remove(holder) }
+        }
+        items.extend(match (key, twin.take().map(|twin| quoted(&twin, call)).or(taken.map(|taken| taken.text))) {
+            ("external_tables", Some(text)) => {
+                if text.contains("{{") || text.contains(".output") {
+                    return manual(
+                        "the external tables are filled in when the task runs",
+                        "Write a PythonOperator that builds `ExternalData` and calls `get_client().query`.",
+                    );
+                }
+                Some(format!(
+                    "{}: {}({text})",
+                    quoted("external_data", call),
+                    draft.helper(call, Function::ExternalTables)
+                ))
+            }
+            (_, text) => text.map(|text| format!("{}: {text}", quoted(key, call))),
+        });
+    }
+    given.discard(draft, "types_check")?;
+    Ok((place, items))
+}
+
+fn put_callable<'a>(given: &mut Given<'a>, place: Option<Node<'a>>, callable: &str, arguments: &str) {
+    given.put(place, "python_callable", callable);
+    let edit = given.edit(None);
+    edit.add(place, edit.item("op_kwargs", arguments));
+}
+
+/// The old paths work on both versions, with a warning on Airflow 3.
+fn standard_module(draft: &Draft, group: &str) -> String {
+    let is_airflow_3 = draft.context.repository.options.airflow_major.is_some_and(|major| major >= 3);
+    format!("airflow.{}{group}.python", if is_airflow_3 { "providers.standard." } else { "" })
+}

@@ -1,0 +1,132 @@
+//! The classes that were already `common.sql` operators and sensors, on the plugin's hook.
+
+use super::given::Given;
+use super::text::Sent;
+use super::{Construction, hook_params, readers};
+use crate::python::Kind;
+use crate::rule;
+use crate::rules::draft::{Draft, Outcome, manual};
+use crate::rules::helper::Function;
+use crate::rules::plugin::{EXECUTE_QUERY, Operator};
+use crate::sql::{Action, Statement, Values};
+
+pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, construction: &Construction<'a>, given: &mut Given<'a>) -> Outcome {
+    let sent = Sent::read(draft, given);
+    let Some(repairs) =
+        sent.repairs(draft, given).filter(|_| !sent.script.any(|statement| statement.opens_with("USE")))
+    else {
+        return manual(
+            "the SQL has a `%%`, a `USE` or a `FORMAT` clause that cannot be changed in place",
+            "Write the SQL in this call, without `USE` or `FORMAT`, then scan again.",
+        );
+    };
+    if sent.payload.may_be_rows() {
+        return manual(
+            "`parameters` may be a list, which the two drivers read differently",
+            "Pass a dict, then scan again.",
+        );
+    }
+    sent.send_through_cursor(draft, repairs);
+    if given.values("sql").is_empty() && given.call.text().contains("%%") {
+        return manual(
+            "a check holds `%%`, which the provider would send as `%`",
+            "Move this task by hand, writing each `%%` twice.",
+        );
+    }
+    given.move_connection(draft, construction.kind)?;
+    move_schema(draft, construction.kind, given, &sent)?;
+    keep_result(draft, construction, given, &sent)?;
+    Ok(construction.keep_as_sql_task(draft))
+}
+
+/// An operator's `database` always overrode the `schema` in its `hook_params`; a sensor had only the latter.
+fn move_schema<'a>(draft: &mut Draft<'a, '_>, kind: Operator, given: &mut Given<'a>, sent: &Sent) -> Outcome<()> {
+    if !given.has("hook_params") || kind == Operator::LegacySensor {
+        return hook_params::gather(draft, given, sent.script.any(Statement::is_on_cluster));
+    }
+    let literal = given.written("hook_params").map(|entry| entry.value).filter(|value| value.is(Kind::Dict));
+    let entries = literal.map(|literal| draft.context.flow.entries(literal)).filter(|entries| !entries.is_open);
+    let is_understood = |key: &str| matches!(key, "schema" | "log_sql");
+    let Some((literal, entries)) = literal.zip(entries).filter(|(literal, entries)| {
+        entries.items.iter().all(|entry| is_understood(&entry.key) && entry.holder.parent() == *literal)
+    }) else {
+        return manual(
+            "`hook_params` may hold keys that mean something else to the provider's hook",
+            "Write it here as a dict with only `schema`, then scan again.",
+        );
+    };
+    let (schema, first) = (entries.get("schema").map(|entry| entry.holder), literal.first());
+    let database = given.take(draft, "database", "None")?.filter(|_| kind != Operator::WrapperSensor);
+    match (schema, database) {
+        (Some(schema), None) if kind == Operator::WrapperSensor => given.edit(Some(schema)).name(schema, "database"),
+        (Some(schema), None) => given.edit(Some(schema)).remove(schema),
+        (_, Some(database))
+            if first.is_some() && database.holder.is_none_or(|holder| holder.parent().parent() == given.call) =>
+        {
+            database.holder.into_iter().for_each(|holder| given.edit(Some(holder)).remove(holder));
+            match schema {
+                Some(_) => given.put(schema, "database", &database.text),
+                None => {
+                    let edit = given.edit(first);
+                    edit.add(None, edit.item("database", &database.text));
+                }
+            }
+        }
+        (_, Some(_)) => {
+            return manual(
+                "`database` must join `hook_params`",
+                "Remove the empty `hook_params` and pass `database` here, then scan again.",
+            );
+        }
+        (None, None) => return Ok(()),
+    }
+    draft.note(rule!("database"), "`hook_params` names the database that the task used");
+    Ok(())
+}
+
+fn keep_result<'a>(
+    draft: &mut Draft<'a, '_>,
+    construction: &Construction<'a>,
+    given: &mut Given<'a>,
+    sent: &Sent,
+) -> Outcome<()> {
+    let script = &sent.script;
+    let is_plain = || script.values(draft.context) <= Values::SameIfUtf8;
+    let flow = &draft.context.flow;
+    let is_judged_as_number = |key| {
+        given
+            .values(key)
+            .into_iter()
+            .flat_map(|value| flow.origins(value).to_vec())
+            .all(|origin| origin.made().is_some_and(|made| made.is_number()))
+    };
+    let may_differ = match construction.kind {
+        Operator::Wrapper(EXECUTE_QUERY) => {
+            let pushes = given.values("do_xcom_push").is_empty() || given.has("do_xcom_push");
+            let has_reader = readers::find(draft, construction, given).is_some();
+            if !pushes || !has_reader && !script.any(|statement| statement.action() == Action::Query) {
+                return Ok(());
+            }
+            let (is_plain, is_query) = (is_plain(), script.always(Action::Query));
+            if has_reader {
+                draft.note(rule!("xcom"), "the result is read, and keeps its shape");
+            }
+            if !(is_plain && is_query) && !given.has("handler") {
+                let handler = draft.helper(given.call, Function::PlainRows);
+                given.put(None, "handler", &handler);
+            }
+            given.has("handler") && !(is_plain && is_query)
+        }
+        Operator::Wrapper("SQLValueCheckOperator") => !is_judged_as_number("pass_value") && !is_plain(),
+        Operator::Wrapper("SQLCheckOperator" | "BranchSQLOperator")
+        | Operator::Mixin
+        | Operator::LegacySensor
+        | Operator::WrapperSensor => !is_plain(),
+        // The other checks compute with numbers.
+        _ => false,
+    };
+    if may_differ {
+        draft.assume("plain-values", "Do the queries of checks and sensors return no FixedString, named Tuple or DateTime, whose Python values differ in the new driver?");
+    }
+    script.check_result(draft)
+}

@@ -1,0 +1,70 @@
+//! Turns a set of edits into file contents.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Context, Result};
+use rayon::prelude::*;
+
+use super::import::local_references;
+use super::{Scan, helper};
+use crate::python::{Import, Module, NewImport, import_splices};
+use crate::splice::{self, Splice};
+use crate::uses::{Action, Edit};
+use crate::workspace::{FileChange, Workspace};
+
+impl Scan {
+    /// The files that `edits` change, of any kind, sorted by path. Any set of whole changes may be given.
+    pub fn render<'a>(
+        &self,
+        workspace: &Workspace,
+        edits: impl IntoIterator<Item = &'a Edit>,
+    ) -> Result<Vec<FileChange>> {
+        let mut by_path: BTreeMap<&str, Vec<_>> = BTreeMap::new();
+        for edit in edits {
+            by_path.entry(&edit.path).or_default().push(&edit.action);
+        }
+        let render = |(path, actions): (&str, Vec<&Action>)| {
+            self.render_file(workspace, path, &actions).with_context(|| format!("cannot rewrite {path}"))
+        };
+        by_path.into_par_iter().map(render).collect()
+    }
+
+    fn render_file(&self, workspace: &Workspace, path: &str, actions: &[&Action]) -> Result<FileChange> {
+        let functions: BTreeSet<_> = actions
+            .iter()
+            .filter_map(|action| if let Action::Define(name) = action { Some(*name) } else { None })
+            .collect();
+        if !functions.is_empty() {
+            let before = workspace.contains(path).then(|| workspace.text(path)).transpose()?;
+            let existing = before.clone().map(|text| Module::parse(path, text));
+            return Ok(FileChange {
+                path: path.to_owned(),
+                before,
+                after: helper::render(existing.as_ref(), &functions)?.into(),
+            });
+        }
+        let before = workspace.text(path)?;
+        let imports = self.modules.get(path).map(|module| import_edits(module, actions)).unwrap_or_default();
+        let splices =
+            actions.iter().filter_map(|action| if let Action::Splice(splice) = action { Some(splice) } else { None });
+        let after = splice::apply(&before, imports.iter().chain(splices))?.into();
+        Ok(FileChange { path: path.to_owned(), before: Some(before), after })
+    }
+}
+
+fn import_edits(module: &Module, actions: &[&Action]) -> Vec<Splice> {
+    let mut added = BTreeSet::new();
+    let mut released: BTreeMap<usize, BTreeSet<usize>> = BTreeMap::new();
+    for action in actions {
+        match action {
+            Action::Import { module, name, beside } => added.insert(NewImport { module, name, beside: *beside }),
+            Action::Release { import, reference } => released.entry(*import).or_default().insert(*reference),
+            Action::Splice(_) | Action::Define(_) => false,
+        };
+    }
+    let unneeded = |(binding, references): (usize, BTreeSet<usize>)| {
+        Import::binding(module.node_at(binding))
+            .filter(|import| local_references(import).iter().all(|read| references.contains(&read.start())))
+    };
+    import_splices(module, &Vec::from_iter(added), &released.into_iter().filter_map(unneeded).collect::<Vec<_>>())
+}
