@@ -1,0 +1,27 @@
+"""Stores the day's exchange rates and checks that they arrived."""
+
+from datetime import datetime
+
+from airflow import DAG
+from airflow.decorators import task
+from airflow_clickhouse_plugin.operators.clickhouse import ClickHouseOperator
+from airflow_clickhouse_plugin.operators.clickhouse_dbapi import ClickHouseSQLCheckOperator
+
+with DAG("exchange_rates", schedule="@daily", start_date=datetime(2024, 1, 1), catchup=False) as dag:
+
+    @task
+    def fetch_rates(logical_date=None):
+        return [(logical_date.date(), "USD", 1.08), (logical_date.date(), "GBP", 0.85)]
+
+    store = ClickHouseOperator(
+        task_id="store",
+        clickhouse_conn_id="warehouse",
+        sql="INSERT INTO shop.exchange_rates VALUES",
+        parameters=fetch_rates(),
+    )
+
+    store >> ClickHouseSQLCheckOperator(
+        task_id="check",
+        conn_id="warehouse",
+        sql="SELECT count() FROM shop.exchange_rates",
+    )
