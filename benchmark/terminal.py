@@ -12,7 +12,7 @@ import time
 
 PATIENCE = 120
 F5 = b"\x1b[15~"
-END_OF_FRAME = re.escape(b"\x1b[?25l")
+END_OF_FRAME = re.escape(b"\x1b[?2026l")
 CHECKLIST = rb"steps.{0,12}done"
 # One frame says that a scan is under way, and the next shows its result.
 RESCANNED = rb"scanning.*" + END_OF_FRAME + rb".*" + END_OF_FRAME

@@ -125,3 +125,74 @@ impl<'a> Native<'a> {
         lists.into_iter().flatten().copied()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::migration::Key;
+    use crate::uses::Risk;
+
+    /// Code on the connections with these letters, where `?` is one chosen at run time.
+    fn code(letters: &str) -> Change {
+        let id = |letter: char| if letter == '?' { ConnectionId::Unknown } else { ConnectionId::Named(letter.into()) };
+        Change {
+            key: Key::stored(letters),
+            kind: Kind::Code,
+            findings: Vec::new(),
+            lead: 0,
+            risk: Risk::Safe,
+            step: 5,
+            assumptions: Vec::new(),
+            connections: letters.chars().map(id).collect(),
+            paths: BTreeSet::new(),
+            dismissed: false,
+            needs_plugin: true,
+        }
+    }
+
+    /// Which changes move, of those that are ready to. Connection `z` serves both packages.
+    fn moved(changes: &[(&str, bool)], split: Split) -> Vec<bool> {
+        let (changes, mut moving): (Vec<_>, Vec<_>) = changes.iter().map(|(ids, ready)| (code(ids), *ready)).unzip();
+        let connections = [Connection { id: "z".to_owned(), serves_both: true, ..Connection::default() }];
+        Native::settle(&changes, &connections, &mut moving, split);
+        moving
+    }
+
+    #[test]
+    fn a_hold_spreads_through_a_change_on_two_connections() {
+        let changes = [("a", false), ("ab", true), ("b", true), ("c", true), ("", true)];
+        assert_eq!(moved(&changes, Split::Hold), [false, false, false, true, true]);
+        assert_eq!(moved(&changes, Split::Twin), [false, true, true, true, true]);
+    }
+
+    #[test]
+    fn an_id_chosen_at_run_time_may_be_any_and_cannot_take_a_twin() {
+        assert_eq!(moved(&[("?", false), ("a", true), ("z", true)], Split::Hold), [false, false, true]);
+        assert_eq!(moved(&[("a", false), ("?", true), ("b", true)], Split::Twin), [false, false, true]);
+        assert_eq!(moved(&[("", false), ("?", true), ("a", true)], Split::Hold), [false, true, true]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn hold_moves_exactly_what_shares_no_connection_with_what_stays(
+            changes in prop::collection::vec(("[a-fz]{0,2}|[a-fz]|[a-fz?]", prop::bool::weighted(0.85)), 0..10),
+        ) {
+            let changes: Vec<_> = changes.iter().map(|(letters, ready)| (letters.as_str(), *ready)).collect();
+            let may_be_one = |a: char, b: char| a != 'z' && b != 'z' && (a == b || a == '?' || b == '?');
+            let share = |a: usize, b: usize| changes[a].0.chars().any(|a| changes[b].0.chars().any(|b| may_be_one(a, b)));
+            let mut expected: Vec<_> = changes.iter().map(|(_, ready)| *ready).collect();
+            let all = 0..changes.len();
+            while let Some(held) = all.clone().find(|&a| expected[a] && all.clone().any(|b| !expected[b] && share(a, b))) {
+                expected[held] = false;
+            }
+            prop_assert_eq!(moved(&changes, Split::Hold), expected);
+        }
+    }
+}

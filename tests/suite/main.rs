@@ -2,5 +2,6 @@
 
 mod dependencies;
 mod git;
+mod migration;
 mod support;
 mod verify;

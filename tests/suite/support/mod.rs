@@ -1,3 +1,4 @@
 pub mod repo;
+pub mod samples;
 pub mod services;
 pub mod terminal;

@@ -1,0 +1,5 @@
+mod apply;
+mod bad_input;
+mod check;
+mod decisions;
+mod split;

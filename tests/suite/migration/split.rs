@@ -1,0 +1,73 @@
+//! One connection, of which one use can move and one cannot.
+
+use crate::support::repo::Repo;
+use crate::support::samples::{manual, safe};
+
+const NATIVE: &str = "AIRFLOW_CONN_A=clickhouse://etl:${CH_PASSWORD}@db.example:9000/sales\n";
+
+fn divided(definition: &str) -> Repo {
+    Repo::airflow(&[
+        ("dags/can.py", &safe("a")),
+        ("dags/cannot.py", &manual("a")),
+        ("dags/other.py", &safe("b")),
+        (".env", definition),
+    ])
+}
+
+#[test]
+fn by_default_none_of_them_moves() {
+    let repo = divided(NATIVE);
+    let run = repo.clickshift(&["apply", "--review"]);
+    assert!(
+        repo.uses_plugin("dags/can.py") && repo.uses_plugin("requirements.txt") && !repo.uses_plugin("dags/other.py")
+    );
+    assert_eq!((run.code, repo.read(".env")), (1, NATIVE.to_owned()));
+    for expected in ["dags/cannot.py:4 still opens", "--split twin", "--split keep"] {
+        assert!(run.stdout.contains(expected), "{run:?}");
+    }
+}
+
+#[test]
+fn keep_moves_the_code_and_warns_against_deploying_it() {
+    let repo = divided(NATIVE);
+    let run = repo.clickshift(&["apply", "--split", "keep"]);
+    assert!(repo.read("dags/can.py").contains(" conn_id=\"a\""));
+    assert_eq!(repo.read(".env"), NATIVE);
+    for text in [run.stdout, repo.clickshift(&["report"]).stdout] {
+        assert!(text.contains("Do not deploy the code yet: connection `a`"), "{text}");
+    }
+}
+
+#[test]
+fn a_twin_is_defined_once_and_before_the_code_that_takes_it() {
+    let repo = divided(NATIVE);
+    repo.clickshift(&["apply", "--split", "twin"]);
+    let both = format!("{NATIVE}{}", NATIVE.replace("_A=", "_A_PROVIDER=").replace("9000", "8123"));
+    assert_eq!(repo.read(".env"), both);
+    assert!(repo.read("dags/can.py").contains(" conn_id=\"a_provider\""));
+    assert!(repo.read("dags/other.py").contains(" conn_id=\"b\""));
+    assert!(repo.subjects()[1].starts_with("Define HTTP twins"));
+
+    repo.write("dags/later.py", safe("a"));
+    let run = repo.clickshift(&["apply", "--split", "twin", "--no-commit"]);
+    assert!(repo.read("dags/later.py").contains(" conn_id=\"a_provider\""), "{run:?}");
+    assert_eq!(repo.read(".env"), both);
+}
+
+#[test]
+fn a_twin_never_copies_a_password() {
+    let definition = NATIVE.replace("${CH_PASSWORD}", "planted");
+    let repo = divided(&definition);
+    let run = repo.clickshift(&["apply", "--split", "twin"]);
+    assert!(run.stdout.contains("airflow connections add a_provider") && !run.stdout.contains("planted"), "{run:?}");
+    assert_eq!(repo.read(".env"), definition);
+}
+
+#[test]
+fn a_connection_that_serves_both_needs_no_choice() {
+    let repo = divided("AIRFLOW_CONN_A=sqlite://etl@db.example/sales\n");
+    let run = repo.clickshift(&["apply"]);
+    assert!(!repo.uses_plugin("dags/can.py") && !run.stdout.contains("--split"), "{run:?}");
+    assert_eq!(repo.read(".env"), "AIRFLOW_CONN_A=clickhouse://etl@db.example/sales\n");
+    assert!(!run.stdout.contains("Pause the DAGs that use connection `a`"), "{run:?}");
+}
