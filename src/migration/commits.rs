@@ -39,7 +39,10 @@ impl Migration {
         twins: Option<&Twins>,
         selection: &Selection,
     ) -> Result<Vec<Commit>> {
-        let place = |index: usize| (self.changes[index].kind, self.changes[index].step);
+        let place = |index: usize| {
+            let change = &self.changes[index];
+            (if self.precedes_code(change) { Kind::Install } else { change.kind }, change.step)
+        };
         let mut ordered = landing.to_vec();
         ordered.sort_by_key(|&index| place(index));
         let source = twins.map_or(self, |twins| &twins.rescan);

@@ -45,7 +45,13 @@ impl Migration {
     pub(super) fn decide_around(&self, selection: &Selection, obstacles: &Obstacles) -> Decision {
         let is_selected = |change: &Change| selection.changes.contains(&change.key);
         let wants_code = self.changes.iter().any(|change| change.kind == Kind::Code && is_selected(change));
-        let is_needed = |change: &Change| wants_code && change.kind == Kind::Install && change.is_applicable();
+        let selected = self.changes.iter().filter(|change| change.kind == Kind::Code && is_selected(change));
+        let opened: BTreeSet<_> = selected.flat_map(|change| &change.connections).collect();
+        let is_needed = |change: &Change| {
+            let is_used = change.connections.iter().any(|connection| opened.contains(connection));
+            change.is_applicable()
+                && (wants_code && change.kind == Kind::Install || is_used && self.precedes_code(change))
+        };
         let moving = self.changes.iter().map(|change| is_selected(change) || is_needed(change)).collect();
         let mut sieve = Sieve { migration: self, moving, held: Vec::new() };
 
@@ -74,6 +80,12 @@ impl Migration {
         let Sieve { moving, mut held, .. } = sieve;
         held.sort_by_key(|held| held.change);
         Decision { landing: (0..moving.len()).filter(|&index| moving[index]).collect(), held, divisions }
+    }
+
+    /// Whether it only gives the provider's type to connections that serve both packages.
+    pub(super) fn precedes_code(&self, change: &Change) -> bool {
+        let serves_both = |it: &ConnectionId| matches!(it, ConnectionId::Named(id) if self.connection(id).is_some_and(|it| it.serves_both));
+        change.kind == Kind::Connection && change.connections.iter().all(serves_both)
     }
 
     /// Where the change at this index is best looked at.

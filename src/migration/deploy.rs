@@ -5,92 +5,119 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::graph::Native;
 use super::message::trailer;
 use super::{Kind, Migration, Split, Step};
+use crate::dependencies::{PLUGIN, PROVIDER};
 use crate::uses::ConnectionId;
 use crate::wording::some_of;
+
+struct Deployment<'a> {
+    migration: &'a Migration,
+    trailers: BTreeMap<&'a str, BTreeSet<&'a str>>,
+    /// For each change of the scan, whether the commits hold it.
+    landed: Vec<bool>,
+}
 
 impl Migration {
     /// `landing` are the changes that the commits with these trailers hold, if they have yet to be applied.
     pub(super) fn deploy_order<'a>(
-        &self,
+        &'a self,
         trailers: impl IntoIterator<Item = &'a (String, String)>,
         landing: &[usize],
     ) -> Vec<String> {
-        let mut found = BTreeMap::<&str, BTreeSet<&str>>::new();
+        let mut deployment =
+            Deployment { migration: self, trailers: BTreeMap::new(), landed: vec![false; self.changes.len()] };
         for (key, value) in trailers {
-            found.entry(key).or_default().insert(value);
+            deployment.trailers.entry(key).or_default().insert(value);
         }
-        let values = |key| found.get(key).into_iter().flatten().copied();
-        let steps: BTreeSet<u8> = values(trailer::STEP).flat_map(str::parse).collect();
-        let mut moving = vec![false; self.changes.len()];
-        landing.iter().for_each(|&index| moving[index] = true);
-        let (native, _) = Native::settle(&self.changes, &self.connections, &mut moving, Split::Keep);
+        landing.iter().for_each(|&index| deployment.landed[index] = true);
+        let uninstall = deployment.has_step(|step| step == Step::UNINSTALL).then(|| format!("Uninstall {PLUGIN}."));
+        [deployment.packages(), deployment.twins(), deployment.code_and_connections(), Vec::from_iter(uninstall)]
+            .concat()
+    }
+}
 
-        let mut order = Vec::new();
-        if let Some(version) = values(trailer::AIRFLOW).next_back() {
-            order.push(format!("Upgrade Airflow to {version}. The new code cannot be imported before that."));
-        }
-        if !steps.is_empty() {
-            let packages = self.dependencies.blockers.iter().filter(|blocker| !blocker.is_airflow);
-            order.extend(packages.map(|blocker| format!("Change {blocker}.")));
-        }
-        let moves_code = steps.iter().any(|step| (Step::CONNECTIONS + 1..Step::UNINSTALL).contains(step));
-        if moves_code || steps.contains(&Step::INSTALL) {
-            order.push(
-                "Install apache-airflow-providers-clickhousedb beside the plugin, wherever Airflow runs.".to_owned(),
-            );
-        }
-        let is_undeclared = |&index: &usize| {
-            self.changes[index].kind == Kind::Install && !moving[index] && !self.changes[index].dismissed
-        };
-        let undeclared: Vec<_> = (0..moving.len()).filter(is_undeclared).map(|index| self.place(index)).collect();
-        if let (Some(install), false) = (order.last_mut().filter(|_| moves_code), undeclared.is_empty()) {
-            *install += &format!(" It is not declared yet: see {}.", some_of(undeclared.into_iter()));
-        }
-        for (id, twin) in values(trailer::TWIN).filter_map(|pair| pair.split_once(trailer::TWIN_ARROW)) {
-            let is_defined = self.is_defined(twin) || values(trailer::DEFINES).any(|defined| defined == twin);
-            order.push(match self.definitions.connection(id).filter(|_| !is_defined) {
-                Some(connection) => format!("Create connection `{twin}` beside `{id}`: `{}`", connection.command(twin)),
-                None => format!("Deploy the definition of connection `{twin}`, and leave `{id}` as it is."),
-            });
-        }
-        let mut switched: BTreeSet<_> = values(trailer::SWITCHES).collect();
-        for id in values(trailer::MOVES).filter(|id| !self.connection(id).is_some_and(|it| it.serves_both)) {
-            let connection = match id {
-                trailer::ANY_CONNECTION => ConnectionId::Unknown,
-                _ => ConnectionId::Named(id.to_owned()),
-            };
-            match native.in_the_way(&connection).next() {
-                None => drop(switched.insert(id)),
-                Some(user) => order.push(format!(
-                    "Do not deploy the code yet: {} cannot serve both packages, and {} is still on the plugin.",
-                    name(id),
-                    self.place(user)
-                )),
-            }
-        }
-        let names = some_of(switched.iter().map(|id| name(id)));
-        match (moves_code, switched.is_empty()) {
-            (true, true) => order.push("Deploy the code.".to_owned()),
-            (true, false) => {
-                order.push(format!("Pause the DAGs that use {names}, let their tasks end, and deploy the code."))
-            }
-            (false, _) => {}
-        }
-        for id in &switched {
-            order.push(match values(trailer::SWITCHES).any(|defined| defined == *id) {
-                true => format!("Deploy the new definition of {}.", name(id)),
-                false => {
-                    format!("Switch {} where Airflow keeps it: `clickshift connections convert` shows how.", name(id))
-                }
-            });
-        }
-        if moves_code && !switched.is_empty() {
-            order.push("Unpause the DAGs.".to_owned());
-        }
-        if steps.contains(&Step::UNINSTALL) {
-            order.push("Uninstall airflow-clickhouse-plugin.".to_owned());
+impl<'a> Deployment<'a> {
+    fn values(&self, key: &str) -> impl Iterator<Item = &'a str> {
+        self.trailers.get(key).into_iter().flatten().copied()
+    }
+
+    fn has_step(&self, test: impl Fn(u8) -> bool) -> bool {
+        self.values(trailer::STEP).flat_map(str::parse).any(test)
+    }
+
+    fn moves_code(&self) -> bool {
+        self.has_step(|step| Step::CONNECTIONS < step && step < Step::UNINSTALL)
+    }
+
+    /// The places of those `changes` that are still to be made after these commits.
+    fn left_out(&self, changes: impl Iterator<Item = usize>) -> Option<String> {
+        let left = changes.filter(|&index| !self.landed[index] && !self.migration.changes[index].dismissed);
+        let places: Vec<_> = left.map(|index| self.migration.place(index)).collect();
+        (!places.is_empty()).then(|| some_of(places.into_iter()))
+    }
+
+    fn packages(&self) -> Vec<String> {
+        let upgrade = |version| format!("Upgrade Airflow to {version}. The new code cannot be imported before that.");
+        let mut order = Vec::from_iter(self.values(trailer::AIRFLOW).last().map(upgrade));
+        if self.moves_code() || self.has_step(|step| step == Step::INSTALL) {
+            let Migration { dependencies, changes, .. } = self.migration;
+            order.extend(dependencies.blockers.iter().filter(|it| !it.is_airflow).map(|it| format!("Change {it}.")));
+            let undeclared = self.left_out((0..changes.len()).filter(|&index| changes[index].kind == Kind::Install));
+            let note = undeclared.map(|places| format!(" It is not declared yet: see {places}.")).unwrap_or_default();
+            order.push(format!("Install {PROVIDER} beside the plugin, wherever Airflow runs.{note}"));
         }
         order
+    }
+
+    fn twins(&self) -> Vec<String> {
+        let twin = |(id, twin)| {
+            let is_defined = self.migration.is_defined(twin) || self.values(trailer::DEFINES).any(|it| it == twin);
+            match self.migration.definitions.connection(id).filter(|_| !is_defined) {
+                Some(connection) => format!("Create connection `{twin}` beside `{id}`: `{}`", connection.command(twin)),
+                None => format!("Deploy the definition of connection `{twin}`, and leave `{id}` as it is."),
+            }
+        };
+        self.values(trailer::TWIN).filter_map(|pair| pair.split_once(trailer::TWIN_ARROW)).map(twin).collect()
+    }
+
+    fn code_and_connections(&self) -> Vec<String> {
+        let Migration { changes, connections, .. } = self.migration;
+        let (native, _) = Native::settle(changes, connections, &mut self.landed.clone(), Split::Keep);
+        let (mut order, mut with_code) = (Vec::new(), Vec::new());
+        for id in self.values(trailer::MOVES).chain(self.values(trailer::SWITCHES)).collect::<BTreeSet<_>>() {
+            let connection =
+                if id == trailer::ANY_CONNECTION { ConnectionId::Unknown } else { ConnectionId::Named(id.into()) };
+            if self.migration.connection(id).is_some_and(|it| it.serves_both) {
+                // Only its type changes, which the plugin ignores and the provider cannot do without.
+                order.extend(self.switch_in_files(id));
+            } else if let Some(user) = native.in_the_way(&connection).next() {
+                let (name, place) = (name(id), self.migration.place(user));
+                order.push(format!(
+                    "Do not deploy the code yet: {name} cannot serve both packages, and {place} is still on the plugin."
+                ));
+            } else {
+                with_code.push(id);
+            }
+        }
+        let elsewhere =
+            |id| format!("Switch {} where Airflow keeps it: `clickshift connections convert` shows how.", name(id));
+        let switches = with_code.iter().map(|id| self.switch_in_files(id).unwrap_or_else(|| elsewhere(id)));
+        if !self.moves_code() {
+            order.extend(switches);
+        } else if with_code.is_empty() {
+            order.push("Deploy the code.".to_owned());
+        } else {
+            let names = some_of(with_code.iter().map(|id| name(id)));
+            order.push(format!("Pause the DAGs that use {names}, let their tasks end, and deploy the code."));
+            order.extend(switches.chain(["Unpause the DAGs.".to_owned()]));
+        }
+        order
+    }
+
+    fn switch_in_files(&self, id: &str) -> Option<String> {
+        let switches = self.migration.connection(id).into_iter().flat_map(|it| &it.switches).copied();
+        let left = self.left_out(switches).map(|places| format!("Switch {} in {places}, and deploy that.", name(id)));
+        let is_switched = self.values(trailer::SWITCHES).any(|switched| switched == id);
+        left.or_else(|| is_switched.then(|| format!("Deploy the new definition of {}.", name(id))))
     }
 }
 

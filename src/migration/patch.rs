@@ -10,6 +10,8 @@ use crate::secrets;
 use crate::workspace::FileChange;
 
 const CONTEXT: usize = 3;
+/// The least with which `git apply` takes a hunk, for a file that has a password near an edit.
+const NARROW_CONTEXT: usize = 1;
 
 #[derive(Debug, Default)]
 pub struct Patch {
@@ -31,8 +33,13 @@ impl Patch {
             |lines: &BTreeSet<usize>, range: Range<usize>| lines.range(range.start + 1..range.end + 1).next().is_some();
         let is_secret = |op: &DiffOp| holds(&secret_lines.0, op.old_range()) || holds(&secret_lines.1, op.new_range());
 
+        let ops = similar::capture_diff_slices(Algorithm::Patience, &old, &new);
+        let mut hunks = similar::group_diff_ops(ops.clone(), CONTEXT);
+        if hunks.iter().flatten().any(is_secret) {
+            hunks = similar::group_diff_ops(ops, NARROW_CONTEXT);
+        }
         let (mut patch, mut shift) = (Self::default(), 0);
-        for hunk in similar::group_diff_ops(similar::capture_diff_slices(Algorithm::Patience, &old, &new), CONTEXT) {
+        for hunk in hunks {
             let Some(first) = hunk.first() else { continue };
             if hunk.iter().any(is_secret) {
                 let context = if matches!(first, DiffOp::Equal { .. }) { first.old_range().len() } else { 0 };
@@ -110,7 +117,7 @@ mod tests {
 
     #[test]
     fn a_hunk_with_a_password_is_left_out_and_the_rest_still_applies() {
-        let gap = "pass\n".repeat(8);
+        let gap = "pass\n".repeat(2);
         let before = format!("a = 1\nconnect(password='hunter2')\n{gap}b = 1\n");
         let after = before.replace("a = 1", "a = 2\nc = 2").replace("b = 1", "b = 2");
         let file = FileChange { path: "a.py".into(), before: Some(before.as_str().into()), after: after.into() };

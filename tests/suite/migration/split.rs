@@ -66,7 +66,8 @@ fn a_twin_never_copies_a_password() {
 #[test]
 fn a_connection_that_serves_both_needs_no_choice() {
     let repo = divided("AIRFLOW_CONN_A=sqlite://etl@db.example/sales\n");
-    let run = repo.clickshift(&["apply"]);
+    let run = repo.clickshift(&["apply", "--only", "can.py"]);
+    assert!(repo.subjects()[1].starts_with("Switch"), "{run:?}");
     assert!(!repo.uses_plugin("dags/can.py") && !run.stdout.contains("--split"), "{run:?}");
     assert_eq!(repo.read(".env"), "AIRFLOW_CONN_A=clickhouse://etl@db.example/sales\n");
     assert!(!run.stdout.contains("Pause the DAGs that use connection `a`"), "{run:?}");
