@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::{Args, Parser, Subcommand};
 
-use super::{apply, check, diff, dismiss, explain};
+use super::{apply, check, demo, diff, dismiss, explain};
 use crate::migration::{CommitPer, Filter, Migration, Selection, Split, globs};
 
 /// Moves an Airflow repository from airflow-clickhouse-plugin to the ClickHouse provider.
@@ -25,6 +25,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Try clickshift on a throwaway copy of an example repository
+    Demo(demo::Arguments),
     /// List every use of the plugin and the state of the checklist
     Check(check::Arguments),
     /// Print the rewrites as a patch that `git apply` takes

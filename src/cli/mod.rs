@@ -4,6 +4,7 @@ mod apply;
 mod arguments;
 mod check;
 mod connections;
+mod demo;
 mod diff;
 mod dismiss;
 mod explain;
@@ -58,6 +59,7 @@ fn dispatch(cli: Cli, out: &mut Output) -> Result<Outcome> {
     let options = Options { airflow: cli.airflow, ..Options::default() };
     match cli.command {
         None => open(cli.folder.path, &options, out),
+        Some(Command::Demo(arguments)) => demo::run(&arguments, &options, out),
         Some(Command::Check(arguments)) => check::run(&arguments, &options, out),
         Some(Command::Apply(arguments)) => apply::run(&arguments, &options, out),
         Some(Command::Diff(arguments)) => diff::run(&arguments, &options, out),

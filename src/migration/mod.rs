@@ -102,7 +102,7 @@ impl Migration {
         let mut code = rules::scan(&workspace, &code_options);
         let connection_options = connections::Options {
             plugin_ids: code.uses.iter().flat_map(|usage| &usage.connections).cloned().collect(),
-            provider_ids: Default::default(),
+            provider_ids: std::mem::take(&mut code.provider_connections),
             state_dir: git::Git::open(workspace.root()).ok().flatten().map(|git| git.state_dir()),
             http_ports: options.http_ports.clone(),
             exclude,
@@ -149,6 +149,11 @@ impl Migration {
 
     pub fn options(&self) -> &Options {
         &self.options
+    }
+
+    /// Comments and documents that name the plugin, by path and line. Nothing depends on them.
+    pub fn mentions(&self) -> &[(String, usize)] {
+        &self.code.mentions
     }
 
     pub fn change(&self, key: &Key) -> Option<&Change> {

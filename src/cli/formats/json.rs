@@ -20,6 +20,7 @@ struct Report<'a> {
     uses: Vec<Use<'a>>,
     dismissed: Vec<Use<'a>>,
     assumptions: Vec<Value>,
+    mentions: Vec<Value>,
     notices: &'a [String],
 }
 
@@ -66,6 +67,7 @@ pub fn write(migration: &Migration, out: &mut impl Write) -> Result<()> {
         uses: uses(true),
         dismissed: uses(false),
         assumptions: assumptions.collect(),
+        mentions: migration.mentions().iter().map(|(path, line)| json!({"path": path, "line": line})).collect(),
         notices: &migration.notices,
     };
     serde_json::to_writer_pretty(&mut *out, &report)?;

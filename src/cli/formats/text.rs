@@ -31,6 +31,8 @@ pub fn write(migration: &Migration, out: &mut Output) -> Result<()> {
     )?;
     let decision = migration.decide(&migration.select(&Filter::default()));
     out.section("Held by a connection", summary::divisions(&decision.divisions, Default::default()))?;
+    let mentions = migration.mentions().iter().map(|(path, line)| format!("{}:{line}", printable(path)));
+    out.section("Comments and documents that name the plugin", mentions)?;
     out.section("Notices", migration.notices.iter().cloned())?;
     write_checklist(migration, out)?;
 

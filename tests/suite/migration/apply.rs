@@ -71,6 +71,7 @@ fn a_manual_use_keeps_the_plugin_installed_and_a_document_does_not() {
     repo.git(&["rm", "-q", "dags/b.py"]);
     repo.clickshift(&["apply"]);
     assert!(!repo.uses_plugin("requirements.txt"));
+    assert_eq!(repo.check()["mentions"][0]["path"], "README.md");
 }
 
 #[test]

@@ -149,3 +149,15 @@ fn a_closed_pipe_is_no_error_and_keeps_the_exit_code() {
         assert_eq!((run.code, run.stderr.as_str()), (code, ""));
     }
 }
+
+#[test]
+fn the_demo_leaves_nothing_behind_and_overwrites_nothing() {
+    let repo = Repo::with(&[]);
+    let run = Run::of(repo.command(BINARY).arg("demo").env("TMPDIR", repo.path()));
+    assert!(run.code == 1 && run.stdout.contains("uses left"), "{run:?}");
+    assert_eq!(repo.path().read_dir().unwrap().count(), 0);
+
+    assert_eq!([0, 2], [(); 2].map(|()| repo.clickshift(&["demo", "--into", "shop"]).code));
+    assert_eq!(repo.clickshift(&["apply", "--review", "shop"]).code, 0);
+    assert_eq!(repo.git(&["-C", "shop", "status", "--porcelain"]), "");
+}
