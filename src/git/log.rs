@@ -50,12 +50,21 @@ impl Commit {
 impl Git {
     /// The migration's commits that touch this workspace and have not been undone, oldest first.
     pub fn log(&self) -> Result<Vec<Commit>> {
+        self.log_among(usize::MAX, Sort::TOPOLOGICAL | Sort::TIME)
+    }
+
+    /// As `log`, among the latest `limit` commits. Unsorted, the walk reads no more than those.
+    pub fn recent_log(&self, limit: usize) -> Result<Vec<Commit>> {
+        self.log_among(limit, Sort::NONE)
+    }
+
+    fn log_among(&self, limit: usize, order: Sort) -> Result<Vec<Commit>> {
         let Ok(head) = self.head() else { return Ok(Vec::new()) };
         let mut walk = self.repository.revwalk()?;
-        walk.set_sorting(Sort::TOPOLOGICAL | Sort::TIME)?;
+        walk.set_sorting(order)?;
         walk.push(head.id())?;
         let (mut commits, mut undone) = (Vec::new(), FxHashSet::default());
-        for id in walk {
+        for id in walk.take(limit) {
             let commit = self.repository.find_commit(id?)?;
             let message = String::from_utf8_lossy(commit.message_bytes());
             if undone.contains(&commit.id().to_string()) {

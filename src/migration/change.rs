@@ -90,9 +90,9 @@ impl Change {
     }
 }
 
-/// What belongs to the last step, such as a document or a vendored copy, runs nothing through the installed plugin.
+/// Neither a vendored copy, in the last step, nor a neighbour that shares a connection needs the installed plugin.
 fn needs_plugin(finding: &Finding) -> bool {
-    finding.kind == Kind::Code && finding.step < Step::UNINSTALL
+    finding.kind == Kind::Code && Step::moves_code(finding.step)
 }
 
 /// The indices of the uses, grouped so that those that share a tie are together. Groups follow their first member.

@@ -70,6 +70,10 @@ impl Step {
     pub const CONNECTIONS: u8 = 3;
     pub const UNINSTALL: u8 = 12;
 
+    pub(super) fn moves_code(number: u8) -> bool {
+        Self::CONNECTIONS < number && number < Self::UNINSTALL
+    }
+
     /// The step before any scan. Numbers run from 1 to 12.
     pub fn numbered(number: u8) -> Option<Self> {
         let mut parts = PAGES.get_file(format!("{number:02}.md"))?.contents_utf8()?.splitn(3, '\n').map(str::trim);

@@ -57,10 +57,11 @@ impl Migration {
 
         sieve.hold(|change| own_obstacle(change, selection, obstacles));
         let install = sieve.first_staying(|change| change.kind == Kind::Install && change.is_applicable());
-        sieve.hold(|change| {
+        let awaits_install = |change: &Change| {
             let place = install.as_ref().filter(|_| change.kind != Kind::Install)?;
             Some(format!("the provider must be declared first, in {place}"))
-        });
+        };
+        sieve.hold(|change| awaits_install(change).filter(|_| change.kind != Kind::Uninstall));
         let (native, divisions) = sieve.follow_connections(selection.split);
         sieve.hold(|change| {
             let mut ids = native.exclusive(change).filter(|_| change.kind == Kind::Connection);
@@ -76,6 +77,8 @@ impl Migration {
             let place = user.as_ref().filter(|_| change.kind == Kind::Uninstall)?;
             Some(format!("the plugin is removed last, and {place} still needs it"))
         });
+
+        sieve.hold(awaits_install);
 
         let Sieve { moving, mut held, .. } = sieve;
         held.sort_by_key(|held| held.change);

@@ -45,7 +45,7 @@ impl<'a> Deployment<'a> {
     }
 
     fn moves_code(&self) -> bool {
-        self.has_step(|step| Step::CONNECTIONS < step && step < Step::UNINSTALL)
+        self.has_step(Step::moves_code)
     }
 
     /// The places of those `changes` that are still to be made after these commits.

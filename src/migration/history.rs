@@ -1,12 +1,13 @@
 //! What has been applied so far, rebuilt from git and `clickshift.toml`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::Migration;
 use super::message::trailer;
+use super::{Config, Key, Migration};
 use crate::git::{self, Git};
+use crate::uses::ConnectionId;
 
 pub struct History {
     /// Oldest first; none outside a git repository.
@@ -15,6 +16,21 @@ pub struct History {
     pub assumptions: BTreeMap<String, String>,
     /// What to deploy, in order, for these commits.
     pub deploy: Vec<String>,
+}
+
+/// How far back a scan looks, so that a long history costs it nothing.
+const RECENT_COMMITS: usize = 300;
+
+/// The connections that the migration has moved tasks to. A `common.sql` task does not say that it is ClickHouse's.
+pub(super) fn moved_connections(git: Option<&Git>, config: &Config) -> BTreeSet<ConnectionId> {
+    let commits = git.and_then(|git| git.recent_log(RECENT_COMMITS).ok()).unwrap_or_default();
+    let moved = commits.iter().flat_map(|commit| &commit.trailers).filter_map(|(key, value)| match key.as_str() {
+        trailer::MOVES if value != trailer::ANY_CONNECTION => Some(value.as_str()),
+        trailer::TWIN => value.split_once(trailer::TWIN_ARROW).map(|(_, twin)| twin),
+        _ => None,
+    });
+    let confirmed = config.dismissed.keys().filter_map(Key::connection_id);
+    moved.chain(confirmed).map(|id| ConnectionId::Named(id.to_owned())).collect()
 }
 
 impl Migration {

@@ -41,6 +41,10 @@ impl Key {
         Self(format!("connection:{id}"))
     }
 
+    pub(super) fn connection_id(&self) -> Option<&str> {
+        self.0.strip_prefix("connection:")
+    }
+
     /// The key of a later use that reads exactly like this one.
     pub(super) fn repeated(&self, nth: usize) -> Self {
         Self(format!("{self}-{nth}"))

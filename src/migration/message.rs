@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::rollout::is_personal;
 use super::twins::Twins;
-use super::{Commit, CommitPer, Kind, Migration, Step};
-use crate::secrets;
+use super::{Commit, CommitPer, Finding, Kind, Migration, Step};
 use crate::uses::ConnectionId;
 use crate::wording::count;
 use crate::workspace::{FileChange, file_name};
+use crate::{rule, secrets};
 
 pub mod trailer {
     pub const STEP: &str = "Clickshift-Step";
@@ -88,7 +88,10 @@ impl Migration {
     /// One paragraph per file. Line numbers are left out, since earlier commits have moved them.
     fn list_uses(&self, batch: &[usize]) -> Vec<String> {
         let mut files = BTreeMap::<&str, BTreeMap<_, usize>>::new();
-        for finding in batch.iter().flat_map(|&index| self.findings_of(&self.changes[index])) {
+        // That an import goes with its uses needs no saying.
+        let is_telling =
+            |it: &&Finding| it.usage.rule != rule!("import") || self.changes[it.change].findings.len() == 1;
+        for finding in batch.iter().flat_map(|&index| self.findings_of(&self.changes[index])).filter(is_telling) {
             *files
                 .entry(&finding.usage.path)
                 .or_default()

@@ -99,11 +99,15 @@ impl Migration {
         let airflow_major = named_airflow.map(|version| version.major).or(dependencies.airflow_major());
         let (dags_folder, column_types) = (config.dags_folder.clone(), options.column_types.clone());
         let code_options = rules::Options { airflow_major, dags_folder, twins, exclude: exclude.clone(), column_types };
-        let mut code = rules::scan(&workspace, &code_options);
+        let read_git = || {
+            let git = git::Git::open(workspace.root()).ok().flatten();
+            (history::moved_connections(git.as_ref(), &config), git.map(|git| git.state_dir()))
+        };
+        let (mut code, (moved, state_dir)) = rayon::join(|| rules::scan(&workspace, &code_options), read_git);
         let connection_options = connections::Options {
             plugin_ids: code.uses.iter().flat_map(|usage| &usage.connections).cloned().collect(),
-            provider_ids: std::mem::take(&mut code.provider_connections),
-            state_dir: git::Git::open(workspace.root()).ok().flatten().map(|git| git.state_dir()),
+            provider_ids: &code.provider_connections | &moved,
+            state_dir,
             http_ports: options.http_ports.clone(),
             exclude,
             ..Default::default()

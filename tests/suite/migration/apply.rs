@@ -75,6 +75,15 @@ fn a_manual_use_keeps_the_plugin_installed_and_a_document_does_not() {
 }
 
 #[test]
+fn a_connection_outside_the_repository_is_remembered_after_its_tasks_have_moved() {
+    let repo = Repo::airflow(&[("dags/a.py", &safe("a")), ("dags/b.py", &safe("b")), (".env", NATIVE)]);
+    assert_eq!(repo.clickshift(&["apply"]).code, 0);
+    assert_eq!(repo.state_of_step(3), "unknown");
+    repo.clickshift(&["confirm", "connection:b", "--reason", "switched in Vault"]);
+    assert_eq!(repo.state_of_step(3), "done");
+}
+
+#[test]
 fn an_old_airflow_is_refused_until_a_version_is_named() {
     let old = REQUIREMENTS.replace("2.11.0", "2.9.3");
     let repo = Repo::airflow(&[("requirements.txt", &old), ("dags/a.py", &safe("a"))]);

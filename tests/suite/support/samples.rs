@@ -24,12 +24,9 @@ pub fn manual(connection: &str) -> String {
     )
 }
 
-/// A `review` use: no DDL says what types the result has.
+/// A `review` use: its SQL is known only at run time.
 pub fn review(connection: &str) -> String {
-    format!(
-        "from airflow_clickhouse_plugin.hooks.clickhouse import ClickHouseHook\n\n\ndef codes(store):\n    \
-         hook = ClickHouseHook(clickhouse_conn_id=\"{connection}\")\n    store(hook.execute(\"SELECT code FROM t\"))\n"
-    )
+    safe(connection).replace("\"OPTIMIZE TABLE t\"", "open(\"query\").read()")
 }
 
 impl Repo {
