@@ -105,6 +105,9 @@ fn read(workspace: &Workspace, path: &str, format: Format) -> Option<Manifest> {
     }
     let mut manifest = Manifest { path: path.to_owned(), ..Manifest::default() };
     match workspace.text(path) {
+        Ok(text) if text.contains('\r') && !text.contains('\n') && holds(PLUGIN) => {
+            manifest.fault = Some("its lines end in a carriage return alone".to_owned());
+        }
         Ok(text) => {
             manifest.text = text;
             manifest.fault = readers::read(format, &mut manifest, workspace).err().map(|error| error.to_string());

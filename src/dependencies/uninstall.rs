@@ -149,7 +149,12 @@ fn mentions(manifest: &Manifest) -> Vec<Use> {
     let cause = manifest.fault.as_deref().unwrap_or("this is not a requirement that clickshift can edit");
     let message = format!("the plugin is named here, but {cause}");
     if manifest.text.is_empty() && manifest.fault.is_some() {
-        return vec![manual(manifest, 0, &message, &format!("Save the file as UTF-8. {recipe}"))];
+        return vec![manual(
+            manifest,
+            0,
+            &message,
+            &format!("Save the file as UTF-8, with LF or CRLF line endings. {recipe}"),
+        )];
     }
     if matches!(manifest.role, Role::Lock(_)) && manifest.declares(PLUGIN) {
         return Vec::new();
@@ -160,8 +165,8 @@ fn mentions(manifest: &Manifest) -> Vec<Use> {
         let (name, after) = text[at..].split_at(PLUGIN.len());
         let is_module = name.contains('_') && after.starts_with('.');
         let before = &text[splice::line_start(text, at)..at];
-        !(before.ends_with(is_name) || after.starts_with(is_name) || is_module)
-            && !(before.trim_start().starts_with(['#', ';']) || before.contains(" #"))
+        let is_comment = before.trim_start().starts_with(['#', ';']) || before.contains(" #");
+        !(before.ends_with(is_name) || after.starts_with(is_name) || is_module || is_comment)
             && !manifest.items().any(|item| item.requirement.name == PLUGIN && item.span.contains(&at))
     };
     let mut uses: Vec<_> = memmem::find_iter(&folded, PLUGIN)

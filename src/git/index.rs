@@ -61,11 +61,7 @@ impl<'a> Draft<'a> {
     pub fn commit(&self, names: &[String], message: &str) -> Result<Oid> {
         let git = self.writer.git;
         if self.by_program {
-            let file = git.state_dir().join("message");
-            fs::write(&file, message)?;
-            let options = ["commit", "--quiet", "--only", "--cleanup=whitespace", "--file"];
-            program::run(self.program()?.args(options).arg(file).args(program::exactly(names)))?;
-            return Ok(git.head()?.id());
+            return self.commit_by_program(names, message);
         }
         let (repository, index, parent) = (&git.repository, self.open()?, git.head()?);
         let mut update = TreeUpdateBuilder::new();
@@ -79,6 +75,25 @@ impl<'a> Draft<'a> {
         let tree = repository.find_tree(update.create_updated(repository, &parent.tree()?)?)?;
         let (author, committer) = (repository.author_from_env()?, repository.committer_from_env()?);
         Ok(repository.commit(Some("HEAD"), &author, &committer, message, &tree, &[&parent])?)
+    }
+
+    fn commit_by_program(&self, names: &[String], message: &str) -> Result<Oid> {
+        let (git, file) = (self.writer.git, self.writer.git.state_dir().join("message"));
+        let parent = git.head()?.id();
+        let status = program::run(self.program()?.args(["status", "--porcelain", "-z", "--no-renames", "-uall"]))?;
+        fs::write(&file, message)?;
+        let options = ["commit", "--quiet", "--only", "--cleanup=whitespace", "--file"];
+        program::run(self.program()?.args(options).arg(file).args(program::exactly(names)))?;
+        // A hook may have staged files: a tidier form of ours, something that it generated, or the user's work.
+        let committed = git.names_changed_by(&git.head()?)?;
+        let status = String::from_utf8_lossy(&status);
+        let mut in_progress = status.split('\0').filter_map(|record| record.get(3..).map(str::to_owned));
+        if let Some(swept) = in_progress.find(|name| committed.contains(name) && !names.contains(name)) {
+            git.repository.head()?.set_target(parent, "clickshift: a hook added other work")?;
+            bail!("a git hook added your uncommitted work in {swept} to the commit: commit or stash it first");
+        }
+        program::run(self.program()?.args(["reset", "--quiet"]).args(program::exactly(&[names, &committed].concat())))?;
+        Ok(git.head()?.id())
     }
 
     pub fn publish(self) -> Result<()> {

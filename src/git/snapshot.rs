@@ -6,7 +6,7 @@ use std::path::{Component, Path};
 use anyhow::{Context, Result};
 use git2::{FileMode, TreeWalkMode, TreeWalkResult};
 
-use super::Git;
+use super::{Git, blob_in};
 
 impl Git {
     /// The id of the commit that `revision` names.
@@ -32,10 +32,15 @@ impl Git {
             TreeWalkResult::Ok
         })?;
         files.retain(|(path, _)| Path::new(path).components().all(|part| matches!(part, Component::Normal(_))));
+        let latest = self.head()?.tree()?;
         for (path, blob) in files {
             let target = folder.join(&path);
             fs::create_dir_all(target.parent().unwrap_or(folder))?;
-            fs::write(target, self.contents(blob, &self.tracked_name(&path))?)?;
+            let name = self.tracked_name(&path);
+            // Running the filter would make LFS download what is already here.
+            let is_at_hand =
+                self.is_filtered(&name) && blob_in(&latest, &name) == Some(blob) && self.top.join(&name).is_file();
+            fs::write(target, if is_at_hand { fs::read(self.top.join(&name))? } else { self.contents(blob, &name)? })?;
         }
         Ok(())
     }

@@ -141,6 +141,7 @@ fn what_cannot_be_edited_is_reported_with_its_cause() {
         ("requirements.txt", "PLUGIN==1.4 \\\n  --hash=sha256:00\n", "hashes"),
         ("pyproject.toml", "[project\ndependencies = ['PLUGIN']\n", "TOML is not valid near line 1"),
         ("pyproject.toml", "[tool.poetry.dependencies.PLUGIN]\nversion = '1'\n", "not a requirement that"),
+        ("requirements.txt", "# a\rPLUGIN\r", "carriage return"),
         ("main.tf", "pypi_packages = {\n  PLUGIN = \"\"\n}\n", "main.tf:2: "),
     ];
     for (path, text, expected) in samples {

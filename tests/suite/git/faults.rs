@@ -70,6 +70,14 @@ fn a_hook_that_fails_leaves_nothing_behind_even_if_it_edited_the_file() {
 }
 
 #[test]
+fn a_hook_cannot_sweep_in_the_users_work() {
+    let repo = repo();
+    start_own_work(&repo);
+    write_script(&repo, ".git/hooks/pre-commit", "git add -u");
+    assert_refused(&repo, "uncommitted work in notes.txt");
+}
+
+#[test]
 fn a_write_that_finds_no_room_changes_nothing() {
     let repo = Repo::with(&[("dags/sales.py", &format!("{DAG}{}", "# padding\n".repeat(2000)))]).committed();
     let (files, start) = (tree(&repo), head(&repo));
