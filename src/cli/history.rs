@@ -7,7 +7,7 @@ use clap::builder::styling::{AnsiColor, Style};
 
 use super::arguments::Folder;
 use super::{Outcome, Output, output};
-use crate::git::{FileVersions, Git};
+use crate::git::{FileVersions, Git, Undone};
 use crate::secrets;
 
 const NO_COMMITS: &str = "No commit of a migration is in this branch.";
@@ -69,12 +69,14 @@ pub fn undo(arguments: &UndoArguments, out: &mut Output) -> Result<Outcome> {
     let writer = git.lock()?;
     writer.recovered.iter().for_each(|note| output::warn(note));
     let mut any = false;
-    while let Some(undone) = writer.undo()? {
-        out.lines("", &secrets::mask(&undone.to_string()))?;
+    let mut report = |undone: Undone| {
         any = true;
-        if !arguments.all {
-            break;
-        }
+        Ok(out.lines("", &secrets::mask(&undone.to_string()))?)
+    };
+    if arguments.all {
+        writer.undo_all(report)?;
+    } else {
+        writer.undo()?.map(&mut report).transpose()?;
     }
     if !any {
         out.lines("", NO_COMMITS)?;

@@ -115,8 +115,11 @@ impl Git {
     }
 
     pub(super) fn names_changed_by(&self, commit: &git2::Commit) -> Result<Vec<String>> {
-        let (before, after) = (commit.parent(0)?.tree()?, commit.tree()?);
-        let diff = self.repository.diff_tree_to_tree(Some(&before), Some(&after), None)?;
+        self.names_changed_between(&commit.parent(0)?, commit)
+    }
+
+    pub(super) fn names_changed_between(&self, before: &git2::Commit, after: &git2::Commit) -> Result<Vec<String>> {
+        let diff = self.repository.diff_tree_to_tree(Some(&before.tree()?), Some(&after.tree()?), None)?;
         Ok(diff
             .deltas()
             .filter_map(|delta| delta.new_file().path().and_then(Path::to_str).map(str::to_owned))

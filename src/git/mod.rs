@@ -5,6 +5,7 @@ mod journal;
 mod log;
 mod obstacles;
 mod program;
+mod reversal;
 mod snapshot;
 mod undo;
 mod writer;

@@ -2,13 +2,12 @@
 
 use std::fs;
 
-use anyhow::{Context, Result, bail, ensure};
-use git2::{MergeFileInput, Oid};
-use rustc_hash::FxHashSet;
+use anyhow::{Context, Result};
 use similar::{Algorithm, DiffOp};
 
 use super::journal::Entry;
 use super::log::{ID_TRAILER, UNDO_TRAILER};
+use super::reversal::Reversal;
 use super::writer::Landing;
 use super::{Commit, Git, Message, Writer};
 use crate::splice;
@@ -34,12 +33,24 @@ impl std::fmt::Display for Undone {
 impl Writer<'_> {
     /// `None` when no commit of the migration is left.
     pub fn undo(&self) -> Result<Option<Undone>> {
+        self.git.check_ready()?;
+        self.git.log()?.pop().map(|commit| self.take_back(&Workspace::open(&self.git.top)?, commit)).transpose()
+    }
+
+    /// Takes back every commit, newest first, unless any of them would be refused.
+    pub fn undo_all(&self, mut report: impl FnMut(Undone) -> Result<()>) -> Result<()> {
         let git = self.git;
         git.check_ready()?;
-        let Some(commit) = git.log()?.pop() else { return Ok(None) };
-        let refusal = format!("cannot undo {} ({})", commit.short_id(), commit.subject);
+        let commits = git.log()?;
+        self.committable("", &git.entries(git.reversal_of(&commits)?)?).context("cannot undo the migration")?;
+        let workspace = Workspace::open(&git.top)?;
+        commits.into_iter().rev().try_for_each(|commit| report(self.take_back(&workspace, commit)?))
+    }
+
+    fn take_back(&self, workspace: &Workspace, commit: Commit) -> Result<Undone> {
+        let git = self.git;
         let target = git.repository.find_commit(commit.id.parse()?)?;
-        let files = git.reversal(&target).with_context(|| refusal.clone())?;
+        let files = git.entries(git.reversal_of(std::slice::from_ref(&commit))?)?;
         let message = Message {
             subject: format!("Revert \"{}\"", commit.subject),
             body: format!("This reverts commit {}.", commit.id),
@@ -47,9 +58,10 @@ impl Writer<'_> {
         };
         let drops = git.can_drop(&target)?;
         let landing = if drops { Landing::MoveTo(target.parent_id(0)?) } else { Landing::Commit(&message) };
-        let head = self.land(&Workspace::open(&git.top)?, "", files, landing).with_context(|| refusal.clone())?;
-        let head = head.with_context(|| format!("{refusal}: later commits have already taken its changes back"))?;
-        Ok(Some(Undone { commit, reverted_by: (!drops).then(|| head.to_string()) }))
+        let head = self.land(workspace, "", files, landing).with_context(|| refusal(&commit))?;
+        let head =
+            head.with_context(|| format!("{}: later commits have already taken its changes back", refusal(&commit)))?;
+        Ok(Undone { commit, reverted_by: (!drops).then(|| head.to_string()) })
     }
 }
 
@@ -74,86 +86,31 @@ impl Git {
         Ok(true)
     }
 
-    /// The files as they are, and as they would be without `commit`.
-    fn reversal(&self, commit: &git2::Commit) -> Result<Vec<Entry>> {
-        let (parent, head) = (commit.parent(0)?, self.head()?);
-        let (mut files, mut provided) = (Vec::new(), Vec::new());
-        for name in self.names_changed_by(commit)? {
-            let (old, new) = (self.text_at(&parent, &name)?, self.text_at(commit, &name)?);
-            provided.extend(provided_names(&name, old.as_deref().unwrap_or(""), new.as_deref().unwrap_or("")));
-            let latest = self.text_at(&head, &name)?;
-            let reverted = match (&old, &new, &latest) {
-                _ if latest == old => continue,
-                _ if latest == new => old,
-                (Some(old), Some(new), Some(latest)) => Some(revert_within(&name, old, new, latest)?),
-                _ => bail!("a later commit changed {name}"),
-            };
+    /// The files as they are on disk, and as `reversal` has them.
+    fn entries(&self, reversal: Reversal) -> Result<Vec<Entry>> {
+        let entry = |(name, reverted): (String, Option<String>)| {
             let before = fs::read_to_string(self.top.join(&name)).ok();
-            let after = match (reverted, &latest, &before) {
-                (Some(reverted), Some(latest), Some(on_disk)) => Some(with_endings_of(on_disk, latest, &reverted)),
+            let after = match (reverted, self.text_at(&self.head()?, &name)?, &before) {
+                (Some(reverted), Some(stored), Some(on_disk)) => Some(with_endings_of(on_disk, &stored, &reverted)),
                 (reverted, ..) => reverted,
             };
-            files.push(Entry { path: name, before, after });
-        }
-        self.check_unused_since(commit.id(), &provided)?;
-        Ok(files)
+            Ok(Entry { path: name, before, after })
+        };
+        reversal.files.into_iter().map(entry).collect()
     }
 
-    fn check_unused_since(&self, commit: Oid, provided: &[String]) -> Result<()> {
-        let (then, now) = (self.repository.find_commit(commit)?.tree()?, self.head()?.tree()?);
-        let mut options = git2::DiffOptions::new();
-        let diff = self.repository.diff_tree_to_tree(Some(&then), Some(&now), Some(options.pathspec("*.py")?))?;
-        let mut user = None;
-        diff.print(git2::DiffFormat::Patch, |delta, _, line| {
-            let text = String::from_utf8_lossy(line.content());
-            if let Some(name) =
-                words(&text).find(|word| line.origin() == '+' && provided.iter().any(|name| name == word))
-            {
-                user = delta.new_file().path().map(|path| format!("{} has since come to use {name}", path.display()));
-            }
-            true
-        })?;
-        user.map_or(Ok(()), |message| bail!(message))
+    /// `commits` are oldest first.
+    fn reversal_of(&self, commits: &[Commit]) -> Result<Reversal<'_>> {
+        let mut reversal = Reversal::new(self)?;
+        for commit in commits.iter().rev() {
+            reversal.take_back(&self.repository.find_commit(commit.id.parse()?)?).with_context(|| refusal(commit))?;
+        }
+        Ok(reversal)
     }
 }
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|character: char| !character.is_alphanumeric() && character != '_').filter(|word| !word.is_empty())
-}
-
-/// What code in other files could rely on: the functions that a module gained, or the provider that a manifest did.
-fn provided_names(name: &str, old: &str, new: &str) -> Vec<String> {
-    let offered = |text: &str| -> Vec<String> {
-        if name.ends_with(".py") && !name.ends_with("setup.py") {
-            text.lines().filter_map(|line| words(line.strip_prefix("def ")?).next()).map(str::to_owned).collect()
-        } else {
-            words(text).filter(|word| *word == "clickhousedb").map(str::to_owned).collect()
-        }
-    };
-    let known = offered(old);
-    offered(new).into_iter().filter(|word| !known.contains(word)).collect()
-}
-
-/// `latest` without the change from `old` to `new`.
-fn revert_within(name: &str, old: &str, new: &str, latest: &str) -> Result<String> {
-    let [mut ancestor, mut ours, mut theirs] = std::array::from_fn(|_| MergeFileInput::new());
-    let merged = git2::merge_file(
-        ancestor.content(new.as_bytes()),
-        ours.content(latest.as_bytes()),
-        theirs.content(old.as_bytes()),
-        None,
-    )?;
-    ensure!(merged.is_automergeable(), "a later commit changed the same lines of {name}");
-    let merged = String::from_utf8(merged.content().to_owned())?;
-    if name.ends_with(".py") {
-        let known: FxHashSet<_> = words(old).collect();
-        let imports = new.lines().filter(|line| !merged.contains(line) && words(line).any(|word| word == "import"));
-        let imported: FxHashSet<_> = imports.flat_map(words).filter(|word| !known.contains(word)).collect();
-        if let Some(word) = words(&merged).find(|word| imported.contains(word)) {
-            bail!("{name} has since come to use {word}");
-        }
-    }
-    Ok(merged)
+fn refusal(commit: &Commit) -> String {
+    format!("cannot undo {} ({})", commit.short_id(), commit.subject)
 }
 
 /// Takes `on_disk` from `stored` to `wanted`. Git may store other line endings than the file has, and those stay.

@@ -109,7 +109,7 @@ impl Writer<'_> {
     }
 
     /// Git's names for the files that belong in the commit.
-    fn committable(&self, prefix: &str, files: &[Entry]) -> Result<Vec<String>> {
+    pub(super) fn committable(&self, prefix: &str, files: &[Entry]) -> Result<Vec<String>> {
         let names: Vec<_> = files.iter().map(|file| join(prefix, &file.path)).collect();
         let mut kept = Vec::new();
         for ((reason, name), file) in self.git.reasons(&names)?.into_iter().zip(names).zip(files) {

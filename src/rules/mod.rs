@@ -24,6 +24,7 @@ use crate::python::{Module, Program};
 use crate::uses::{ConnectionId, Use};
 use crate::workspace::Workspace;
 use context::{Context, Repository, Word};
+pub use helper::MODULE as HELPER_MODULE;
 
 /// Files that one worker takes together, sharing what it has learned about the modules they have in common.
 const FILES_PER_BATCH: usize = 8;

@@ -44,12 +44,12 @@ fn status(repo: &Repo) -> String {
 }
 
 /// Every file outside the git directory, with its mode.
-fn tree(repo: &Repo) -> BTreeMap<String, (u32, Vec<u8>)> {
+fn tree(repo: &Repo) -> BTreeMap<String, (u32, String)> {
     let mut walk = ignore::WalkBuilder::new(repo.path());
     let entries = walk.standard_filters(false).filter_entry(|entry| entry.file_name() != ".git").build().flatten();
     let file = |entry: ignore::DirEntry| {
         let name = entry.path().strip_prefix(repo.path()).unwrap().display().to_string();
-        Some((name, (entry.metadata().unwrap().permissions().mode(), std::fs::read(entry.path()).ok()?)))
+        Some((name, (entry.metadata().unwrap().permissions().mode(), std::fs::read_to_string(entry.path()).ok()?)))
     };
     entries.filter_map(file).collect()
 }

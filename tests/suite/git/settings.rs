@@ -72,7 +72,7 @@ fn line_endings_survive_autocrlf() {
     let repo = Repo::with(&[]).committed();
     repo.git(&["config", "core.autocrlf", "true"]);
     FILES.iter().for_each(|(path, text)| repo.write(path, text));
-    repo.write("dags/sales.py", DAG.replacen('\n', "\r\n", 3));
+    repo.write("dags/sales.py", DAG.replace('\n', "\r\n"));
     let repo = repo.committed();
     round_trip(&repo, || assert!(!repo.git(&["show", "HEAD:dags/sales.py"]).contains('\r')));
 }
@@ -94,7 +94,9 @@ fn a_folder_deep_in_a_linked_worktree_gets_its_own_commits() {
     repo.git(&["worktree", "add", "-q", "linked"]);
     let (start, folder) = (head(&repo), "linked/teams/a [1]");
     assert!(repo.clickshift(&[&APPLY[..], &[folder]].concat()).code < 2);
-    assert!(repo.git(&["diff", "--name-only", "main", "linked"]).lines().all(|path| path.starts_with("teams/a [1]/")));
+    assert!(
+        repo.git(&["diff", "--name-only", "main", "linked", "--"]).lines().all(|path| path.starts_with("teams/a [1]/"))
+    );
     assert!(repo.clickshift(&["log", folder]).stdout.contains("--- dags/sales.py"));
     assert!(repo.clickshift(&["log", "linked/teams/b"]).stdout.starts_with("No commit"));
     succeeds(repo.clickshift(&["undo", "--all", folder]));
