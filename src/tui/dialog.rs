@@ -69,7 +69,8 @@ impl Dialog {
         if code == Some(KeyCode::Esc) {
             return;
         }
-        if let Some((_, submit)) = &self.submit {
+        let turns_page = matches!(code, Some(KeyCode::PageUp | KeyCode::PageDown));
+        if let Some((_, submit)) = self.submit.as_ref().filter(|_| !turns_page) {
             if code != Some(KeyCode::Enter) {
                 self.form.edit(event);
             } else if let Err(error) = submit(state, &self.form.fields) {
@@ -112,10 +113,12 @@ impl Dialog {
     }
 
     pub fn arrange(&mut self, screen: Rect) {
-        let width = screen.width.saturating_sub(4).min(WIDEST);
+        // A sliver of the screen on each side would only be noise.
+        let width = if screen.width < WIDEST + 12 { screen.width } else { WIDEST };
         let mut prose = self.prose.clone();
         if let Some(complaint) = &self.complaint {
-            prose.gap().hanging(span("✗ ", theme::BAD), complaint, theme::BAD);
+            prose = Prose::default();
+            prose.hanging(span("✗ ", theme::BAD), complaint, theme::BAD);
         }
         let text = prose.lines(width.saturating_sub(4).into()).len().min(screen.height.into()) as u16;
         let inputs = (self.choices.len() + self.form.fields.len()) as u16;

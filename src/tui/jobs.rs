@@ -52,22 +52,39 @@ pub enum Job {
 
 pub enum Message {
     Input(Event),
+    /// Asks for a frame, which finds the new size.
+    Resized,
     Suspend,
     Stop,
     FilesChanged(Vec<Touched>),
     Unwatched(String),
     Edited(Result<()>),
-    Revised { original: String, revised: Result<String> },
+    Revised {
+        original: String,
+        revised: Result<String>,
+    },
 
     Scanned(Result<Arc<Survey>>),
     History(History),
-    Loaded { ticket: u64, page: Page },
-    Planned { ticket: u64, draft: Result<Arc<Draft>> },
-    Committing { done: usize, total: usize },
+    Loaded {
+        ticket: u64,
+        page: Page,
+    },
+    Planned {
+        ticket: u64,
+        draft: Result<Arc<Draft>>,
+    },
+    Committing {
+        done: usize,
+        total: usize,
+    },
     Applied(Result<Applied>),
     Written(Result<String>),
     StageEnded(Slot, Outcome),
-    Tested { reports: Vec<(Slot, Report)>, stored: Result<()> },
+    Tested {
+        reports: Vec<(Slot, Report)>,
+        stored: Result<()>,
+    },
     ColumnsRead(Result<ColumnTypes>),
 }
 

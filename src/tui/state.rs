@@ -20,7 +20,6 @@ use super::theme;
 use super::widgets::panes::Panes;
 use super::widgets::prose::Prose;
 use crate::migration::Options;
-use crate::wording::count;
 
 /// What the runtime is asked to do.
 pub enum Effect {
@@ -123,6 +122,9 @@ impl State {
     }
 
     pub fn open(&mut self, tab: Tab) {
+        if tab == Tab::Commit && self.tab != tab {
+            self.panes[tab as usize].selected = 0;
+        }
         self.tab = tab;
         self.pane_mut().reading = false;
     }
@@ -173,17 +175,5 @@ impl State {
         let mut prose = Prose::default();
         prose.hanging(span("✗ ", theme::BAD), &format!("{error:#}"), theme::PLAIN);
         self.dialog = Some(Dialog::new(title, &prose));
-    }
-
-    /// What stays in the terminal after the program has gone.
-    pub fn parting_words(&self) -> Prose {
-        let mut prose = Prose::default();
-        if let Some(history) = self.history.as_ref().filter(|history| !history.commits.is_empty()) {
-            let commits = count(history.commits.len(), "commit");
-            prose.say(&format!(
-                "The migration has {commits}. `clickshift report` says what is left and what to deploy first."
-            ));
-        }
-        prose
     }
 }

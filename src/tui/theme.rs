@@ -30,11 +30,14 @@ pub const KEYWORD: Style = Style::new().fg(PURPLE);
 pub const STRING: Style = Style::new().fg(OCHRE);
 pub const SQL_KEYWORD: Style = CODE.bold();
 
-/// For `NO_COLOR`: takes the colours out of a finished frame, and reverses what had a background.
+/// For `NO_COLOR`: takes the colours out of a finished frame. What had a background is reversed, and code is bold.
 pub fn remove_colours(frame: &mut Buffer) {
     for cell in &mut frame.content {
         if cell.bg != Color::Reset {
             cell.modifier |= Modifier::REVERSED;
+        }
+        if cell.fg == TEAL {
+            cell.modifier |= Modifier::BOLD;
         }
         (cell.fg, cell.bg) = (Color::Reset, Color::Reset);
     }

@@ -7,6 +7,7 @@ use crossterm::event::{Event, KeyCode, KeyEvent, MouseButton, MouseEvent, MouseE
 use ratatui::layout::{Margin, Position, Rect};
 
 use super::commands::{self, Act};
+use super::decisions::Choice;
 use super::jobs::{Job, Message};
 use super::screens::{Tab, commit, listing, trials};
 use super::state::{Effect, Scan, State};
@@ -16,6 +17,7 @@ use super::{keys, view};
 pub fn update(state: &mut State, message: Message) {
     match message {
         Message::Input(event) => input(state, event),
+        Message::Resized => {}
         Message::Suspend => state.effects.push(Effect::Suspend),
         Message::Stop => state.effects.push(Effect::Quit),
         Message::FilesChanged(touched) => {
@@ -58,6 +60,12 @@ pub fn update(state: &mut State, message: Message) {
     settle(state);
 }
 
+pub fn resize(state: &mut State, area: Rect) {
+    if std::mem::replace(&mut state.area, area) != area {
+        settle(state);
+    }
+}
+
 fn scanned(state: &mut State, survey: Result<Arc<Survey>>) {
     if std::mem::take(&mut state.scan) == Scan::Outdated {
         state.rescan();
@@ -79,15 +87,13 @@ fn scanned(state: &mut State, survey: Result<Arc<Survey>>) {
 fn input(state: &mut State, event: Event) {
     let key = event.as_key_press_event();
     let is_control = |letter| key.is_some_and(|key| keys::is_control(key, letter));
-    if let Event::Resize(columns, rows) = event {
-        state.area = Rect::new(0, 0, columns, rows);
-    } else if is_control('z') {
+    if is_control('z') {
         state.effects.push(Effect::Suspend);
     } else if is_control('l') {
         state.effects.push(Effect::Repaint);
     } else if is_control('c') {
         commands::interrupt(state);
-    } else if state.writing.is_some() {
+    } else if state.writing.is_some() || event.is_resize() {
     } else if let Some(dialog) = state.dialog.take() {
         dialog.take(&event, state);
     } else if state.listing.typing {
@@ -128,8 +134,14 @@ fn point(state: &mut State, mouse: MouseEvent) {
 /// Lays the screen out for the new state, and asks for whatever it now lacks.
 fn settle(state: &mut State) {
     let screen = state.screen();
-    if state.tab == Tab::Commit {
+    // The checklist suggests a commit only if something can land.
+    if state.tab == Tab::Commit || state.tab == Tab::Checklist && state.decisions.count(Choice::Accepted) > 0 {
         commit::plan_if_outdated(state);
+    }
+    if state.tab == Tab::Commit {
+        commit::ask_on_arrival(state);
+    } else {
+        state.drafting.has_asked = false;
     }
     state.banner = view::banner(state);
     let (body, rows) = (view::areas(state).body, screen.rows(state));

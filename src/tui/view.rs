@@ -97,10 +97,6 @@ pub fn hints(state: &State) -> Vec<Hint> {
 }
 
 pub fn draw(state: &State, frame: &mut Frame) {
-    if frame.area() != state.area {
-        // The terminal was resized a moment ago, and the event that says so is on its way.
-        return;
-    }
     if state.area.width < SMALLEST.0 || state.area.height < SMALLEST.1 {
         let advice = format!("clickshift needs a window of {}x{} or more.", SMALLEST.0, SMALLEST.1);
         return draw_lines(frame, state.area, Prose::default().say(&advice).lines(state.area.width.into()));

@@ -4,4 +4,5 @@ mod dependencies;
 mod git;
 mod migration;
 mod support;
+mod tui;
 mod verify;

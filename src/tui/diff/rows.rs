@@ -1,5 +1,7 @@
 //! Lays a diff out in rows, and draws one row at a time.
 
+use std::ops::Range;
+
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthChar;
@@ -9,13 +11,26 @@ use super::{FileDiff, Version};
 use crate::tui::text::{self, span};
 use crate::tui::theme;
 
+/// A changed line that needs more rows than this is cut, and scrolls like the others.
+const MOST_PARTS: usize = 4;
+
 /// Line numbers are counted from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Row {
     Title,
-    Folded { lines: usize },
-    Same { old: usize, new: usize },
-    Changed { old: Option<usize>, new: Option<usize> },
+    Folded {
+        lines: usize,
+    },
+    Same {
+        old: usize,
+        new: usize,
+    },
+    /// A long changed line wraps, so that what changed is in sight. `part` counts its rows.
+    Changed {
+        old: Option<usize>,
+        new: Option<usize>,
+        part: usize,
+    },
 }
 
 impl Row {
@@ -40,8 +55,13 @@ pub struct Window {
 
 impl FileDiff {
     /// Every row, with `context` unchanged lines around each change and the rest folded.
-    pub fn rows(&self, context: usize, side_by_side: bool) -> Vec<Row> {
+    pub fn rows(&self, context: usize, window: Window) -> Vec<Row> {
         let mut rows = vec![Row::Title];
+        let changed = |old, new| {
+            let columns = self.columns(Row::Changed { old, new, part: 0 });
+            let parts = columns.div_ceil(self.code_width(window)).clamp(1, MOST_PARTS);
+            (0..parts).map(move |part| Row::Changed { old, new, part })
+        };
         for (index, run) in self.runs.iter().enumerate() {
             let (old, new) = (run.old.clone(), run.new.clone());
             if run.same {
@@ -65,12 +85,12 @@ impl FileDiff {
                     reached = part.end;
                     rows.extend(part.map(same));
                 }
-            } else if side_by_side {
-                let pair = |offset| Row::Changed { old: old.clone().nth(offset), new: new.clone().nth(offset) };
-                rows.extend((0..old.len().max(new.len())).map(pair));
+            } else if window.side_by_side {
+                let pair = |offset| changed(old.clone().nth(offset), new.clone().nth(offset));
+                rows.extend((0..old.len().max(new.len())).flat_map(pair));
             } else {
-                rows.extend(old.map(|line| Row::Changed { old: Some(line), new: None }));
-                rows.extend(new.map(|line| Row::Changed { old: None, new: Some(line) }));
+                rows.extend(old.flat_map(|line| changed(Some(line), None)));
+                rows.extend(new.flat_map(|line| changed(None, Some(line))));
             }
         }
         rows
@@ -79,7 +99,7 @@ impl FileDiff {
     /// At least as many columns as the code of a row takes.
     pub fn columns(&self, row: Row) -> usize {
         let (old, new) = match row {
-            Row::Changed { old, new } => (old, new),
+            Row::Changed { old, new, .. } => (old, new),
             _ => (row.old_line(), None),
         };
         let columns = |version: &Version, line: Option<usize>| {
@@ -88,9 +108,24 @@ impl FileDiff {
         columns(&self.old, old).max(columns(&self.new, new))
     }
 
+    fn digits(&self) -> usize {
+        self.old.lines.len().max(self.new.lines.len()).max(100).ilog10() as usize + 1
+    }
+
+    fn has_two_sides(&self, window: Window) -> bool {
+        window.side_by_side && self.spotlight.is_none() && !self.old.lines.is_empty()
+    }
+
+    /// What is left for code after the line number, the sign, a wide character that juts out and the mark after it.
+    fn code_width(&self, window: Window) -> usize {
+        let side = if self.has_two_sides(window) { window.width.saturating_sub(1) / 2 } else { window.width };
+        side.saturating_sub(self.digits() + 5).max(1)
+    }
+
     pub fn draw(&self, row: Row, window: Window) -> Line<'static> {
-        let digits = self.old.lines.len().max(self.new.lines.len()).max(100).ilog10() as usize + 1;
-        let cell = |version: &Version, line: usize, number: usize, sign: char, width: usize| {
+        let (digits, width) = (self.digits(), self.code_width(window));
+        let part = if let Row::Changed { part, .. } = row { part } else { 0 };
+        let cell = |version: &Version, line: usize, number: usize, sign: char| {
             let (gutter, base, word) = match sign {
                 '-' => (theme::BAD, theme::BAD, theme::REMOVED_WORD),
                 '+' => (theme::GOOD, theme::GOOD, theme::ADDED_WORD),
@@ -102,32 +137,36 @@ impl FileDiff {
                 _ if sign == '-' => base,
                 token => base.patch(token_style(token)),
             };
-            let mut spans = vec![Span::styled(format!("{:>digits$} {sign} ", number + 1), gutter)];
-            spans.extend(code(version, line, style, window.left, width.saturating_sub(digits + 3)));
+            let left = window.left + part * width;
+            let (mut spans, goes_on) = version.code(line, style, left..left + width);
+            let wraps = matches!(row, Row::Changed { .. }) && part + 1 < MOST_PARTS;
+            spans.extend((goes_on && !wraps).then(|| span("›", theme::KEY)));
+            let number = if part == 0 { (number + 1).to_string() } else { "↪".to_owned() };
+            if part == 0 || !spans.is_empty() {
+                spans.insert(0, Span::styled(format!("{number:>digits$} {sign} "), gutter));
+            }
             spans
         };
-        let half = window.width.saturating_sub(1) / 2;
-        let beside = |left: Option<Vec<Span<'static>>>, right: Option<Vec<Span<'static>>>| {
-            let mut line = text::spread(left.unwrap_or_default(), vec![span("│", theme::QUIET)], half + 1);
-            line.extend(right.unwrap_or_default());
-            line
+        let (left, right) = match row {
+            Row::Title => return self.title(window.width),
+            Row::Folded { lines } => return Line::styled(format!("{:>digits$}   {lines} lines", "⋯"), theme::QUIET),
+            Row::Same { old, new } => {
+                let sign = if self.spotlight == Some(old) { '>' } else { ' ' };
+                (
+                    Some(cell(&self.old, old, old, sign)),
+                    self.has_two_sides(window).then(|| cell(&self.old, old, new, sign)),
+                )
+            }
+            Row::Changed { old, new, .. } => {
+                (old.map(|line| cell(&self.old, line, line, '-')), new.map(|line| cell(&self.new, line, line, '+')))
+            }
         };
-        let removed = |line, width| cell(&self.old, line, line, '-', width);
-        let added = |line, width| cell(&self.new, line, line, '+', width);
-        match row {
-            Row::Title => self.title(window.width),
-            Row::Folded { lines } => Line::styled(format!("{:>digits$}   {lines} lines", "⋯"), theme::QUIET),
-            Row::Same { old, .. } if self.spotlight == Some(old) => cell(&self.old, old, old, '>', window.width).into(),
-            Row::Same { old, new } if window.side_by_side && self.spotlight.is_none() => {
-                beside(Some(cell(&self.old, old, old, ' ', half)), Some(cell(&self.old, old, new, ' ', half)))
-            }
-            Row::Same { old, .. } => cell(&self.old, old, old, ' ', window.width).into(),
-            Row::Changed { old, new } if window.side_by_side => {
-                beside(old.map(|line| removed(line, half)), new.map(|line| added(line, half)))
-            }
-            Row::Changed { old: Some(line), .. } => removed(line, window.width).into(),
-            Row::Changed { new, .. } => new.map(|line| added(line, window.width)).unwrap_or_default().into(),
+        if !self.has_two_sides(window) {
+            return left.or(right).unwrap_or_default().into();
         }
+        let mut line = text::spread(left.unwrap_or_default(), vec![span("│", theme::QUIET)], digits + width + 6);
+        line.extend(right.unwrap_or_default());
+        line
     }
 
     fn title(&self, width: usize) -> Line<'static> {
@@ -158,40 +197,31 @@ fn token_style(token: Token) -> Style {
     }
 }
 
-/// The part of a line from column `left` that fits in `width`, ending in `›` if there is more.
-fn code(
-    version: &Version,
-    line: usize,
-    style: impl Fn(usize) -> Style,
-    left: usize,
-    width: usize,
-) -> Vec<Span<'static>> {
-    let range = version.lines[line].clone();
-    let mut spans: Vec<Span> = Vec::new();
-    let (mut column, right) = (0, left + width.saturating_sub(1));
-    for (offset, character) in version.text[range.clone()].char_indices() {
-        let stand_in = text::stand_in(character, column);
-        let start = column;
-        column += stand_in.as_ref().map_or(character.width().unwrap_or(0), String::len);
-        if column > right {
-            spans.push(span("›", theme::KEY));
-            break;
+impl Version {
+    /// The characters of a line that start in `columns`, and whether more follow. The last may jut out by a column.
+    fn code(&self, line: usize, style: impl Fn(usize) -> Style, columns: Range<usize>) -> (Vec<Span<'static>>, bool) {
+        let range = self.lines[line].clone();
+        let (mut spans, mut column) = (Vec::<Span>::new(), 0);
+        for (offset, character) in self.text[range.clone()].char_indices() {
+            let stand_in = text::stand_in(character, column);
+            for shown in stand_in.iter().flat_map(|text| text.chars()).chain(stand_in.is_none().then_some(character)) {
+                let start = column;
+                column += shown.width().unwrap_or(0);
+                if start >= columns.end && column > start {
+                    return (spans, true);
+                }
+                if column > columns.start {
+                    let style = style(range.start + offset);
+                    let shown = if start < columns.start { ' ' } else { shown };
+                    match spans.last_mut().filter(|last| last.style == style) {
+                        Some(last) => last.content.to_mut().push(shown),
+                        None => spans.push(Span::styled(shown.to_string(), style)),
+                    }
+                }
+            }
         }
-        if column <= left {
-            continue;
-        }
-        let style = style(range.start + offset);
-        if spans.last().is_none_or(|last| last.style != style) {
-            spans.push(Span::styled(String::new(), style));
-        }
-        let content = spans.last_mut().expect("one was just added").content.to_mut();
-        match stand_in {
-            _ if start < left => content.push_str(&" ".repeat(column - left)),
-            Some(shown) => content.push_str(&shown),
-            None => content.push(character),
-        }
+        (spans, false)
     }
-    spans
 }
 
 #[cfg(test)]
@@ -202,7 +232,7 @@ mod tests {
     use super::*;
 
     fn drawn(diff: &FileDiff, context: usize, window: Window) -> Vec<String> {
-        let rows = diff.rows(context, window.side_by_side).into_iter().skip(1);
+        let rows = diff.rows(context, window).into_iter().skip(1);
         rows.map(|row| diff.draw(row, window).to_string()).collect()
     }
 
@@ -220,7 +250,10 @@ mod tests {
     #[test]
     fn only_the_words_that_changed_are_marked() {
         let diff = FileDiff::new("a.py", "hook.execute(sql)\n", "hook.run(\n    sql)\n");
-        let lines = diff.rows(0, false).into_iter().map(|row| diff.draw(row, Window { width: 40, ..UNIFIED }));
+        let lines = diff
+            .rows(0, Window { width: 40, ..UNIFIED })
+            .into_iter()
+            .map(|row| diff.draw(row, Window { width: 40, ..UNIFIED }));
         let marked: Vec<_> = lines.flatten().filter(|span| span.style.bg.is_some()).map(|span| span.content).collect();
         assert_eq!(marked, ["execute", "run"]);
     }
@@ -230,6 +263,12 @@ mod tests {
         let diff = FileDiff::excerpt("a.txt", "订单订单订单订单订单 end", 1);
         assert_eq!(drawn(&diff, 3, UNIFIED), ["  1 > 订单订单订单›"]);
         assert_eq!(drawn(&diff, 3, Window { left: 15, ..UNIFIED }), ["  1 >  订单 end"]);
+    }
+
+    #[test]
+    fn a_long_changed_line_wraps_and_loses_no_character() {
+        let diff = FileDiff::new("a.txt", "", "a订单订单订单订单 end");
+        assert_eq!(drawn(&diff, 3, UNIFIED), ["  1 + a订单订单订单", "  ↪ +  订单 end"]);
     }
 
     proptest! {
@@ -242,10 +281,15 @@ mod tests {
         ) {
             let diff = FileDiff::new("a.py", &before, &after);
             let mut lines = 0;
-            for row in diff.rows(context, side_by_side) {
-                let line = diff.draw(row, Window { width, left, side_by_side });
+            let window = Window { width, left, side_by_side };
+            for row in diff.rows(context, window) {
+                let line = diff.draw(row, window);
                 prop_assert!(line.width() <= width && !line.to_string().contains(char::is_control), "{line:?}");
-                lines += if let Row::Folded { lines } = row { lines } else { usize::from(row.old_line().is_some()) };
+                lines += match row {
+                    Row::Folded { lines } => lines,
+                    Row::Changed { part: 1.., .. } => 0,
+                    _ => usize::from(row.old_line().is_some()),
+                };
             }
             prop_assert_eq!(lines, before.lines().count());
         }

@@ -28,18 +28,17 @@ pub fn run(path: &Path, options: &Options, reporter: Reporter) -> Result<()> {
     let signals = signals::forward(sender.clone())?;
     let mut screen = terminal::Screen::open()?;
     let mut state = State::new(root.clone(), options.clone(), reporter);
-    let (columns, rows) = crossterm::terminal::size()?;
-    update::update(&mut state, Message::Input(crossterm::event::Event::Resize(columns, rows)));
     let colourless = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-    let draw = |screen: &mut terminal::Screen, state: &State| {
+    let draw = |screen: &mut terminal::Screen, state: &mut State| {
         screen.draw(|frame| {
+            update::resize(state, frame.area());
             view::draw(state, frame);
             if colourless {
                 theme::remove_colours(frame.buffer_mut());
             }
         })
     };
-    draw(&mut screen, &state)?;
+    draw(&mut screen, &mut state)?;
     watch::start(root, sender.clone());
     let (next_input, pages) = (read_input(sender.clone()), load_pages(sender.clone()));
     let mut input_waits = false;
@@ -62,9 +61,7 @@ pub fn run(path: &Path, options: &Options, reporter: Reporter) -> Result<()> {
                 Effect::Suspend => screen.lend(signals::suspend)?,
                 Effect::Repaint => screen.forget()?,
                 Effect::Quit => {
-                    drop(screen);
                     signals.finish();
-                    state.parting_words().lines(usize::MAX).iter().for_each(|line| println!("{line}"));
                     return Ok(());
                 }
             }
@@ -73,7 +70,7 @@ pub fn run(path: &Path, options: &Options, reporter: Reporter) -> Result<()> {
             Ok(message) => message,
             Err(_) => {
                 // A failure here must not hide the signal that caused it, as after a hang-up.
-                draw(&mut screen, &state).inspect_err(|_| signals.finish())?;
+                draw(&mut screen, &mut state).inspect_err(|_| signals.finish())?;
                 if std::mem::take(&mut input_waits) {
                     next_input.send(())?;
                 }

@@ -4,7 +4,7 @@ use std::io;
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, OnceLock};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGWINCH};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
 
@@ -26,12 +26,14 @@ impl Fatal {
 }
 
 pub fn forward(messages: Sender<Message>) -> io::Result<Fatal> {
-    let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP])?;
+    let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGWINCH])?;
     let fatal = Fatal::default();
     let received = fatal.clone();
     std::thread::spawn(move || {
         for signal in signals.forever() {
             match (signal, terminal::is_taken()) {
+                // crossterm loses a resize that comes together with a key.
+                (SIGWINCH, _) => drop(messages.send(Message::Resized)),
                 (SIGTSTP, true) => drop(messages.send(Message::Suspend)),
                 // An editor has the terminal: stop along with it, and leave Ctrl-C to it.
                 (SIGTSTP, false) => drop(emulate_default_handler(signal)),

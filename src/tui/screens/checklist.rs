@@ -48,21 +48,27 @@ fn suggestion(state: &State, survey: &Survey) -> Suggestion {
     let [safe, review, manual] = [Risk::Safe, Risk::Review, Risk::Manual].map(|risk| undecided(state, survey, risk));
     let accepted = state.decisions.count(Choice::Accepted);
     let is_open = |number: u8| survey.migration.step(number).state != migration::State::Done;
+    let has_connections = !survey.migration.definitions.connections.is_empty();
     if safe > 0 {
-        let reason = "`Enter` shows each diff; `a` accepts them all. No file changes until you commit.";
+        let reason = "Press `Enter` to see each diff, or `a` to accept them all. No file changes until you commit.";
         suggest(format!("review {}", count(safe, "safe change")), reason, |state| listing::browse(state, "safe"))
     } else if review > 0 {
-        let reason = "Each rests on something that the source cannot settle. `Enter` asks you.";
-        suggest(format!("answer for {}", count(review, "change")), reason, |state| listing::browse(state, "review"))
+        let reason = "Each rests on something that the source cannot settle. Press `Enter` to be asked.";
+        suggest(format!("decide on {}", count(review, "change")), reason, |state| listing::browse(state, "review"))
     } else if accepted > 0 && !state.drafting.holds_everything() {
         let reason = "`Enter` shows the commits before anything is written.";
         suggest(format!("commit {}", count(accepted, "change")), reason, |state| state.open(Tab::Commit))
     } else if manual > 0 {
         let reason = "`Enter` shows the recipes, and `e` there opens your editor at the line.";
         suggest(format!("make {} by hand", count(manual, "change")), reason, |state| listing::browse(state, "manual"))
-    } else if CONNECTION_STEPS.into_iter().any(is_open) {
-        let reason = "The provider speaks HTTP, on another port than the plugin. `Enter` lists the connections.";
+    } else if has_connections && is_open(Step::REACH) {
+        let reason = "The provider speaks HTTP, on another port than the plugin. If this machine cannot reach the \
+                      server, check the port from a worker and press `x` on step 2.";
         suggest("test the connections".to_owned(), reason, |state| state.open(Tab::Connections))
+    } else if has_connections && survey.migration.step(Step::CONNECTIONS).state == migration::State::Unknown {
+        let reason = "Some are defined where no commit reaches. `Enter` shows the command for each; run it when the \
+                      deploy order on screen `6` says so.";
+        suggest("switch the connections".to_owned(), reason, |state| state.open(Tab::Connections))
     } else {
         let reason = "`Enter` shows what is left, the order to deploy in, and a report for the pull request.";
         suggest("read the summary".to_owned(), reason, |state| state.open(Tab::Summary))

@@ -47,6 +47,7 @@ pub struct Drafting {
     ticket: u64,
     is_requested: bool,
     is_current: bool,
+    pub has_asked: bool,
 }
 
 impl Drafting {
@@ -65,7 +66,8 @@ impl Drafting {
 
     /// Whether there is nothing to commit, whatever was accepted.
     pub fn holds_everything(&self) -> bool {
-        self.current().is_some_and(|draft| draft.plan.commits.is_empty())
+        let is_settled = |plan: &Plan| plan.divisions.is_empty() || self.split.is_some();
+        self.current().is_some_and(|draft| draft.plan.commits.is_empty() && is_settled(&draft.plan))
     }
 
     fn message<'a>(&'a self, commit: &'a migration::Commit) -> &'a str {
@@ -90,7 +92,12 @@ pub fn planned(state: &mut State, ticket: u64, draft: Result<Arc<Draft>>) {
     }
     state.drafting.draft = Some(draft.map_err(|error| format!("{error:#}")));
     state.drafting.is_current = true;
-    if state.tab == Tab::Commit && state.dialog.is_none() && state.decisions.count(Choice::Accepted) > 0 {
+}
+
+/// Asks once for each visit to the screen, so that Esc leaves the commits to be read.
+pub fn ask_on_arrival(state: &mut State) {
+    let is_ready = state.drafting.is_current && state.dialog.is_none() && state.decisions.count(Choice::Accepted) > 0;
+    if is_ready && !std::mem::replace(&mut state.drafting.has_asked, true) {
         questions::ask_what_is_open(state);
     }
 }
@@ -118,7 +125,7 @@ pub fn applied(state: &mut State, applied: Result<Applied>) {
         state.pane_mut().selected = 0;
         state.tell(match made {
             0 => "The files are written, and nothing is committed.".to_owned(),
-            _ => format!("Made {}. `6` shows the deploy order, `Esc` what is next.", count(made, "commit")),
+            _ => format!("Made {}. Press `6` for the deploy order, `Esc` for what is next.", count(made, "commit")),
         });
         state.uncommitted_deploy = if made == 0 { applied.plan.deploy.clone() } else { Vec::new() };
     }
@@ -237,6 +244,7 @@ pub fn message(prose: &mut Prose, message: &str) {
     if let more @ 1.. = lines.count() {
         prose.styled(&format!("and {} more", count(more, "line")), theme::QUIET);
     }
+    prose.gap();
 }
 
 fn selected_message(state: &State) -> Option<Revision> {

@@ -57,6 +57,7 @@ impl Screen for Connections {
     fn commands(&self, state: &State) -> Vec<Command<Act>> {
         let Some(entry) = selected(state) else { return Vec::new() };
         let letter = |letter, act, help| Command::letter(letter, Act::Do(act), help);
+        let has_uses = state.survey.as_ref().is_some_and(|it| it.migration.connection(&entry.connection.id).is_some());
         let mut commands = vec![
             letter('t', trials::test_selected, "connect to this server and test it; it only reads").hint("test"),
             Command::new([KeyCode::Enter], Act::Do(trials::ask_for_target), "test with another host, port or login")
@@ -70,13 +71,13 @@ impl Screen for Connections {
         }
         commands.extend([
             letter('T', trials::test_all, "test every connection").hint_if(entries(state).nth(1).is_some(), "test all"),
-            letter('r', review_uses, "review the changes that depend on it").hint("its uses"),
+            letter('r', review_uses, "review the changes that depend on it").hint_if(has_uses, "its uses"),
         ]);
         if entry.definition.is_some_and(|definition| matches!(definition.place, Place::File { .. })) {
             commands.push(letter('e', edit, "open its definition in $VISUAL or $EDITOR").hint("edit"));
         }
         if entry.connection.switched() == Standing::Unknown {
-            let hint = if is_confirmed(state, entry.connection) { "reopen" } else { "switched it" };
+            let hint = if is_confirmed(state, entry.connection) { "reopen" } else { "mark switched" };
             commands.push(letter('x', confirm, "confirm that you switched it in Airflow, or reopen it").hint(hint));
         }
         commands

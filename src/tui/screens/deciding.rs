@@ -49,7 +49,7 @@ pub fn selected_row(state: &mut State, choice: Choice) {
     let settled: Vec<_> = (0..changes.len()).filter(is_settled).collect();
     let altered = record(state, settled, Some(choice));
     if altered > 1 {
-        state.tell(format!("That answer settles {altered} changes. `u` undoes it."));
+        state.tell(format!("That answer settles {altered} changes. Press `u` to undo."));
     }
     advance(state, &survey);
 }
@@ -99,10 +99,13 @@ fn many(state: &mut State, survey: &Survey, mut indices: Vec<usize>, choice: Cho
         Choice::Accepted => format!("Accepted {}.", count(altered, "safe change")),
         Choice::Rejected => format!("Rejected {}.", count(altered, "change")),
     };
-    state.tell(match asking {
-        0 => format!("{done} `c` commits, `u` undoes."),
-        _ => format!("{done} Left for you to answer: {asking}. `c` commits, `u` undoes."),
-    });
+    let left = if asking > 0 { format!(" {asking} more will ask you.") } else { String::new() };
+    let back = if state.listing.was_typed || state.listing.filter.value().is_empty() {
+        ""
+    } else {
+        ", `Esc` for what is next"
+    };
+    state.tell(format!("{done}{left} Press `c` to commit{back}."));
     advance(state, survey);
 }
 
@@ -126,7 +129,7 @@ fn advance(state: &mut State, survey: &Survey) {
     match next_undecided(state, survey, state.panes[super::Tab::Review as usize].selected) {
         Some(row) => listing::select(state, row),
         None if state.notice.is_some() => {}
-        None if state.listing.filter.value().is_empty() => state.tell("Every change is decided. `c` commits."),
-        None => state.tell("These are all decided. `c` commits, `Esc` shows what is next."),
+        None if state.listing.filter.value().is_empty() => state.tell("Every change is decided. Press `c` to commit."),
+        None => state.tell("These are all decided. Press `c` to commit, `Esc` for what is next."),
     }
 }

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use super::commit::{Draft, apply};
+use super::listing;
 use crate::dependencies::{MINIMUM_AIRFLOW, Version};
 use crate::git;
-use crate::migration::{Destination, Split, Step};
+use crate::migration::{self, Destination, Split, Step};
 use crate::tui::dialog::Dialog;
 use crate::tui::state::State;
+use crate::tui::theme;
 use crate::tui::widgets::form::Field;
 use crate::tui::widgets::prose::Prose;
 use crate::wording::count;
@@ -39,6 +41,7 @@ pub fn airflow_version(state: &mut State) {
             "{version} is too old: the provider needs {MINIMUM_AIRFLOW} or later."
         );
         state.options.airflow = Some(fields[0].value().to_owned());
+        state.drafting.has_asked = false;
         state.drafting.outdate();
         state.rescan();
         Ok(())
@@ -48,8 +51,7 @@ pub fn airflow_version(state: &mut State) {
 pub fn split(state: &mut State) {
     let Some(draft) = state.drafting.current() else { return };
     let mut prose = Prose::default();
-    prose.say("One connection cannot serve both the plugin and the provider, and only some of its uses move now.");
-    super::bullets(prose.gap(), draft.plan.divisions.iter().map(|division| division.message.clone()));
+    super::bullets(&mut prose, draft.plan.divisions.iter().map(|division| division.message.clone()));
     let answer = |split| {
         move |state: &mut State| {
             state.drafting.split = Some(split);
@@ -59,7 +61,8 @@ pub fn split(state: &mut State) {
     let dialog = Dialog::new("Some uses stay on the plugin", &prose)
         .choice('h', "Hold: these changes wait until the others can move too", answer(Split::Hold))
         .choice('t', "Twin: they move now, to a second connection; safe to deploy", answer(Split::Twin))
-        .choice('s', "Same id: they move now; do not deploy until all have moved", answer(Split::Keep));
+        .choice('s', "Same id: they move now; do not deploy until all have moved", answer(Split::Keep))
+        .choice('r', "Review the others first", |state| listing::browse(state, ""));
     state.dialog = Some(dialog);
 }
 
@@ -78,10 +81,15 @@ pub fn commit(state: &mut State) {
         state.dialog = Some(dialog.choice('x', "Go back", |_| {}).choice('w', files_only, to(Destination::Files)));
         return;
     }
-    let mut dialog = Dialog::new(
-        format!("Make {}", count(draft.plan.commits.len(), "commit")),
-        Prose::default().say("Nothing is pushed, and `u` in the history takes a commit back."),
-    );
+    let mut prose = Prose::default();
+    prose.say("Nothing is pushed, and `u` in the history takes a commit back.");
+    if draft.survey.migration.step(Step::REACH).state != migration::State::Done {
+        prose.styled(
+            "Not every connection has passed its live test. Run it on screen `3` before you deploy.",
+            theme::CAUTION,
+        );
+    }
+    let mut dialog = Dialog::new(format!("Make {}", count(draft.plan.commits.len(), "commit")), &prose);
     let is_trunk = history.branch.as_deref().is_none_or(|branch| TRUNKS.contains(&branch));
     let offers_branch = is_trunk && history.commits.is_empty();
     if offers_branch {

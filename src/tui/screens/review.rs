@@ -21,6 +21,9 @@ use crate::wording::count;
 
 pub struct Review;
 
+/// Details of up to this many rows leave out what the diff shows anyway.
+const CRAMPED: u16 = 16;
+
 impl Screen for Review {
     fn commands(&self, state: &State) -> Vec<Command<Act>> {
         use Choice::{Accepted, Rejected};
@@ -132,7 +135,9 @@ impl Screen for Review {
         let mut detail = Detail { title: "Details".to_owned(), ..Detail::default() };
         match (&state.survey, selected.map(|index| (index, state.listing.rows[index]))) {
             (Some(survey), Some((index, Row { is_heading: true, .. }))) => return file_detail(state, survey, index),
-            (Some(survey), Some((_, row))) => return use_detail(survey, &survey.migration.findings[row.finding]),
+            (Some(survey), Some((_, row))) => {
+                return use_detail(survey, &survey.migration.findings[row.finding], state.pane().reader_area().height);
+            }
             (Some(survey), None) if survey.migration.findings.is_empty() => {
                 detail.prose.say("Nothing here uses the plugin.")
             }
@@ -167,7 +172,7 @@ fn file_detail(state: &State, survey: &Survey, heading: usize) -> Detail {
     Detail { title: path.clone(), prose, subject: Some(Subject::File(path.clone())), start_at: None }
 }
 
-fn use_detail(survey: &Survey, finding: &Finding) -> Detail {
+fn use_detail(survey: &Survey, finding: &Finding, height: u16) -> Detail {
     let (migration, usage, change) = (&survey.migration, &finding.usage, survey.change_of(finding));
     let mut prose = Prose::default();
     prose.hanging(
@@ -197,14 +202,24 @@ fn use_detail(survey: &Survey, finding: &Finding) -> Detail {
                     changes => format!(" (asked for {changes} changes)"),
                 };
                 prose.hanging(
-                    span("? ", theme::CAUTION.bold()),
+                    span("Q: ", theme::CAUTION.bold()),
                     &format!("{}{reach}", assumption.question),
                     theme::STRONG,
                 );
             }
-            if change.findings.len() > 1 || change.paths.len() > 1 {
+            if change.paths.len() > 1 || change.findings.len() > 1 && height > CRAMPED {
                 let (uses, files) = (count(change.findings.len(), "use"), count(change.paths.len(), "file"));
-                prose.styled(&format!("One change: {uses} in {files}."), theme::QUIET);
+                prose.styled(&format!("One change, with {uses} in {files}."), theme::QUIET);
+                // The diff matters more, so the other reasons get only the rows that a tall window can spare.
+                let mut told = vec![&usage.message];
+                for other in migration.findings_of(change) {
+                    if told.len() <= usize::from(height.saturating_sub(CRAMPED) / 5)
+                        && !told.contains(&&other.usage.message)
+                    {
+                        told.push(&other.usage.message);
+                        prose.hanging(span("• ", theme::QUIET), &other.usage.message, theme::QUIET);
+                    }
+                }
             }
         }
     }

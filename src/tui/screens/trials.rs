@@ -162,15 +162,15 @@ pub fn describe(state: &State, entry: Entry, prose: &mut Prose) {
         match entry.definition.map(|definition| &definition.target) {
             Some(Ok(target)) => {
                 prose.say(&format!(
-                    "`t` connects to {}:{} from this machine, and only reads.",
+                    "Press `t` to connect to {}:{} from this machine. The test only reads.",
                     target.host, target.port
                 ));
                 prose.styled(target.detour.as_deref().unwrap_or_default(), theme::QUIET)
             }
             Some(Err(reason)) => {
-                prose.say(&format!("It cannot be tested as defined: {reason}. `t` asks for the values."))
+                prose.say(&format!("It cannot be tested as defined: {reason}. Press `t` to enter the values."))
             }
-            None => prose.say("`t` asks for its host and login, and tests them from this machine."),
+            None => prose.say("Press `t` to enter its host and login, and test them from this machine."),
         };
         return;
     };

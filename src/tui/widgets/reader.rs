@@ -59,14 +59,17 @@ impl Reader {
         self.side_by_side.unwrap_or(self.size.width >= SIDE_BY_SIDE_FROM)
     }
 
+    fn window(&self) -> Window {
+        Window { width: self.size.width.into(), left: self.left, side_by_side: self.is_side_by_side() }
+    }
+
     fn lay_out(&mut self) {
         let width = usize::from(self.size.width);
         self.text = self.head.lines(width);
         self.text.extend(self.page.prose.lines(width));
-        let (context, side_by_side) = (CONTEXTS[self.unfolded], self.is_side_by_side());
-        let rows = |(index, file): (usize, &FileDiff)| {
-            file.rows(context, side_by_side).into_iter().map(move |row| (index, row))
-        };
+        let (context, window) = (CONTEXTS[self.unfolded], self.window());
+        let rows =
+            |(index, file): (usize, &FileDiff)| file.rows(context, window).into_iter().map(move |row| (index, row));
         self.code = self.page.files.iter().enumerate().flat_map(rows).collect();
         self.pinned = if self.has_code() && self.text.len() <= self.height() / 2 { self.text.len() } else { 0 };
         self.top = self.top.min(self.last_top());
@@ -96,7 +99,7 @@ impl Reader {
     }
 
     pub fn scroll(&mut self, motion: Motion) {
-        self.top = motion.from(self.top, self.height().saturating_sub(1).max(1), self.last_top());
+        self.top = motion.from(self.top, self.height().saturating_sub(self.pinned + 2).max(1), self.last_top());
     }
 
     /// Moves the code sideways, but not past the end of the longest line in view.
@@ -142,15 +145,19 @@ impl Reader {
     fn bring_into_view(&mut self, wanted: (usize, usize)) {
         let Some(index) = self.code.iter().position(|&row| place(row) >= Some(wanted)) else { return };
         let (row, room) = (self.text.len() - self.pinned + index, self.height() - self.pinned);
-        if !(self.top..=self.top + room / 3).contains(&row) {
-            self.top = row.saturating_sub(room / 5).min(self.last_top());
+        if !(self.top + 1..=self.top + room / 3).contains(&row) {
+            self.top = row.saturating_sub(1 + room / 5).min(self.last_top());
         }
     }
 
     pub fn lines(&self) -> impl Iterator<Item = Line<'static>> {
-        let window = Window { width: self.size.width.into(), left: self.left, side_by_side: self.is_side_by_side() };
+        let window = self.window();
         let text = self.text.iter().skip(if self.pinned > 0 { 0 } else { self.top }).take(self.height()).cloned();
-        text.chain(self.code_in_view().map(move |(file, row)| self.page.files[file].draw(row, window)))
+        // The top row of code always names its file.
+        let draw = move |(index, (file, row)): (usize, (usize, Row))| {
+            self.page.files[file].draw(if index == 0 { Row::Title } else { row }, window)
+        };
+        text.chain(self.code_in_view().enumerate().map(draw))
     }
 }
 
