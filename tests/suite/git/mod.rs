@@ -1,5 +1,6 @@
 //! Commits, history and undo, on real repositories.
 
+mod demo;
 mod faults;
 mod settings;
 mod undo;
