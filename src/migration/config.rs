@@ -14,7 +14,7 @@ use crate::workspace::{FileChange, Workspace};
 pub const CONFIG_FILE: &str = "clickshift.toml";
 const FORMAT: i64 = 1;
 /// The assumption that the rules make when they have to guess the import root. The folder follows.
-const DAGS_FOLDER_ASSUMPTION: &str = "dags-folder:";
+pub(super) const DAGS_FOLDER_ASSUMPTION: &str = "dags-folder:";
 
 #[derive(Clone, Debug, Default)]
 pub struct Config {

@@ -7,6 +7,7 @@ mod checklist;
 mod commits;
 mod config;
 mod dags;
+mod dags_folder;
 mod decision;
 mod deploy;
 mod dismissal;

@@ -146,7 +146,7 @@ impl Dialog {
     pub fn draw(&self, frame: &mut Frame) {
         // A column more on each side, so that no wide character is cut in half by the border.
         frame.render_widget(Clear, self.outline.outer(Margin::new(1, 0)).intersection(frame.area()));
-        frame.render_widget(with_position(titled_box(&self.title, true), &self.reader), self.outline);
+        frame.render_widget(with_position(titled_box(&self.title, true), &self.reader, ""), self.outline);
         draw_lines(frame, self.text_area, self.reader.lines());
         self.form.draw(frame, self.input_area);
         let choice = |(index, (key, label, _)): (usize, &(char, String, Answer))| {

@@ -214,6 +214,8 @@ impl Subject {
                 files.iter().map(diff).collect()
             }
         };
+        // The user's own files come before a new helper module.
+        page.files.sort_by_key(FileDiff::is_new);
         Ok(())
     }
 }

@@ -48,6 +48,14 @@ pub fn fitting(characters: impl Iterator<Item = char>, width: usize) -> usize {
     characters.take_while(fits).map(char::len_utf8).sum()
 }
 
+/// Where to break `text` so that its first row has at most `width` columns: after a space, if one is near the end.
+pub fn break_within(text: &str, width: usize) -> usize {
+    let fits = fitting(text.chars(), width);
+    let is_at_a_gap = fits == text.len() || text[fits..].starts_with(' ');
+    let after_space = text[..fits].rfind(' ').map(|space| space + 1);
+    after_space.filter(|&at| !is_at_a_gap && text[..at].trim_end().width() > width / 3).unwrap_or(fits)
+}
+
 /// A path in at most `width` columns. Its start goes first, since its end tells files apart.
 pub fn path_within(path: &str, width: usize) -> String {
     let path = visible(path);

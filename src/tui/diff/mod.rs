@@ -103,6 +103,10 @@ impl FileDiff {
         Self { path: path.to_owned(), old, new: Version::default(), runs, spotlight }
     }
 
+    pub fn is_new(&self) -> bool {
+        self.old.lines.is_empty()
+    }
+
     /// How many lines are added and how many removed.
     pub fn totals(&self) -> (usize, usize) {
         let changed = self.runs.iter().filter(|run| !run.same);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
-use unicode_width::UnicodeWidthChar;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::highlight::Token;
 use super::{FileDiff, Version};
@@ -58,8 +58,10 @@ impl FileDiff {
     pub fn rows(&self, context: usize, window: Window) -> Vec<Row> {
         let mut rows = vec![Row::Title];
         let changed = |old, new| {
-            let columns = self.columns(Row::Changed { old, new, part: 0 });
-            let parts = columns.div_ceil(self.code_width(window)).clamp(1, MOST_PARTS);
+            let parts = |version: &Version, line: Option<usize>| {
+                line.map_or(0, |line| version.parts(line, self.code_width(window)).len())
+            };
+            let parts = parts(&self.old, old).max(parts(&self.new, new));
             (0..parts).map(move |part| Row::Changed { old, new, part })
         };
         for (index, run) in self.runs.iter().enumerate() {
@@ -113,7 +115,7 @@ impl FileDiff {
     }
 
     fn has_two_sides(&self, window: Window) -> bool {
-        window.side_by_side && self.spotlight.is_none() && !self.old.lines.is_empty()
+        window.side_by_side && self.spotlight.is_none() && !self.is_new()
     }
 
     /// What is left for code after the line number, the sign, a wide character that juts out and the mark after it.
@@ -137,14 +139,14 @@ impl FileDiff {
                 _ if sign == '-' => base,
                 token => base.patch(token_style(token)),
             };
-            let left = window.left + part * width;
-            let (mut spans, goes_on) = version.code(line, style, left..left + width);
-            let wraps = matches!(row, Row::Changed { .. }) && part + 1 < MOST_PARTS;
-            spans.extend((goes_on && !wraps).then(|| span("›", theme::KEY)));
+            let is_changed = matches!(row, Row::Changed { .. });
+            let columns = if is_changed { version.parts(line, width).get(part).cloned() } else { Some(0..width) };
+            let Some(columns) = columns else { return Vec::new() };
+            let (code, goes_on) = version.code(line, style, columns.start + window.left..columns.end + window.left);
             let number = if part == 0 { (number + 1).to_string() } else { "↪".to_owned() };
-            if part == 0 || !spans.is_empty() {
-                spans.insert(0, Span::styled(format!("{number:>digits$} {sign} "), gutter));
-            }
+            let mut spans = vec![Span::styled(format!("{number:>digits$} {sign} "), gutter)];
+            spans.extend(code);
+            spans.extend((goes_on && (!is_changed || part + 1 == MOST_PARTS)).then(|| span("›", theme::KEY)));
             spans
         };
         let (left, right) = match row {
@@ -198,6 +200,19 @@ fn token_style(token: Token) -> Style {
 }
 
 impl Version {
+    /// The columns of a line that each of its rows shows.
+    fn parts(&self, line: usize, width: usize) -> Vec<Range<usize>> {
+        let shown = text::visible(&self.text[self.lines[line].clone()]);
+        let (mut rest, mut column, mut parts) = (&*shown, 0, Vec::new());
+        while parts.len() + 1 < MOST_PARTS && text::fitting(rest.chars(), width) < rest.len() {
+            let (row, later) = rest.split_at(text::break_within(rest, width));
+            parts.push(column..column + row.width());
+            (rest, column) = (later, column + row.width());
+        }
+        parts.push(column..column + width);
+        parts
+    }
+
     /// The characters of a line that start in `columns`, and whether more follow. The last may jut out by a column.
     fn code(&self, line: usize, style: impl Fn(usize) -> Style, columns: Range<usize>) -> (Vec<Span<'static>>, bool) {
         let range = self.lines[line].clone();
@@ -268,7 +283,7 @@ mod tests {
     #[test]
     fn a_long_changed_line_wraps_and_loses_no_character() {
         let diff = FileDiff::new("a.txt", "", "a订单订单订单订单 end");
-        assert_eq!(drawn(&diff, 3, UNIFIED), ["  1 + a订单订单订单", "  ↪ +  订单 end"]);
+        assert_eq!(drawn(&diff, 3, UNIFIED), ["  1 + a订单订单订", "  ↪ + 单订单 end"]);
     }
 
     proptest! {

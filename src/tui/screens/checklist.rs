@@ -202,8 +202,12 @@ fn overview(state: &State, prose: &mut Prose) {
         return;
     };
     prose.say(suggestion(state, survey).reason);
-    if let Some(blocker) = survey.migration.refusal().and(survey.migration.step(Step::INSTALL).notes.first()) {
-        let advice = format!("{blocker}. You can review now; the commit asks which version you will run.");
+    let install = survey.migration.step(Step::INSTALL);
+    if let Some(blocker) = install.notes.first().filter(|_| install.state == migration::State::Blocked) {
+        let advice = match survey.migration.refusal() {
+            Some(_) => format!("{blocker}. You can review now; the commit asks which version you will run."),
+            None => format!("{blocker}. That line is yours to change, and to deploy first."),
+        };
         prose.gap().hanging(span("✗ ", theme::BAD), &advice, theme::PLAIN);
     }
     if survey.migration.counts().total() > 0 {

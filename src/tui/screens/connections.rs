@@ -119,7 +119,10 @@ impl Screen for Connections {
         trials::describe(state, entry, &mut prose);
         match entry.definition {
             Some(definition) => describe(definition, &mut prose),
-            None => _ = prose.gap().markdown(&entry.connection.advice()),
+            None => {
+                prose.gap().markdown(&entry.connection.advice());
+                prose.styled("`clickshift connections convert` prints this, ready to copy.", theme::QUIET);
+            }
         }
         users(survey, &entry.connection.id, &mut prose);
         Detail { title: format!("{} · {}", entry.connection.id, entry.place()), prose, ..Detail::default() }

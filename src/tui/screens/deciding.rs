@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::listing;
+use super::{listing, questions};
 use crate::migration::{Change, Finding};
 use crate::tui::decisions::Choice;
 use crate::tui::state::State;
@@ -17,13 +17,29 @@ pub fn next_undecided(state: &State, survey: &Survey, start: usize) -> Option<us
     };
     let waiting = state.listing.uses(survey).filter(waits);
     // The use that leads a change says most about it; an import that goes with it says little.
-    let leads = |&(row, finding): &(usize, &Finding)| survey.change_of(finding).lead == state.listing.rows[row].finding;
+    let leads = |&(row, finding): &(usize, &Finding)| {
+        let (lead, is_import) = (survey.change_of(finding).lead, |it: &Finding| it.usage.rule.id == "import");
+        match is_import(&survey.migration.findings[lead]) {
+            true => !is_import(finding) || survey.change_of(finding).findings.len() == 1,
+            false => lead == state.listing.rows[row].finding,
+        }
+    };
     let later = waiting.clone().filter(|(row, _)| *row >= start);
     later.filter(leads).chain(waiting.clone().filter(leads)).chain(waiting).map(|(row, _)| row).next()
 }
 
 fn selection(state: &State) -> Option<(Arc<Survey>, listing::Row)> {
     state.survey.clone().zip(listing::selected(state))
+}
+
+/// A no to a guessed DAGs folder most likely means another folder, and not that the change is unwanted.
+pub fn reject_or_correct(state: &mut State) {
+    let Some((survey, row)) = selection(state) else { return };
+    let guess = survey.change_of(&survey.migration.findings[row.finding]).guessed_dags_folder();
+    match guess.filter(|_| !row.is_heading) {
+        Some(guess) => questions::dags_folder(state, guess),
+        None => selected_row(state, Choice::Rejected),
+    }
 }
 
 pub fn selected_row(state: &mut State, choice: Choice) {

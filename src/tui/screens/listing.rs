@@ -9,6 +9,7 @@ use crate::tui::state::State;
 use crate::tui::survey::Survey;
 use crate::tui::widgets::form::Field;
 use crate::tui::widgets::panes::Navigation;
+use crate::uses::Risk;
 
 #[derive(Default)]
 pub struct Listing {
@@ -93,7 +94,11 @@ pub fn rebuild(state: &mut State, earlier: Option<&Survey>) {
             let same = |now: &Row| now.is_heading == row.is_heading && findings[now.finding].key == before.key;
             rows.iter().position(same).unwrap_or(state.panes[Tab::Review as usize].selected)
         }
-        None => super::deciding::next_undecided(state, &survey, 0).unwrap_or(1),
+        None => {
+            let is_cause = |(_, finding): &(usize, &Finding)| finding.usage.verdict.risk() == Risk::Manual;
+            let first_cause = || Some(state.listing.uses(&survey).find(is_cause)?.0);
+            super::deciding::next_undecided(state, &survey, 0).or_else(first_cause).unwrap_or(1)
+        }
     };
     select(state, row);
 }

@@ -8,6 +8,7 @@ mod dismissing;
 pub mod history;
 pub mod listing;
 mod questions;
+mod reasons;
 pub mod review;
 pub mod summary;
 pub mod trials;

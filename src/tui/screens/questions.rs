@@ -1,12 +1,13 @@
-//! What is asked on the way to a commit: the Airflow version, a split connection, and the branch.
+//! What is asked on the way to a commit: the DAGs folder, the Airflow version, a split connection, and the branch.
 
 use std::sync::Arc;
 
 use super::commit::{Draft, apply};
-use super::listing;
+use super::{deciding, listing};
 use crate::dependencies::{MINIMUM_AIRFLOW, Version};
 use crate::git;
-use crate::migration::{self, Destination, Split, Step};
+use crate::migration::{self, CONFIG_FILE, Destination, Split, Step};
+use crate::tui::decisions::Choice;
 use crate::tui::dialog::Dialog;
 use crate::tui::state::State;
 use crate::tui::theme;
@@ -46,6 +47,28 @@ pub fn airflow_version(state: &mut State) {
         state.rescan();
         Ok(())
     }));
+}
+
+pub fn dags_folder(state: &mut State, guess: &str) {
+    let Some(survey) = state.survey.clone() else { return };
+    let mut prose = Prose::default();
+    prose.say(&format!("Give it from the top of the repository. It is kept as `dags_folder` in `{CONFIG_FILE}`."));
+    let (title, field) = ("Where does Airflow import from?", Field::new("Folder", guess));
+    let name = move |state: &mut State| {
+        let survey = survey.clone();
+        state.dialog = Some(Dialog::new(title, &prose).form([field.clone()], "save", move |state, fields| {
+            let (survey, folder) = (survey.clone(), fields[0].value().to_owned());
+            state.write("Saving…", move || {
+                survey.migration.set_dags_folder(&folder)?;
+                Ok(format!("Saved in `{CONFIG_FILE}`, which is yours to commit."))
+            });
+            Ok(())
+        }));
+    };
+    let dialog = Dialog::new("No to what?", &Prose::default())
+        .choice('f', "The folder is wrong: name the right one", name)
+        .choice('r', "Reject the change", |state| deciding::selected_row(state, Choice::Rejected));
+    state.dialog = Some(dialog);
 }
 
 pub fn split(state: &mut State) {

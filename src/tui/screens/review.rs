@@ -4,25 +4,22 @@ use crossterm::event::KeyCode;
 use ratatui::text::{Line, Span};
 
 use super::listing::{self, Row};
-use super::{Detail, Screen, Tab, deciding, dismissing, read_command, verdict_counts, verdict_style};
-use crate::migration::{Counts, Finding};
+use super::{Detail, Screen, Tab, deciding, dismissing, read_command, reasons, verdict_style};
+use crate::migration::Finding;
 use crate::tui::commands::Act;
 use crate::tui::decisions::Choice;
 use crate::tui::dialog::Dialog;
-use crate::tui::jobs::Subject;
+
 use crate::tui::keys::Command;
 use crate::tui::state::State;
 use crate::tui::survey::Survey;
 use crate::tui::text::{self, span};
 use crate::tui::theme;
 use crate::tui::widgets::prose::Prose;
-use crate::uses::{Risk, Verdict};
+use crate::uses::Risk;
 use crate::wording::count;
 
 pub struct Review;
-
-/// Details of up to this many rows leave out what the diff shows anyway.
-const CRAMPED: u16 = 16;
 
 impl Screen for Review {
     fn commands(&self, state: &State) -> Vec<Command<Act>> {
@@ -40,7 +37,7 @@ impl Screen for Review {
             };
             commands.extend([
                 letter('y', |state| deciding::selected_row(state, Accepted), "accept, or answer yes").hint(yes),
-                letter('n', |state| deciding::selected_row(state, Rejected), "reject, or answer no").hint(no),
+                letter('n', deciding::reject_or_correct, "reject, or answer no").hint(no),
             ]);
             commands.extend((!row.is_heading).then(|| letter(' ', deciding::toggle, "toggle this change alone")));
         }
@@ -83,12 +80,14 @@ impl Screen for Review {
         let Some(survey) = &state.survey else { return };
         let [accepted, rejected] = [Choice::Accepted, Choice::Rejected].map(|choice| state.decisions.count(choice));
         let open = survey.migration.changes.iter().filter(|change| change.is_applicable()).count();
-        let spans = vec![
-            span(format!("{}: ", count(open, "change")), theme::STRONG),
+        let manual = survey.migration.changes.iter().filter(|change| !change.dismissed).count() - open;
+        let mut spans = vec![
+            span(format!("{}: ", count(open + manual, "change")), theme::STRONG),
             span(format!("[✓] {accepted} accepted  "), theme::GOOD),
             span(format!("[✗] {rejected} rejected  "), theme::BAD),
             span(format!("[ ] {} to decide", open - accepted - rejected), theme::PLAIN),
         ];
+        spans.extend((manual > 0).then(|| span(format!("  {manual} by hand"), theme::PLAIN)));
         prose.spans(Span::default(), spans);
     }
 
@@ -117,6 +116,9 @@ impl Screen for Review {
             Some(Choice::Accepted) => span(" [✓]", theme::GOOD),
             Some(Choice::Rejected) => span(" [✗]", theme::BAD),
             None if change.is_applicable() => span(" [ ]", theme::PLAIN),
+            None if finding.usage.verdict.risk() == Risk::Manual && survey.migration.is_open(finding) => {
+                span("  ! ", theme::BAD.bold())
+            }
             None => span("    ", theme::PLAIN),
         };
         let verdict = match survey.migration.is_open(finding) {
@@ -134,9 +136,11 @@ impl Screen for Review {
     fn detail(&self, state: &State, selected: Option<usize>) -> Detail {
         let mut detail = Detail { title: "Details".to_owned(), ..Detail::default() };
         match (&state.survey, selected.map(|index| (index, state.listing.rows[index]))) {
-            (Some(survey), Some((index, Row { is_heading: true, .. }))) => return file_detail(state, survey, index),
+            (Some(survey), Some((index, Row { is_heading: true, .. }))) => {
+                return reasons::of_file(state, survey, index);
+            }
             (Some(survey), Some((_, row))) => {
-                return use_detail(survey, &survey.migration.findings[row.finding], state.pane().reader_area().height);
+                return reasons::of_use(state, survey, &survey.migration.findings[row.finding]);
             }
             (Some(survey), None) if survey.migration.findings.is_empty() => {
                 detail.prose.say("Nothing here uses the plugin.")
@@ -153,82 +157,6 @@ fn has_undecided_safe(state: &State, survey: &Survey) -> bool {
         let change = survey.change_of(finding);
         change.risk == Risk::Safe && !change.dismissed && state.decisions.of(finding.change).is_none()
     })
-}
-
-fn file_detail(state: &State, survey: &Survey, heading: usize) -> Detail {
-    let rows = &state.listing.rows[heading..];
-    let path = &survey.migration.findings[rows[0].finding].usage.path;
-    let mut counts = Counts::default();
-    let changes = rows[1..]
-        .iter()
-        .take_while(|row| !row.is_heading)
-        .map(|row| survey.change_of(&survey.migration.findings[row.finding]));
-    changes.filter(|change| !change.dismissed).for_each(|change| counts.add(change.risk));
-    let mut prose = Prose::default();
-    prose.spans(span("The file with all its rewrites.", theme::PLAIN), verdict_counts(counts));
-    if !survey.dags_in(path).is_empty() {
-        prose.hanging(span("DAG ", theme::QUIET), &survey.dags_in(path).join(", "), theme::PLAIN);
-    }
-    Detail { title: path.clone(), prose, subject: Some(Subject::File(path.clone())), start_at: None }
-}
-
-fn use_detail(survey: &Survey, finding: &Finding, height: u16) -> Detail {
-    let (migration, usage, change) = (&survey.migration, &finding.usage, survey.change_of(finding));
-    let mut prose = Prose::default();
-    prose.hanging(
-        span(format!("{}: ", change.risk.name()), verdict_style(change.risk).bold()),
-        &usage.message,
-        theme::PLAIN,
-    );
-    if let Some(dismissal) = finding
-        .dismissal
-        .as_ref()
-        .or_else(|| migration.findings_of(change).find_map(|it| it.dismissal.as_ref()).filter(|_| change.dismissed))
-    {
-        prose.styled(&format!("Set aside, as {}: {}", dismissal.name(), dismissal.reason()), theme::ACCENT);
-    }
-    let lead = &migration.findings[change.lead];
-    match &usage.verdict {
-        Verdict::Manual { recipe } => _ = prose.gap().markdown(recipe),
-        _ if change.risk == Risk::Manual => {
-            prose.gap().say(&format!("This waits for `{}`. {}", lead.place(), lead.usage.message));
-        }
-        _ => {
-            for assumption in &change.assumptions {
-                let sharing =
-                    migration.changes.iter().filter(|other| other.assumptions.iter().any(|it| it.id == assumption.id));
-                let reach = match sharing.count() {
-                    1 => String::new(),
-                    changes => format!(" (asked for {changes} changes)"),
-                };
-                prose.hanging(
-                    span("Q: ", theme::CAUTION.bold()),
-                    &format!("{}{reach}", assumption.question),
-                    theme::STRONG,
-                );
-            }
-            if change.paths.len() > 1 || change.findings.len() > 1 && height > CRAMPED {
-                let (uses, files) = (count(change.findings.len(), "use"), count(change.paths.len(), "file"));
-                prose.styled(&format!("One change, with {uses} in {files}."), theme::QUIET);
-                // The diff matters more, so the other reasons get only the rows that a tall window can spare.
-                let mut told = vec![&usage.message];
-                for other in migration.findings_of(change) {
-                    if told.len() <= usize::from(height.saturating_sub(CRAMPED) / 5)
-                        && !told.contains(&&other.usage.message)
-                    {
-                        told.push(&other.usage.message);
-                        prose.hanging(span("• ", theme::QUIET), &other.usage.message, theme::QUIET);
-                    }
-                }
-            }
-        }
-    }
-    let subject = match change.risk {
-        Risk::Manual => Subject::Excerpt { path: usage.path.clone(), line: usage.line },
-        _ => Subject::Change(change.key.clone()),
-    };
-    let title = format!("{} · step {} · {}", finding.place(), finding.step, usage.rule.id);
-    Detail { title, prose, subject: Some(subject), start_at: Some((usage.path.clone(), usage.line)) }
 }
 
 fn selected_finding(state: &State) -> Option<Finding> {

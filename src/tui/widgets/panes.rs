@@ -3,13 +3,14 @@
 use crossterm::event::{KeyCode, MouseButton, MouseEvent, MouseEventKind};
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Margin, Position, Rect};
+use ratatui::style::Color;
 use ratatui::text::Line;
 use ratatui::widgets::{Block, BorderType};
 
 use super::draw_lines;
 use super::reader::Reader;
 use crate::tui::keys::{self, Command, Motion};
-use crate::tui::text::span;
+use crate::tui::text::{self, span};
 use crate::tui::theme;
 
 /// Below this width, a list beside a diff would leave too little room for code.
@@ -137,7 +138,9 @@ impl Panes {
 
     /// `row` is asked only for the rows in view, with the width that each has.
     pub fn draw(&self, frame: &mut Frame, titles: [&str; 2], row: impl Fn(usize, usize) -> Line<'static>) {
-        let mut list_box = titled_box(titles[0], !self.reading);
+        let within = |title, outline: Rect| text::path_within(title, usize::from(outline.width).saturating_sub(4));
+        let titles = [within(titles[0], self.list_box), within(titles[1], self.reader_box)];
+        let mut list_box = titled_box(&titles[0], !self.reading);
         if self.rows > self.list_height() {
             list_box = list_box.title_bottom(corner(format!("{} of {}", self.selected + 1, self.rows)));
         }
@@ -145,7 +148,10 @@ impl Panes {
         let area = self.list_box.inner(Margin::new(1, 1));
         let line = |index| selectable(row(index, usize::from(area.width).saturating_sub(2)), index == self.selected);
         draw_lines(frame, area, (self.top..self.rows).map(line));
-        frame.render_widget(with_position(titled_box(titles[1], self.reading), &self.reader), self.reader_box);
+        frame.render_widget(
+            with_position(titled_box(&titles[1], self.reading), &self.reader, if self.reading { "" } else { ": Tab" }),
+            self.reader_box,
+        );
         draw_lines(frame, self.reader_area(), self.reader.lines());
     }
 }
@@ -163,18 +169,19 @@ pub fn selectable(mut line: Line<'static>, selected: bool) -> Line<'static> {
 pub fn titled_box(title: &str, focused: bool) -> Block<'static> {
     let (border, style) =
         if focused { (BorderType::Thick, theme::ACCENT) } else { (BorderType::Rounded, theme::QUIET) };
-    let title = span(format!(" {title} "), if focused { theme::KEY } else { theme::STRONG });
+    let title = span(format!(" {title} "), if focused { theme::KEY } else { theme::STRONG.fg(Color::Reset) });
     Block::bordered().border_type(border).border_style(style).title(title)
 }
 
 /// Says on the box how much of the reader is out of sight.
-pub fn with_position(block: Block<'static>, reader: &Reader) -> Block<'static> {
-    match reader.hidden() {
-        (0, 0) => block,
-        (above, 0) => block.title_bottom(corner(format!("↑ {above} more"))),
-        (0, below) => block.title_bottom(corner(format!("↓ {below} more"))),
-        (above, below) => block.title_bottom(corner(format!("↑ {above} ↓ {below} more"))),
-    }
+pub fn with_position(block: Block<'static>, reader: &Reader, way_there: &str) -> Block<'static> {
+    let hidden = match reader.hidden() {
+        (0, 0) => return block,
+        (above, 0) => format!("↑ {above}"),
+        (0, below) => format!("↓ {below}"),
+        (above, below) => format!("↑ {above} ↓ {below}"),
+    };
+    block.title_bottom(corner(format!("{hidden} more{way_there}")))
 }
 
 fn corner(label: String) -> Line<'static> {

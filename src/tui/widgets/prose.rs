@@ -2,7 +2,6 @@
 
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
-use unicode_width::UnicodeWidthStr;
 
 use crate::secrets;
 use crate::tui::text::{self, span};
@@ -114,12 +113,7 @@ impl Paragraph {
         let (mut lead, mut start) = (self.lead.clone(), 0);
         loop {
             let rest = &whole[start..];
-            let fits = text::fitting(rest.chars(), room);
-            let length = match rest[..fits].trim_end().rfind(' ') {
-                _ if fits == rest.len() || rest[fits..].starts_with(' ') || rest[..fits].ends_with(' ') => fits,
-                Some(space) if rest[..space].width() > room / 3 => space,
-                _ => fits,
-            };
+            let length = text::break_within(rest, room);
             let indent = Span::raw(" ".repeat(lead.width()));
             let mut line = Line::from(std::mem::replace(&mut lead, indent));
             let mut at = 0;
@@ -143,6 +137,7 @@ impl Paragraph {
 mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
+    use unicode_width::UnicodeWidthStr;
 
     use super::*;
 

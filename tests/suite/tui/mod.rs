@@ -4,6 +4,7 @@ mod committing;
 mod connections;
 mod reviewing;
 mod screens;
+mod summary;
 mod terminal;
 
 use portable_pty::CommandBuilder;

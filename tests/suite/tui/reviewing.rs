@@ -34,6 +34,19 @@ fn one_answer_settles_every_change_that_asks_and_no_bulk_key_answers() {
 }
 
 #[test]
+fn a_no_to_a_guessed_dags_folder_asks_for_the_right_one() {
+    let loader = format!(
+        "from {PLUGIN}.hooks.clickhouse import ClickHouseHook\n\n\ndef load(rows):\n    \
+         ClickHouseHook().execute('INSERT INTO events (id) VALUES', rows)\n"
+    );
+    let repo = Repo::with(&[("pipelines/loading/events.py", &loader)]);
+    let mut terminal = start(clickshift(&repo), LARGE);
+    terminal.press("2").see("DAGs folder").press("nf").press(CLEAR_FIELD).press("../\r").see("is not a folder");
+    terminal.press("\rnf").press(CLEAR_FIELD).press("./pipelines/\r").see("── pipelines/clickhouse_calls.py");
+    assert!(repo.read("clickshift.toml").contains("dags_folder = \"pipelines\""));
+}
+
+#[test]
 fn the_filter_takes_a_path_a_dag_a_verdict_and_a_step() {
     let repo = simple_repo();
     repo.write("dags/legacy.py", dynamic_import());

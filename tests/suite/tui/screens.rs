@@ -31,12 +31,13 @@ fn snapshots(size: (u16, u16)) {
     snapshot("review_manual", &format!("y/{CLEAR_FIELD}legacy\r"), &["“legacy”", "e edit", "── dags/legacy.py"]);
     snapshot("connections", "3", &["before"]);
     snapshot("connection_form", ENTER, &["HTTP port"]);
-    snapshot("", ESCAPE, &["t test"]);
+    snapshot("", ESCAPE, &["test with…"]);
     snapshot("commit", "1ac", &["Commit 1 of", "── requirements.txt"]);
     snapshot("branch", ENTER, &["On a new branch"]);
     snapshot("history", ENTER, &["Made ", "by test", "── "]);
     snapshot("summary", "6", &["Step 4"]);
     snapshot("deploy_order", "j", &["1. "]);
+    snapshot("report", "jj", &["## Checklist"]);
 }
 
 #[test]

@@ -78,7 +78,7 @@ fn every_screen_survives_any_size_and_lays_itself_out_again() {
     let mut terminal = open(&repo);
     terminal.press("a").see("Accepted").resize((45, 3)).see("needs a window of 50x14");
     terminal.press("1?j?2jzvl3\r\t\x01x");
-    terminal.resize((50, 14)).see("HTTP port").press(ESCAPE).see("t test");
+    terminal.resize((50, 14)).see("HTTP port").press(ESCAPE).see("test with…");
     terminal.press("456\t2").see("[2 Review]").resize(LARGE).see("1 Checklist [2 Review]");
     terminal
         .wait_until("a box as wide as the window", |it| it.screen().cell(2, LARGE.0 - 1).unwrap().contents() == "╮");
