@@ -154,7 +154,7 @@ impl Assessor<'_> {
                 ),
             };
         };
-        let (after, mut assumptions) = case.after(http_port, present);
+        let (after, mut assumptions) = case.after(http_port, present, definition.site.name.line());
         if case.is_unchanged(&after) {
             (definition.progress, definition.after) = (Progress::Switched, Some(case.before));
             return;
@@ -198,7 +198,7 @@ impl Case<'_> {
         Assumption { id: format!("connection-{topic}:{}", self.id), question }
     }
 
-    fn after(&self, http_port: u16, present: Option<u16>) -> (Fields, Vec<Assumption>) {
+    fn after(&self, http_port: u16, present: Option<u16>, line: usize) -> (Fields, Vec<Assumption>) {
         let mut after = tidied(&self.translation.fields);
         let is_default = after.port.is_empty() && http_port == ports::HTTP;
         if is_default || present == Some(http_port) {
@@ -209,8 +209,9 @@ impl Case<'_> {
             return (after, Vec::new());
         }
         // The variable may be the server's own or a neighbour's, so the definition stops referring to it.
-        if let Some(name) = self.resolver.name_of("HTTP", &after.port).filter(|_| written.starts_with('$')) {
-            after.port = format!("${{{name}}}");
+        if let Some(name) = self.resolver.http_port_variable(&after.port, line).filter(|_| written.starts_with('$')) {
+            after.port =
+                if written.contains(":-") { format!("${{{name}:-{http_port}}}") } else { format!("${{{name}}}") };
         }
         let question =
             format!("Is {} the HTTP port of `{}` wherever {written} is its native port?", after.port, self.id);

@@ -83,12 +83,13 @@ impl<'a> Resolver<'a> {
         super::ports::present(fields).map(drop).ok_or_else(|| "its port is not a number up to 65535".to_owned())
     }
 
-    /// A variable that is set to `value`, if its name has `word` in it.
-    pub fn name_of(&self, word: &str, value: &str) -> Option<String> {
+    /// A variable for `port` with `HTTP` in its name, if one is sure to be set where `line` is read.
+    pub fn http_port_variable(&self, port: &str, line: usize) -> Option<String> {
         let fits = |variable: &&Variable| {
-            // A shell or Python does not read env files by itself.
-            let is_read = self.is_compose() || variable.path == self.path;
-            is_read && variable.name.contains(word) && &*variable.value == value
+            // Compose reads `.env` by itself, and a shell or Python does not.
+            let is_read = (self.is_compose() && file_name(&variable.path) == ".env")
+                || (variable.path == self.path && variable.name.line() < line);
+            variable.name.contains("HTTP") && &*variable.value == port && is_read
         };
         self.files.around(self.path).iter().find(fits).map(|variable| variable.name.to_string())
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{quoted, within_reach};
+use super::{quoted, range_of, within_reach};
 use crate::formats::references;
 
 /// Whether a key, variable or flag of this name holds a secret.
@@ -27,68 +27,126 @@ pub fn is_secret_name(name: &str) -> bool {
 
 /// The value that the word at `name` introduces. In code only a string literal is a secret.
 pub(super) fn secret_after(text: &str, name: Range<usize>, is_code: bool) -> Option<Range<usize>> {
-    let (word, before) = (&text[name.clone()], &text[..name.start]);
+    let (word, before, rest) = (&text[name.clone()], &text[..name.start], within_reach(text, name.end));
     if !is_secret_name(word) {
         return None;
     }
-    let rest = within_reach(text, name.end);
-    let offset = |tail: &str| name.end + rest.len() - tail.len();
-    if let Some(encoded) = rest.strip_prefix("%22%3A") {
-        let value = encoded.trim_start_matches('+').trim_start_matches("%20").strip_prefix("%22")?;
-        let end = ["%22%2C", "%22%7D", "\n"].iter().filter_map(|mark| value.find(mark)).min();
-        return Some(offset(value)..offset(value) + end.unwrap_or(value.len()));
+    let is_quoted = before.ends_with(['"', '\'']) && rest.trim_start_matches('\\').starts_with(['"', '\'']);
+    let name = Name { text, word, before, is_code, is_quoted };
+    if rest.starts_with('%') {
+        return name.percent_encoded(rest);
     }
-    let is_quoted_name = before.ends_with(['"', '\'']) && rest.trim_start_matches('\\').starts_with(['"', '\'']);
-    let after = if is_quoted_name { rest.trim_start_matches(['\\', '"', '\'', ']']) } else { rest };
-    let after = after.trim_start_matches([' ', '\t']);
-    let is_flag = word.starts_with("--");
-    let opens_line = before.ends_with("ENV ");
-    let is_lookup = || ["get(", "getenv(", "setdefault("].iter().any(|call| before[..before.len() - 1].ends_with(call));
-    let value = match after.chars().next()? {
-        _ if before.ends_with("${") || before.ends_with('$') => {
-            let default = after.trim_start_matches(':').strip_prefix(['-', '='])?;
-            return Some(offset(default)..offset(default) + default.find(['}', '\n'])?);
+    let after = if is_quoted { rest.trim_start_matches(['\\', '"', '\'', ']']) } else { rest };
+    if before.ends_with("${") || before.ends_with('$') {
+        let default = after.trim_start_matches(':').strip_prefix(['-', '='])?;
+        return Some(range_of(text, &default[..default.find(['}', '\n'])?]));
+    }
+    let value = name.value(after)?.trim_start_matches([' ', '\t']);
+    name.literal(value).or_else(|| name.bare(value, after))
+}
+
+/// A name that tells of a secret, in its text.
+struct Name<'a> {
+    text: &'a str,
+    word: &'a str,
+    before: &'a str,
+    is_code: bool,
+    is_quoted: bool,
+}
+
+impl<'a> Name<'a> {
+    fn is_flag(&self) -> bool {
+        self.word.starts_with("--")
+    }
+
+    /// A key of JSON in a URI's query.
+    fn percent_encoded(&self, rest: &'a str) -> Option<Range<usize>> {
+        let line = rest.lines().next()?;
+        let upper = line.to_ascii_uppercase();
+        let start =
+            upper.find("%22%3A").filter(|at| upper[..*at].trim_start_matches("%5C").is_empty())? + "%22%3A".len();
+        let end = ["%22%2C", "%22%7D"].iter().filter_map(|mark| upper[start..].find(mark)).min();
+        Some(range_of(self.text, &line[start..end.map_or(line.len(), |end| start + end)]))
+    }
+
+    /// The text from where the value begins, if what follows the name gives it one.
+    fn value(&self, after: &'a str) -> Option<&'a str> {
+        let (is_spaced, after) = (after.starts_with(' '), after.trim_start_matches([' ', '\t']));
+        let opening = self.before.trim_end_matches(['"', '\'']).trim_end();
+        let is_lookup = ["get(", "getenv(", "setdefault(", "setenv("].iter().any(|call| opening.ends_with(call));
+        match after.chars().next()? {
+            '=' => Some(after.trim_start_matches(['=', '>'])),
+            ':' if self.is_code => {
+                Some(after[1..].trim_start_matches(' ').strip_prefix("str =").unwrap_or(&after[1..]))
+            }
+            ':' if self.is_quoted && after[1..].trim_start().starts_with('"') => Some(after[1..].trim_start()),
+            ':' if self.is_quoted || after[1..].starts_with(char::is_whitespace) => self.yaml_value(&after[1..]),
+            '(' if self.word.starts_with("set_") => Some(&after[1..]),
+            ',' if self.is_flag() || (self.is_quoted && is_lookup) => Some(without_keyword(&after[1..])),
+            _ if self.is_flag() => {
+                let next = after.strip_prefix('\\').filter(|next| next.starts_with(['\r', '\n'])).unwrap_or(after);
+                Some(next.trim_start().strip_prefix("- ").unwrap_or(next.trim_start()))
+            }
+            // Kubernetes writes `name: DB_PASSWORD`, and the value on the next line.
+            '\r' | '\n' if !self.is_code => after.trim_start().strip_prefix("value:"),
+            '\'' | '\\' if is_spaced && self.word.eq_ignore_ascii_case("password") => Some(after),
+            _ => self.before.ends_with("ENV ").then_some(after),
         }
-        '=' => after.trim_start_matches(['=', '>']),
-        ':' if is_code => after[1..].trim_start().strip_prefix("str =").unwrap_or(&after[1..]),
-        ':' => &after[1..],
-        ',' if is_quoted_name && (is_flag || is_lookup()) => {
-            let default = after[1..].trim_start();
-            default.strip_prefix("default_var=").or(default.strip_prefix("default=")).unwrap_or(default)
+    }
+
+    /// A scalar may stand on the line after its key, with or without a `|` or `>`.
+    fn yaml_value(&self, after_colon: &'a str) -> Option<&'a str> {
+        let (line, below) = after_colon.split_once('\n').unwrap_or((after_colon, ""));
+        let next = below.lines().next().unwrap_or_default().trim();
+        let is_collection = next.contains(": ") || next.ends_with(':') || next.starts_with("- ");
+        match line.trim().trim_end_matches(['-', '+']) {
+            "|" | ">" => Some(below),
+            "" => (below.starts_with(' ') && !is_collection).then_some(below),
+            _ => Some(after_colon),
         }
-        // Kubernetes writes `name: DB_PASSWORD`, and the value on the next line.
-        '\r' | '\n' if !is_code => after.trim_start().strip_prefix("value:")?,
-        _ if is_flag || opens_line => after.strip_prefix("\\\n").or(after.strip_prefix("\\\r\n")).unwrap_or(after),
-        '\'' | '\\' if word.eq_ignore_ascii_case("password") && after.len() < rest.len() && !is_quoted_name => after,
-        _ => return None,
-    };
-    let padded = value;
-    let value = value.trim_start_matches([' ', '\t']);
-    let unwrapped = if is_code { value.trim_start_matches('(').trim_start() } else { value };
-    let literal = if is_code { unwrapped.strip_prefix(['f', 'r', 'b']).unwrap_or(unwrapped) } else { unwrapped };
-    if let Some(inside) = quoted(text, offset(literal)) {
-        return Some(inside);
     }
-    let in_query = before.ends_with(['?', '&', ';']);
-    if is_code && !in_query && !is_flag {
-        return None;
+
+    fn literal(&self, value: &'a str) -> Option<Range<usize>> {
+        let at = |value: &str| quoted(self.text, range_of(self.text, value).start);
+        if !self.is_code {
+            // A shell writes a quote inside quotes as `'\''`, and the word goes on.
+            let inside = at(value)?;
+            let tail = within_reach(self.text, inside.end).split(char::is_whitespace).next()?;
+            let goes_on = tail.starts_with("'\\'") || tail.starts_with("'\"'\"");
+            return Some(inside.start..inside.end + if goes_on { tail.len() - 1 } else { 0 });
+        }
+        let string = |value: &str| {
+            let value = value.trim_start_matches('(').trim_start();
+            at(value.strip_prefix(['f', 'r', 'b']).unwrap_or(value))
+        };
+        let default = || {
+            let (callee, arguments) = value.split_once('(')?;
+            let is_lookup =
+                !callee.contains([' ', ',', '\n']) && (callee.ends_with(".get") || callee.ends_with("getenv"));
+            let (first, second) = arguments.split_once(',').filter(|_| is_lookup)?;
+            string(without_keyword(second)).filter(|_| !first.contains(')'))
+        };
+        let fallback = || string(value.split([',', '\n']).next()?.rsplit_once(" or ")?.1);
+        string(value).or_else(default).or_else(fallback)
     }
-    let is_yaml = after.starts_with([':', '\r', '\n']);
-    if is_yaml && padded.len() == value.len() && !is_quoted_name {
-        return None;
+
+    fn bare(&self, value: &'a str, after_name: &str) -> Option<Range<usize>> {
+        let stops: &[char] = match () {
+            () if self.before.ends_with(['?', '&', ';']) => &['&', ';', ' ', '"', '\''],
+            () if self.is_code && (self.is_quoted || !self.is_flag()) => return None,
+            () if self.is_flag() => &[' ', '"', '\''],
+            () if self.is_quoted && after_name.trim_start().starts_with(':') => &[',', '}'],
+            () => &[],
+        };
+        let line = references::blanked(value.lines().next()?);
+        let bare = line.split(" #").next()?.split(stops).next()?.trim_end();
+        let is_word = ["null", "none", "true", "false", "~", "{", "[", "[]", "{}"].contains(&&*bare.to_lowercase());
+        let is_comment = bare.starts_with('#') && self.text[..range_of(self.text, value).start].ends_with(' ');
+        (!is_word && !is_comment).then(|| range_of(self.text, &value[..bare.len()]))
     }
-    let line = references::blanked(value.lines().next()?);
-    if is_yaml && line.trim_end().trim_end_matches(['-', '+']).len() == 1 && line.starts_with(['|', '>']) {
-        let body = value[line.len()..].trim_start();
-        return Some(offset(body)..offset(body) + body.lines().next()?.len());
-    }
-    let stops: &[char] = match () {
-        () if in_query => &['&', ';', ' ', '"', '\''],
-        () if is_flag => &[' ', '"', '\''],
-        () if is_quoted_name => &[',', '}'],
-        () => &[],
-    };
-    let bare = line.split(" #").next()?.split(stops).next()?.trim_end();
-    let is_no_value = bare.starts_with('#') || ["null", "none", "true", "false", "~"].contains(&&*bare.to_lowercase());
-    (!is_no_value).then(|| offset(value)..offset(value) + bare.len())
+}
+
+fn without_keyword(argument: &str) -> &str {
+    let argument = argument.trim_start();
+    argument.strip_prefix("default_var=").or(argument.strip_prefix("default=")).unwrap_or(argument)
 }

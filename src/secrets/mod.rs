@@ -85,9 +85,8 @@ fn spans(path: &str, text: &str) -> Vec<Range<usize>> {
     let mut candidates = uri_passwords(text);
     for word in text.split(|next: char| !(next.is_ascii_alphanumeric() || next == '_' || next == '-')) {
         if word.len() > 1 {
-            let at = word.as_ptr().addr() - text.as_ptr().addr();
-            candidates.extend(sql::secrets_after(text, at..at + word.len()));
-            candidates.extend(assignments::secret_after(text, at..at + word.len(), is_code));
+            candidates.extend(sql::secrets_after(text, range_of(text, word)));
+            candidates.extend(assignments::secret_after(text, range_of(text, word), is_code));
         }
     }
     let mut found: Vec<_> = candidates.into_iter().filter_map(|span| literal_part(text, span)).collect();
@@ -109,17 +108,29 @@ fn within_reach(text: &str, start: usize) -> &str {
     &text[start..text.floor_char_boundary(start + REACH)]
 }
 
+/// Where `part`, which is a slice of `text`, stands in it.
+fn range_of(text: &str, part: &str) -> Range<usize> {
+    let start = part.as_ptr().addr() - text.as_ptr().addr();
+    start..start + part.len()
+}
+
+/// A password with an unescaped `/` or space breaks its URI, and is a password all the same.
 fn uri_passwords(text: &str) -> Vec<Range<usize>> {
     let password = |at: usize| {
         let start = at + "://".len();
-        let rest = references::blanked(within_reach(text, start).lines().next()?);
-        let uri = rest.split([' ', '\t', '"']).next()?;
-        let colon = uri.find([':', '/']).filter(|at| uri[*at..].starts_with(':') && !uri[*at..].starts_with("://"))?;
-        // An unescaped `/` in a password breaks the URI, and is still a password; a port before a path is not.
-        let after_digits = uri[colon + 1..].trim_start_matches(|next: char| next.is_ascii_digit());
-        let is_port = after_digits.len() < uri.len() - colon - 1 && after_digits.starts_with(['/', '?', '\'', ',']);
-        let end = uri.rfind('@').filter(|end| *end > colon && !is_port)?;
-        Some(start + colon + 1..start + end)
+        let line = references::blanked(within_reach(text, start).lines().next()?);
+        let colon = line.find([':', '/', ' ', '"']).filter(|at| line[*at..].starts_with(':'))?;
+        let rest = line[colon + 1..].split('"').next().filter(|rest| !rest.starts_with("//"))?;
+        let word = rest.split([' ', '\t']).next()?;
+        let is_port = |text: &str| text.starts_with(|first: char| first.is_ascii_digit() || first == '{');
+        let end = match word.rfind('@') {
+            Some(end) if is_port(word) && word[..end].contains('/') && word[..end].contains(['?', '\'']) => {
+                return None;
+            }
+            Some(end) => end,
+            None => rest.find('@').filter(|_| !is_port(word))?,
+        };
+        Some(start + colon + 1..start + colon + 1 + end)
     };
     memchr::memmem::find_iter(text.as_bytes(), "://").filter_map(password).collect()
 }

@@ -2,20 +2,20 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use super::{quoted, within_reach};
+use super::{quoted, range_of, within_reach};
 
 /// The secrets in the call or clause that the word at `name` opens.
 pub(super) fn secrets_after(text: &str, name: Range<usize>) -> Vec<Range<usize>> {
     let (word, rest) = (&text[name.clone()], within_reach(text, name.end));
     if word.eq_ignore_ascii_case("identified") {
         let by = rest.split_whitespace().take(3).find(|word| word.eq_ignore_ascii_case("by"));
-        let after = by.map(|by| by.as_ptr().addr() - text.as_ptr().addr() + by.len());
+        let after = by.map(|by| range_of(text, by).end);
         let literal = after.and_then(|after| Some(after + within_reach(text, after).find(['\'', '\\'])?));
         return literal.and_then(|start| quoted(text, start)).into_iter().collect();
     }
     let Some(inside) = rest.trim_start_matches(' ').strip_prefix('(') else { return Vec::new() };
     let Some(positions) = secret_positions(&word.to_ascii_lowercase()) else { return Vec::new() };
-    let arguments = literal_arguments(text, name.end + rest.len() - inside.len());
+    let arguments = literal_arguments(text, range_of(text, inside).start);
     // Where a call has no credentials, the format and then the columns stand in their place.
     let credentials = arguments.into_iter().filter(|(position, _)| positions.contains(position));
     credentials.map(|(_, span)| span).take_while(|span| !is_format(&text[span.clone()])).collect()
@@ -61,6 +61,7 @@ fn literal_arguments(text: &str, start: usize) -> Vec<(usize, Range<usize>)> {
     let (mut found, mut position, mut depth, mut at) = (Vec::new(), 0, 0, start);
     while at < end {
         match bytes[at] {
+            b'-' if bytes[at..].starts_with(b"-- ") => at += within_reach(text, at).find('\n').unwrap_or(0),
             b'(' => depth += 1,
             b')' if depth == 0 => break,
             b')' => depth -= 1,

@@ -55,7 +55,8 @@ fn remove(node: &Node, mapping: &Mapping, index: usize, is_trailing: bool) -> Op
         mapping.entries[index].source.gap_to(mapping.entries.get(index + 1).map_or(&end, |next| &next.source))
     };
     let gone = if (0..mapping.entries.len()).any(|index| gap_after(index).contains('#')) {
-        source.through(&gap_after(index).slice(0..usize::from(gap_after(index).starts_with(','))))
+        let gone = source.through(&gap_after(index).slice(0..usize::from(gap_after(index).starts_with(','))));
+        if lines.trim() == &*gone { lines } else { gone }
     } else if is_trailing {
         gap_after(index - 1).through(source)
     } else {

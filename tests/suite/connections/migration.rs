@@ -1,0 +1,122 @@
+//! Connections in a whole migration: whose they are, when they switch, and where their passwords may go.
+
+use super::{assert_says, connections, dag};
+use crate::support::repo::Repo;
+
+const STAYS: &str = "import importlib\nfrom airflow_clickhouse_plugin.hooks.clickhouse import ClickHouseHook\n\n\n\
+                     def run(name):\n    return getattr(ClickHouseHook(clickhouse_conn_id=\"wh\"), name)()\n";
+
+fn repository(files: &[(&str, &str)]) -> Repo {
+    let repo = Repo::with(&[
+        ("dags/load.py", &dag(&["wh"])),
+        ("requirements.txt", "apache-airflow==2.11.2\nairflow-clickhouse-plugin\n"),
+    ]);
+    files.iter().for_each(|(path, text)| repo.write(path, text));
+    repo.committed()
+}
+
+#[test]
+fn a_connection_is_ours_because_the_code_uses_it() {
+    let others = "AIRFLOW_CONN_SHOP=mysql://db:3306\nAIRFLOW_CONN_FILES=aws://minio:9000\nAIRFLOW_CONN_CLICKHOUSE_SQL=mysql://h:9004\n";
+    let repo = repository(&[(".env", &format!("AIRFLOW_CONN_WH=mysql://h:9000\n{others}"))]);
+    repo.clickshift(&["apply", "--review"]);
+    assert_eq!(repo.read(".env"), format!("AIRFLOW_CONN_WH=clickhouse://h:8123\n{others}"));
+}
+
+#[test]
+fn it_is_still_ours_after_the_code_has_moved() {
+    let repo = repository(&[(".gitignore", ".env\n"), (".env", "AIRFLOW_CONN_WH=mysql://h:9000\n")]);
+    repo.clickshift(&["apply", "--split", "keep"]);
+    assert!(!repo.read("dags/load.py").contains("plugin"));
+    assert_eq!(repo.read(".env"), "AIRFLOW_CONN_WH=mysql://h:9000\n");
+    assert_eq!(connections(&repo, "convert --write", &[]).code, 0);
+    assert_eq!(repo.read(".env"), "AIRFLOW_CONN_WH=clickhouse://h:8123\n");
+}
+
+#[test]
+fn an_id_that_no_file_defines_gets_a_command() {
+    let repo = repository(&[]);
+    assert_says(&connections(&repo, "list", &[]).stdout, "airflow connections add wh --conn-type clickhouse");
+    repo.clickshift(&["apply"]);
+    assert_says(&connections(&repo, "list", &[]).stdout, "airflow connections add wh --conn-type clickhouse");
+}
+
+#[test]
+fn with_one_use_that_cannot_move_nothing_on_the_connection_does() {
+    let repo = repository(&[("dags/stays.py", STAYS), (".env", "AIRFLOW_CONN_WH=generic://h:9000\n")]);
+    for run in [
+        repo.clickshift(&["apply"]),
+        repo.clickshift(&["apply", "--review"]),
+        connections(&repo, "convert --write", &[]),
+    ] {
+        assert_eq!(run.code, 1, "{run:#?}");
+    }
+    assert_eq!(
+        (repo.read(".env"), repo.read("dags/load.py")),
+        ("AIRFLOW_CONN_WH=generic://h:9000\n".to_owned(), dag(&["wh"]))
+    );
+    assert_says(&repo.read("requirements.txt"), "airflow-clickhouse-plugin");
+}
+
+#[test]
+fn a_twin_refers_to_the_password() {
+    for (path, before, added) in [
+        (".env", "AIRFLOW_CONN_WH=ftp://me:${PASS}@h:9000", "\nAIRFLOW_CONN_WH_HTTP=clickhouse://me:${PASS}@h:8123"),
+        (
+            "compose.yml",
+            "environment:\n  - AIRFLOW_CONN_WH=ftp://h:9000\n",
+            "  - AIRFLOW_CONN_WH_HTTP=clickhouse://h:8123\n",
+        ),
+        (
+            "connections.yml",
+            "wh:\n  conn_type: ftp\n  port: 9000\n",
+            "wh_http:\n  conn_type: clickhouse\n  port: 8123\n",
+        ),
+        (
+            "a.sh",
+            "airflow connections add wh \\\n --conn-uri ftp://h:9000\n",
+            "airflow connections add wh_http \\\n --conn-uri clickhouse://h:8123\n",
+        ),
+    ] {
+        let repo = repository(&[("dags/stays.py", STAYS), (path, before)]);
+        let run = repo.clickshift(&["apply", "--split", "twin"]);
+        assert_eq!(repo.read(path), format!("{before}{added}"), "{run:#?}");
+        assert_says(&repo.read("dags/load.py"), "conn_id=\"wh_http\"");
+        repo.clickshift(&["apply", "--split", "twin"]);
+        assert_eq!(repo.read(path), format!("{before}{added}"));
+    }
+}
+
+#[test]
+fn a_planted_password_is_never_shown_or_copied() {
+    let export = dag(&["wh"]).replace("TRUNCATE t", "INSERT INTO t SELECT * FROM s3('https://b/k', 'AKIA', 'hunter2')");
+    for (split, stays) in [("hold", ""), ("twin", STAYS)] {
+        let repo = repository(&[
+            ("dags/export.py", &export),
+            ("dags/stays.py", stays),
+            (".env", "AIRFLOW_CONN_WH=generic://me:hunter2@h:9000\n"),
+            ("connections.yaml", "wh:\n  conn_type: generic\n  port: 9000\n  extra:\n    password: hunter2\n"),
+        ]);
+        let count = || repo.git(&["grep", "-c", "hunter2"]);
+        let before = count();
+        let diff = repo.clickshift(&["diff", "--review", "--split", split]);
+        assert_says(&diff.stderr, "dags/export.py");
+        let commands = [
+            "check".to_owned(),
+            "check --format json".to_owned(),
+            "check --format sarif".to_owned(),
+            "check --format github".to_owned(),
+            "connections list".to_owned(),
+            "connections convert --format json".to_owned(),
+            format!("apply --review --split {split}"),
+            "log".to_owned(),
+            "report".to_owned(),
+        ];
+        for run in commands.iter().map(|words| repo.clickshift(&words.split(' ').collect::<Vec<_>>())).chain([diff]) {
+            assert!(run.code < 2 && !format!("{run:?}").contains("hunter2"), "{run:#?}");
+        }
+        assert!(!repo.read("dags/export.py").contains("plugin"));
+        assert!(!repo.git(&["log", "--format=%B"]).contains("hunter2"));
+        assert_eq!(count(), before);
+    }
+}
