@@ -2,21 +2,22 @@
 
 use std::sync::Arc;
 
-use super::compose::{ComposeFiles, Service};
+use super::case::Case;
+use super::compose::ComposeFiles;
 use super::definition::{Definition, Place, Progress};
-use super::fields::{Fields, PROVIDER_TYPE, plain};
+use super::fields::{PROVIDER_TYPE, plain};
 use super::layout::{AsWritten, Layout};
 use super::live::{Stored, Target};
 use super::neighbours::Neighbour;
 use super::ownership::Claim;
 use super::sources::{PREFIX, Site};
-use super::translate::{Translation, has_driver_extras, tidied, translate};
+use super::translate::{has_driver_extras, translate};
 use super::variables::{EnvFiles, Resolver};
 use super::{Options, ports};
 use crate::formats::{Text, shell};
 use crate::rule;
 use crate::secrets::Secret;
-use crate::uses::{Assumption, ConnectionId, Rewrite, Tie, Use, Verdict};
+use crate::uses::{ConnectionId, Rewrite, Tie, Use, Verdict};
 use crate::workspace::Workspace;
 
 /// A site, where it is, and the variables of its file.
@@ -174,118 +175,5 @@ impl Assessor<'_> {
         if splices.is_none() {
             definition.give_up();
         }
-    }
-}
-
-/// One readable definition on its way through the assessment.
-struct Case<'a> {
-    id: &'a str,
-    claim: Claim,
-    before: Fields,
-    translation: Translation,
-    /// The translation with its references filled in, and still with the old port.
-    resolved: Fields,
-    resolver: Resolver<'a>,
-    services: Vec<Service>,
-}
-
-impl Case<'_> {
-    fn is_unchanged(&self, after: &Fields) -> bool {
-        tidied(&self.before) == tidied(after)
-    }
-
-    fn assume(&self, topic: &str, question: String) -> Assumption {
-        Assumption { id: format!("connection-{topic}:{}", self.id), question }
-    }
-
-    fn after(&self, http_port: u16, present: Option<u16>, line: usize) -> (Fields, Vec<Assumption>) {
-        let mut after = tidied(&self.translation.fields);
-        let is_default = after.port.is_empty() && http_port == ports::HTTP;
-        if is_default || present == Some(http_port) {
-            return (after, Vec::new());
-        }
-        let written = std::mem::replace(&mut after.port, http_port.to_string());
-        if written.is_empty() || written.parse::<u16>().is_ok() {
-            return (after, Vec::new());
-        }
-        // The variable may be the server's own or a neighbour's, so the definition stops referring to it.
-        if let Some(name) = self.resolver.http_port_variable(&after.port, line).filter(|_| written.starts_with('$')) {
-            after.port =
-                if written.contains(":-") { format!("${{{name}:-{http_port}}}") } else { format!("${{{name}}}") };
-        }
-        let question =
-            format!("Is {} the HTTP port of `{}` wherever {written} is its native port?", after.port, self.id);
-        (after, vec![self.assume("port", question)])
-    }
-
-    fn other_assumptions(&self, definition: &Definition, options: &Options) -> Vec<Assumption> {
-        let (id, mut assumptions) = (self.id, Vec::new());
-        for (name, cost) in definition.dropped.iter().filter(|(name, _)| self.translation.costly.contains(name)) {
-            let question = format!("Can `{id}` do without `{name}`? Then {cost}.");
-            assumptions.push(self.assume(&name.replace('_', "-"), question));
-        }
-        if let Some(shared) = &definition.site.anchor {
-            assumptions.push(self.assume("value", format!("Is `{id}` the only reader of `{shared}`?")));
-        }
-        if self.claim == Claim::Likeness && !(options.has_unknown_id() && self.before.conn_type == PROVIDER_TYPE) {
-            let question = format!("No code here names `{id}`. Does everything that uses it move to the provider?");
-            assumptions.push(self.assume("users", question));
-        }
-        assumptions
-    }
-
-    fn target(
-        &self,
-        place: &Place,
-        identity: String,
-        http_port: Option<u16>,
-        looks_switched: bool,
-        workspace: &Workspace,
-    ) -> Result<Target, String> {
-        let mut target = Target::of(self.id, &self.resolved, http_port, identity);
-        target.place = Some(place.clone());
-        target.may_be_native = http_port.is_none() && !looks_switched;
-        target.route_through(&self.services);
-        target.find_certificates(workspace);
-        self.resolver.check_complete(&self.resolved).map(|()| target)
-    }
-}
-
-impl Definition {
-    fn describe(&self, id: &str) -> String {
-        let describe = |(name, before, after): (&str, String, String)| match name {
-            "extra" => "its extras are translated".to_owned(),
-            "type" | "port" if !before.is_empty() => format!("{name} {before} becomes {after}"),
-            "type" | "port" => format!("{name} becomes {after}"),
-            _ => format!("{name} moves out of the extras"),
-        };
-        let dropped = self.dropped.iter().map(|(name, _)| format!("`{name}` is dropped"));
-        let changes: Vec<_> = self.differences().into_iter().map(describe).chain(dropped).collect();
-        format!("connection `{id}`: {}", changes.join(", "))
-    }
-
-    fn leave_unconfirmed(&mut self, reason: String) {
-        self.progress = Progress::Unconfirmed;
-        self.notes.push(reason);
-    }
-
-    fn leave_to_user(&mut self, id: &str, reason: &str, recipe: &str) {
-        self.progress = Progress::Manual;
-        self.notes.extend([reason.to_owned(), recipe.to_owned()]);
-        let Place::File { path, line } = &self.place else { return };
-        let (message, verdict) =
-            (format!("connection `{id}`: {reason}"), Verdict::Manual { recipe: recipe.to_owned() });
-        let mut usage = Use::new(path, *line, rule!("connection"), message, verdict);
-        usage.connections.insert(ConnectionId::Named(id.to_owned()));
-        self.usage = Some(usage);
-    }
-
-    /// Withdraws the edits of a definition whose new form is known.
-    pub(super) fn give_up(&mut self) {
-        let ids = self.usage.take().map(|usage| usage.connections).unwrap_or_default();
-        let recipe = format!("Change it by hand to {}", self.after.as_ref().map(Fields::summary).unwrap_or_default());
-        self.splices.clear();
-        super::ownership::named(&ids)
-            .for_each(|id| self.leave_to_user(id, "its quoting cannot hold the new value", &recipe));
     }
 }

@@ -5,8 +5,9 @@ use std::fmt;
 use super::fields::Fields;
 use super::live::Target;
 use super::sources::Site;
+use crate::rule;
 use crate::splice::Splice;
-use crate::uses::{Assumption, Use};
+use crate::uses::{Assumption, ConnectionId, Use, Verdict};
 
 #[derive(Clone)]
 pub struct Definition {
@@ -91,5 +92,42 @@ impl Definition {
         let row = |name| (name, value(&before, name).unwrap_or_default(), value(&after, name).unwrap_or_default());
         let names = ["type", "host", "port", "login", "password", "schema", "extra"];
         names.into_iter().map(row).filter(|(_, before, after)| before != after).collect()
+    }
+
+    pub(super) fn describe(&self, id: &str) -> String {
+        let describe = |(name, before, after): (&str, String, String)| match name {
+            "extra" => "its extras are translated".to_owned(),
+            "type" | "port" if !before.is_empty() => format!("{name} {before} becomes {after}"),
+            "type" | "port" => format!("{name} becomes {after}"),
+            _ => format!("{name} moves out of the extras"),
+        };
+        let dropped = self.dropped.iter().map(|(name, _)| format!("`{name}` is dropped"));
+        let changes: Vec<_> = self.differences().into_iter().map(describe).chain(dropped).collect();
+        format!("connection `{id}`: {}", changes.join(", "))
+    }
+
+    pub(super) fn leave_unconfirmed(&mut self, reason: String) {
+        self.progress = Progress::Unconfirmed;
+        self.notes.push(reason);
+    }
+
+    pub(super) fn leave_to_user(&mut self, id: &str, reason: &str, recipe: &str) {
+        self.progress = Progress::Manual;
+        self.notes.extend([reason.to_owned(), recipe.to_owned()]);
+        let Place::File { path, line } = &self.place else { return };
+        let (message, verdict) =
+            (format!("connection `{id}`: {reason}"), Verdict::Manual { recipe: recipe.to_owned() });
+        let mut usage = Use::new(path, *line, rule!("connection"), message, verdict);
+        usage.connections.insert(ConnectionId::Named(id.to_owned()));
+        self.usage = Some(usage);
+    }
+
+    /// Withdraws the edits of a definition whose new form is known.
+    pub(super) fn give_up(&mut self) {
+        let ids = self.usage.take().map(|usage| usage.connections).unwrap_or_default();
+        let recipe = format!("Change it by hand to {}", self.after.as_ref().map(Fields::summary).unwrap_or_default());
+        self.splices.clear();
+        super::ownership::named(&ids)
+            .for_each(|id| self.leave_to_user(id, "its quoting cannot hold the new value", &recipe));
     }
 }

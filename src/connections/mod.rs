@@ -6,6 +6,7 @@ pub mod neighbours;
 
 mod assembly;
 mod assessment;
+mod case;
 mod command;
 mod compose;
 mod definition;

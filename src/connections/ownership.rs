@@ -12,7 +12,7 @@ use crate::uses::ConnectionId;
 pub(super) enum Claim {
     /// Code opens it through the plugin, whatever its type says.
     Plugin,
-    /// Code opens it through the provider.
+    /// Code opens it through the provider, or the user has named it.
     Provider,
     /// No code names it, but it is a ClickHouse connection.
     Likeness,
@@ -48,11 +48,8 @@ pub(super) fn claim(id: &str, definitions: &[Option<Fields>], options: &Options)
     let is_unreadable = definitions.iter().all(Option::is_none);
     if options.plugin_ids.contains(&named) {
         Some(Claim::Plugin)
-    } else if options.chosen_ids.contains(id) {
+    } else if options.provider_ids.contains(&named) || options.chosen_ids.contains(id) {
         Some(Claim::Provider)
-    } else if options.provider_ids.contains(&named) {
-        let may_be_ours = any(&|fields| ports::is_native(&fields.port) || fields.conn_type == "generic");
-        (has_type || is_native_clickhouse || is_unreadable || may_be_ours).then_some(Claim::Provider)
     } else {
         let may_be_ours = is_native_clickhouse || (is_unreadable && says_clickhouse(id));
         (has_type || (options.has_unknown_id() && may_be_ours)).then_some(Claim::Likeness)

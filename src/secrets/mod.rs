@@ -123,7 +123,12 @@ fn uri_passwords(text: &str) -> Vec<Range<usize>> {
         let rest = line[colon + 1..].split('"').next().filter(|rest| !rest.starts_with("//"))?;
         let word = rest.split([' ', '\t']).next()?;
         let is_port = |text: &str| text.starts_with(|first: char| first.is_ascii_digit() || first == '{');
-        let end = match word.rfind('@') {
+        // An `@` in the query does not count where the password has already ended.
+        let query = word
+            .find('@')
+            .and_then(|first| Some(first + word[first..].find('/')?))
+            .filter(|path| word[*path..].contains('?'));
+        let end = match word[..query.unwrap_or(word.len())].rfind('@') {
             Some(end) if is_port(word) && word[..end].contains('/') && word[..end].contains(['?', '\'']) => {
                 return None;
             }

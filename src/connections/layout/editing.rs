@@ -113,7 +113,7 @@ impl Writer {
     fn is_plain_yaml(&self, old: &str, new: &str) -> bool {
         let is_word = new.starts_with(char::is_alphabetic) && new.chars().all(char::is_alphanumeric);
         let was_json = references::is_whole(old) && references::is_whole(new);
-        was_json || (self.style == Style::Block && is_word && !old.is_empty())
+        was_json || (!self.is_python() && is_word && old.starts_with(char::is_alphabetic) && old != "null")
     }
 
     /// New entries go after the last one that is on one line, so that they never land inside a nested block.

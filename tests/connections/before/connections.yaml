@@ -8,5 +8,5 @@ export_yaml:
     database: sales
     tcp_keepalive: true  # for the firewall
     settings:
-      max_block_size: 4321
       use_numpy: false
+      max_block_size: 4321

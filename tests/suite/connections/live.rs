@@ -45,6 +45,7 @@ fn each_failure_names_its_stage_and_cause() {
         (200, "<html>It works</html>".to_owned())
     });
     let settings = |settings: Value| json!({"extra": {"session_settings": settings}});
+    let replays_native = web_server(|_| (400, "Port 9000 is for clickhouse-client program".to_owned()));
     let names_http = format!("Use port {http}");
     assert_diagnoses(
         &Repo::with(&[]),
@@ -61,7 +62,8 @@ fn each_failure_names_its_stage_and_cause() {
             ("dns", http, json!({"host": "no..such.invalid"}), "dns", false, "does not resolve"),
             ("closed", free_port(), json!({}), "tcp", false, "connection refused"),
             ("native", clickhouse.native_port, json!({}), "http", false, &names_http),
-            ("native_tls", clickhouse.native_port, json!({"extra": {"secure": true}}), "tls", false, "native port"),
+            // A TLS greeting on its native port aborts the embedded build of ClickHouse, so its reply is replayed.
+            ("native_tls", replays_native, json!({"extra": {"secure": true}}), "tls", false, "native port"),
             ("plain", http, json!({"extra": {"secure": true}}), "tls", false, "speaks plain HTTP"),
             ("web", web, json!({}), "http", false, "a web server that is not ClickHouse"),
             ("proxy", web_server(|_| (502, String::new())), json!({}), "http", false, "a proxy answers with HTTP 502"),

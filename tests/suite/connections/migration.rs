@@ -61,27 +61,31 @@ fn with_one_use_that_cannot_move_nothing_on_the_connection_does() {
 #[test]
 fn a_twin_refers_to_the_password() {
     for (path, before, added) in [
-        (".env", "AIRFLOW_CONN_WH=ftp://me:${PASS}@h:9000", "\nAIRFLOW_CONN_WH_HTTP=clickhouse://me:${PASS}@h:8123"),
+        (
+            ".env",
+            "AIRFLOW_CONN_WH=ftp://me:${PASS}@h:9000",
+            "\nAIRFLOW_CONN_WH_PROVIDER=clickhouse://me:${PASS}@h:8123",
+        ),
         (
             "compose.yml",
             "environment:\n  - AIRFLOW_CONN_WH=ftp://h:9000\n",
-            "  - AIRFLOW_CONN_WH_HTTP=clickhouse://h:8123\n",
+            "  - AIRFLOW_CONN_WH_PROVIDER=clickhouse://h:8123\n",
         ),
         (
             "connections.yml",
             "wh:\n  conn_type: ftp\n  port: 9000\n",
-            "wh_http:\n  conn_type: clickhouse\n  port: 8123\n",
+            "wh_provider:\n  conn_type: clickhouse\n  port: 8123\n",
         ),
         (
             "a.sh",
             "airflow connections add wh \\\n --conn-uri ftp://h:9000\n",
-            "airflow connections add wh_http \\\n --conn-uri clickhouse://h:8123\n",
+            "airflow connections add wh_provider \\\n --conn-uri clickhouse://h:8123\n",
         ),
     ] {
         let repo = repository(&[("dags/stays.py", STAYS), (path, before)]);
         let run = repo.clickshift(&["apply", "--split", "twin"]);
         assert_eq!(repo.read(path), format!("{before}{added}"), "{run:#?}");
-        assert_says(&repo.read("dags/load.py"), "conn_id=\"wh_http\"");
+        assert_says(&repo.read("dags/load.py"), "conn_id=\"wh_provider\"");
         repo.clickshift(&["apply", "--split", "twin"]);
         assert_eq!(repo.read(path), format!("{before}{added}"));
     }

@@ -1,0 +1,86 @@
+//! The new form of one readable definition, and what it rests on.
+
+use super::compose::Service;
+use super::definition::{Definition, Place};
+use super::fields::{Fields, PROVIDER_TYPE};
+use super::live::Target;
+use super::ownership::Claim;
+use super::translate::{Translation, tidied};
+use super::variables::Resolver;
+use super::{Options, ports};
+use crate::uses::Assumption;
+use crate::workspace::Workspace;
+
+/// One readable definition on its way through the assessment.
+pub(super) struct Case<'a> {
+    pub id: &'a str,
+    pub claim: Claim,
+    pub before: Fields,
+    pub translation: Translation,
+    /// The translation with its references filled in, and still with the old port.
+    pub resolved: Fields,
+    pub resolver: Resolver<'a>,
+    pub services: Vec<Service>,
+}
+
+impl Case<'_> {
+    pub fn is_unchanged(&self, after: &Fields) -> bool {
+        tidied(&self.before) == tidied(after)
+    }
+
+    fn assume(&self, topic: &str, question: String) -> Assumption {
+        Assumption { id: format!("connection-{topic}:{}", self.id), question }
+    }
+
+    pub fn after(&self, http_port: u16, present: Option<u16>, line: usize) -> (Fields, Vec<Assumption>) {
+        let mut after = tidied(&self.translation.fields);
+        let is_default = after.port.is_empty() && http_port == ports::HTTP;
+        if is_default || present == Some(http_port) {
+            return (after, Vec::new());
+        }
+        let written = std::mem::replace(&mut after.port, http_port.to_string());
+        if written.is_empty() || written.parse::<u16>().is_ok() {
+            return (after, Vec::new());
+        }
+        // The variable may be the server's own or a neighbour's, so the definition stops referring to it.
+        if let Some(name) = self.resolver.http_port_variable(&after.port, line).filter(|_| written.starts_with('$')) {
+            after.port =
+                if written.contains(":-") { format!("${{{name}:-{http_port}}}") } else { format!("${{{name}}}") };
+        }
+        let question =
+            format!("Is {} the HTTP port of `{}` wherever {written} is its native port?", after.port, self.id);
+        (after, vec![self.assume("port", question)])
+    }
+
+    pub fn other_assumptions(&self, definition: &Definition, options: &Options) -> Vec<Assumption> {
+        let (id, mut assumptions) = (self.id, Vec::new());
+        for (name, cost) in definition.dropped.iter().filter(|(name, _)| self.translation.costly.contains(name)) {
+            let question = format!("Can `{id}` do without `{name}`? Then {cost}.");
+            assumptions.push(self.assume(&name.replace('_', "-"), question));
+        }
+        if let Some(shared) = &definition.site.anchor {
+            assumptions.push(self.assume("value", format!("Is `{id}` the only reader of `{shared}`?")));
+        }
+        if self.claim == Claim::Likeness && !(options.has_unknown_id() && self.before.conn_type == PROVIDER_TYPE) {
+            let question = format!("No code here names `{id}`. Does everything that uses it move to the provider?");
+            assumptions.push(self.assume("users", question));
+        }
+        assumptions
+    }
+
+    pub fn target(
+        &self,
+        place: &Place,
+        identity: String,
+        http_port: Option<u16>,
+        looks_switched: bool,
+        workspace: &Workspace,
+    ) -> Result<Target, String> {
+        let mut target = Target::of(self.id, &self.resolved, http_port, identity);
+        target.place = Some(place.clone());
+        target.may_be_native = http_port.is_none() && !looks_switched;
+        target.route_through(&self.services);
+        target.find_certificates(workspace);
+        self.resolver.check_complete(&self.resolved).map(|()| target)
+    }
+}
