@@ -134,6 +134,8 @@ impl Assessor<'_> {
         let identity = Target::identity_of(&case.translation.fields);
         let tested = self.stored.iter().rev().find_map(|result| result.http_port_for(id, &identity, present));
         let usual = present.and_then(|port| ports::http_port(&case.resolved.host, port, &case.services));
+        // A load balancer may carry the native protocol on a web port, and the plugin needs that.
+        let usual = usual.filter(|port| case.claim != Claim::Plugin || !ports::WEB.contains(port));
         let http_port = self.options.http_ports.get(id).copied().or(tested).or(usual);
         // With nothing of the plugin's left about it, an unusual port is as likely the HTTP one already.
         let looks_switched =

@@ -5,7 +5,7 @@ use super::definition::{Definition, Place};
 use super::fields::{Fields, PROVIDER_TYPE};
 use super::live::Target;
 use super::ownership::Claim;
-use super::translate::{Translation, tidied};
+use super::translate::{Translation, is_false_as_text, tidied};
 use super::variables::Resolver;
 use super::{Options, ports};
 use crate::uses::Assumption;
@@ -39,7 +39,10 @@ impl Case<'_> {
             return (after, Vec::new());
         }
         let written = std::mem::replace(&mut after.port, http_port.to_string());
-        if written.is_empty() || written.parse::<u16>().is_ok() {
+        // TLS on the plain port means that the server's ports are not the usual ones.
+        let is_unusual =
+            present == Some(ports::NATIVE) && http_port == ports::HTTP && after.flag("secure") == Some(true);
+        if !is_unusual && (written.is_empty() || written.parse::<u16>().is_ok()) {
             return (after, Vec::new());
         }
         // The variable may be the server's own or a neighbour's, so the definition stops referring to it.
@@ -57,6 +60,10 @@ impl Case<'_> {
         for (name, cost) in definition.dropped.iter().filter(|(name, _)| self.translation.costly.contains(name)) {
             let question = format!("Can `{id}` do without `{name}`? Then {cost}.");
             assumptions.push(self.assume(&name.replace('_', "-"), question));
+        }
+        if self.before.port.is_empty() && self.before.extra.get("secure").is_some_and(is_false_as_text) {
+            let question = format!("May `{id}` go without TLS? Its `secure` was the text false, which turned TLS on.");
+            assumptions.push(self.assume("plain", question));
         }
         if let Some(shared) = &definition.site.anchor {
             assumptions.push(self.assume("value", format!("Is `{id}` the only reader of `{shared}`?")));

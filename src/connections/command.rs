@@ -21,7 +21,8 @@ pub(super) fn add(id: &str, fields: Option<&Fields>) -> String {
         rows.map(|(name, value)| (name, value.to_owned())).to_vec()
     };
     let flag = |(name, value): (&str, String)| {
-        format!(" --conn-{name} {}", word(if name == "password" && value == MASK { PASSWORD } else { &value }))
+        let secret = if name == "password" { PASSWORD } else { "${CLICKHOUSE_SECRET}" };
+        format!(" --conn-{name} {}", word(&value.replace(MASK, secret)))
     };
     let flags: String = fields.map_or_else(unknown, Fields::rows).into_iter().map(flag).collect();
     format!("airflow connections add {}{flags}", shell::quote(id))

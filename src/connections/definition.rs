@@ -102,7 +102,8 @@ impl Definition {
             _ => format!("{name} moves out of the extras"),
         };
         let dropped = self.dropped.iter().map(|(name, _)| format!("`{name}` is dropped"));
-        let changes: Vec<_> = self.differences().into_iter().map(describe).chain(dropped).collect();
+        let changes: Vec<_> =
+            self.differences().into_iter().map(describe).chain(dropped).chain(self.notes.clone()).collect();
         format!("connection `{id}`: {}", changes.join(", "))
     }
 

@@ -141,7 +141,9 @@ impl Connection {
             Progress::Pending | Progress::Manual => Some(Standing::Todo),
             Progress::Unconfirmed => in_airflow.is_none().then_some(Standing::Unknown),
         };
-        self.definitions.iter().filter_map(standing).chain(in_airflow).max().unwrap_or(Standing::Unknown)
+        let failure = self.results.iter().filter_map(|result| result.report.failure());
+        let refused = failure.filter(|failure| failure.stage == live::Stage::Settings).map(|_| Standing::Todo);
+        self.definitions.iter().filter_map(standing).chain(in_airflow).chain(refused).max().unwrap_or(Standing::Unknown)
     }
 
     /// Whether the plugin and the provider can both use it as it is, or once its type is changed.

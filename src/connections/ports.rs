@@ -7,6 +7,7 @@ pub(super) const HTTP: u16 = 8123;
 pub(super) const HTTPS: u16 = 8443;
 pub(super) const NATIVE: u16 = 9000;
 pub(super) const NATIVE_TLS: u16 = 9440;
+pub(super) const WEB: [u16; 2] = [80, 443];
 
 /// clickhouse-connect speaks TLS on these ports whatever `secure` says.
 pub(super) fn implies_tls(port: u16) -> bool {
@@ -21,8 +22,7 @@ fn counterpart(port: u16) -> Option<u16> {
     match port {
         NATIVE | HTTP => Some(HTTP),
         NATIVE_TLS | HTTPS => Some(HTTPS),
-        80 | 443 => Some(port),
-        _ => None,
+        _ => WEB.contains(&port).then_some(port),
     }
 }
 

@@ -91,6 +91,11 @@ pub(super) fn tidied(fields: &Fields) -> Fields {
     fields
 }
 
+/// Python takes any text but the empty one as true.
+pub(super) fn is_false_as_text(value: &Value) -> bool {
+    boolean(value) == Some(false) && value.as_str().is_some_and(|text| !text.is_empty())
+}
+
 impl Translation {
     fn take(&mut self, name: &str, value: &Value) -> Result<(), String> {
         let fields = &mut self.fields;
@@ -125,7 +130,7 @@ impl Translation {
 
     fn take_flag(&mut self, name: &str, value: &Value) {
         let meant = boolean(value).filter(|_| !value.is_null());
-        if meant == Some(false) && value.as_str().is_some_and(|text| !text.is_empty()) {
+        if is_false_as_text(value) {
             self.notes.push(format!("`{name}` was a text, which Python takes as true; it is now a real false"));
         }
         self.fields.extra.insert(name.to_owned(), meant.map_or_else(|| value.clone(), Value::Bool));

@@ -1,10 +1,10 @@
 //! A definition with named fields: a JSON or YAML object, Python keywords, or the flags of a command.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Reading, editing};
 use crate::connections::fields::{Extra, Fields, number_or_text, plain};
-use crate::formats::{Kind, Node, Text, json};
+use crate::formats::{Entry, Kind, Node, Text, json};
 use crate::secrets::Secret;
 use crate::splice::Splice;
 
@@ -52,7 +52,11 @@ impl Record {
         for ((name, before), after) in names.into_iter().zip(values(before)).zip(values(after)) {
             if before != after {
                 old.extend(self.node.get(name).map(|_| (name.to_owned(), before)));
-                new.insert(name.to_owned(), after);
+                // Airflow cannot store an empty mapping, though it can store the text of one.
+                let is_mapping = |entry: &Entry| !entry.value.entries().is_empty() && !entry.source.contains("dumps(");
+                if after != json!({}) || !self.node.entry(name).is_some_and(is_mapping) {
+                    new.insert(name.to_owned(), after);
+                }
             }
         }
         editing::edit_mapping(&self.node, &old, &new)

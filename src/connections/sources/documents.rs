@@ -105,10 +105,10 @@ fn whole(parent: &Node, member: &Text) -> Option<Whole> {
         Kind::Mapping(mapping) => mapping.style != Style::Block,
         _ => parent.source.starts_with(['[', '(']),
     };
-    let opens_line = member.line_before().trim_matches([' ', '\t', '-']).is_empty();
+    let opens_line = || member.line_before().trim_matches([' ', '\t', '-']).is_empty();
     match () {
         () if member.contains(" &") || member.contains(": *") => None,
         () if is_in_brackets => Some(Whole::Entry(member.clone())),
-        () => opens_line.then(|| Whole::Lines(member.clone())),
+        () => opens_line().then(|| Whole::Lines(member.clone())),
     }
 }

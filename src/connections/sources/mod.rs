@@ -53,6 +53,8 @@ pub(super) enum Format {
     Dockerfile,
     Script,
     Python,
+    /// Settings that are not parsed, in which a variable of Airflow's is only reported.
+    Other,
 }
 
 impl Format {
@@ -70,6 +72,9 @@ impl Format {
             _ if dockerfile::is_dockerfile(name) => Self::Dockerfile,
             _ if env::is_env_file(name) => Self::Env,
             None => Self::Script,
+            Some("tf" | "tfvars" | "hcl" | "toml" | "ini" | "conf" | "service" | "ps1" | "bat" | "jsonnet") => {
+                Self::Other
+            }
             Some(_) => return None,
         })
     }
@@ -92,7 +97,7 @@ impl Search<'_> {
             || match format {
                 Format::Python => has("conn_type") || (has("uri=") && has("conn_id")),
                 Format::Script => has("conn_type"),
-                Format::Dockerfile => false,
+                Format::Dockerfile | Format::Other => false,
                 Format::Env | Format::Yaml | Format::Json => {
                     has("conn_type")
                         || has("conn_uri")
@@ -121,7 +126,11 @@ pub(super) struct Found<'a> {
 
 pub(super) fn find<'a>(path: &str, text: &Text, search: Search<'a>) -> Found<'a> {
     let format = match Format::of(path) {
-        None | Some(Format::Script) if search.is_export && text.trim_start().starts_with(['{', '[']) => Format::Json,
+        None | Some(Format::Script | Format::Other)
+            if search.is_export && text.trim_start().starts_with(['{', '[']) =>
+        {
+            Format::Json
+        }
         None | Some(Format::Script) if search.is_export && !text.contains("--conn-") => Format::Env,
         format => format.unwrap_or(Format::Env),
     };
@@ -142,7 +151,7 @@ pub(super) fn find<'a>(path: &str, text: &Text, search: Search<'a>) -> Found<'a>
         Format::Dockerfile => found.in_dockerfile(text),
         Format::Script => found.in_script(text, true),
         Format::Python => found.in_python(&Module::parse(path, text.file_text().into()), text),
-        Format::Yaml | Format::Json => {}
+        Format::Yaml | Format::Json | Format::Other => {}
     }
     if format != Format::Python || found.fault.is_some() {
         found.account_for_mentions(text);

@@ -13,7 +13,7 @@ fn reads_pushes_and_rolls_back(version: &'static str) {
     let (clickhouse, airflow) = (ClickHouse::start(), Airflow::new(version));
     let native = |conn_type: &str, extra: serde_json::Value| {
         let (host, port) = ("127.0.0.1", clickhouse.native_port);
-        json!({"conn_type": conn_type, "host": host, "port": port, "login": "airflow", "password": "secret", "extra": extra})
+        json!({"conn_type": conn_type, "host": host, "port": port, "login": "airflow", "password": "secret", "extra": extra.to_string()})
     };
     let export = json!({
         "a_shop": {"conn_type": "mysql", "host": "db", "port": 3306},

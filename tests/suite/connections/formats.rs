@@ -74,7 +74,16 @@ fn real_airflow_queries_through_every_format(version: &'static str) {
     let repo = converted(|text| ports(text).join(&clickhouse.native_port.to_string()));
     let airflow = Airflow::new(version);
     let script = project_path("tests/connections/query_each.py");
-    let run = Run::of(airflow.python().current_dir(repo.path()).arg(script).arg("seen.json").args(IDS));
+    // Outside a task, Airflow 3 looks in its database only for a server process.
+    let run = Run::of(
+        airflow
+            .python()
+            .env("_AIRFLOW_PROCESS_CONTEXT", "server")
+            .current_dir(repo.path())
+            .arg(script)
+            .arg("seen.json")
+            .args(IDS),
+    );
     assert_eq!(run.code, 0, "{}{}", run.stdout, run.stderr);
     let seen: Value = serde_json::from_str(&repo.read("seen.json")).unwrap();
     for id in IDS {
@@ -133,6 +142,26 @@ fn a_port_and_the_tls_files_are_added_in_the_style_of_the_file() {
     }
 }
 
+/// `airflow connections import` fails on an empty mapping.
+#[test]
+fn an_extra_that_ends_up_empty_goes() {
+    let before = "wh:\n  conn_type: ftp\n  extra:\n    tcp_keepalive: true\n  port: 9000\n";
+    assert_eq!(switched("connections.yaml", before), "wh:\n  conn_type: clickhouse\n  port: 8123\n");
+}
+
+#[test]
+fn what_the_definition_cannot_settle_is_asked() {
+    for (uri, assumption) in [
+        ("ftp://h?secure=false", "connection-plain:wh"),
+        ("ftp://h:9000?secure=true", "connection-port:wh"),
+        ("ftp://h:${PORT:-9000}", "connection-port:wh"),
+        ("ftp://h:9000?alt_hosts=b", "connection-alt-hosts:wh"),
+    ] {
+        let repo = Repo::with(&[(".env", &format!("AIRFLOW_CONN_WH={uri}"))]);
+        assert_eq!(definition(&repo)["assumptions"][0]["id"], assumption, "{uri}");
+    }
+}
+
 #[test]
 fn definitions_are_found_inside_other_text() {
     for (path, text) in [
@@ -184,6 +213,7 @@ fn bad_input_gets_its_cause_and_no_write() {
         (".env", "AIRFLOW_CONN_WH=generic://h:9000?settings=none", "`settings` is not a JSON object"),
         ("compose.yml", "a: [\nAIRFLOW_CONN_WH: generic://h:9000\n", "the YAML is not valid near line"),
         ("connections.json", "{\"wh\": {\"conn_type\": \"generic\"", "the JSON is not valid near line 1"),
+        ("main.tf", "AIRFLOW_CONN_WH = \"ftp://h:9000\"", "cannot follow"),
         ("connections.yml", "a: &a {conn_type: ftp}\nwh:\n  <<: *a\n", "shared mapping"),
         ("a.py", "c = Connection(conn_id='wh', conn_type='ftp')\nc.set_extra(x)\n", "changed after it is built"),
     ] {
