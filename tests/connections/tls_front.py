@@ -68,7 +68,9 @@ def serve(file, wants_client_certificate=False, only_name=None):
         context.verify_mode = ssl.CERT_REQUIRED
         context.load_verify_locations(FOLDER / "ca.pem")
     if only_name:
-        context.sni_callback = lambda _, name, __: None if name == only_name else ssl.ALERT_DESCRIPTION_UNRECOGNIZED_NAME
+        context.sni_callback = lambda _, name, __: (
+            None if name == only_name else ssl.ALERT_DESCRIPTION_UNRECOGNIZED_NAME
+        )
     listener = socket.create_server(("127.0.0.1", 0))
 
     def accept():

@@ -55,9 +55,7 @@ fn reads_pushes_and_rolls_back(version: &'static str) {
     assert_eq!(airflow.stored("wh"), before);
 
     expect("push --id wh --yes", 0, "`wh` was switched");
-    let extra = r#"{"session_settings":{"max_threads":2},"compress":true}"#;
-    let mut after = airflow.stored("wh");
-    after[6] = after[6].as_str().unwrap().replace(' ', "").into();
+    let (after, extra) = (airflow.stored("wh"), json!({"session_settings": {"max_threads": 2}, "compress": true}));
     assert_eq!(after, json!(["clickhouse", "127.0.0.1", clickhouse.http_port, "airflow", "secret", before[5], extra]));
     let rollback = repo.path().join(".git/clickshift/connection-rollback.json");
     assert_eq!(rollback.metadata().unwrap().permissions().mode() & 0o777, 0o600);

@@ -95,7 +95,8 @@ impl Airflow {
     pub fn stored(&self, id: &str) -> serde_json::Value {
         let program = "import json, sqlite3, sys\n\
              query = 'SELECT conn_type, host, port, login, password, schema, extra FROM connection WHERE conn_id = ?'\n\
-             print(json.dumps(sqlite3.connect(sys.argv[1]).execute(query, sys.argv[2:]).fetchone()))";
+             *fields, extra = sqlite3.connect(sys.argv[1]).execute(query, sys.argv[2:]).fetchone()\n\
+             print(json.dumps([*fields, json.loads(extra)]))";
         Run::of(self.python().args(["-c", program]).arg(self.home.path().join("airflow.db")).arg(id)).json()
     }
 
