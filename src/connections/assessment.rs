@@ -166,6 +166,11 @@ impl Assessor<'_> {
         (definition.progress, definition.after) = (Progress::Pending, Some(after.clone()));
         definition.assumptions.clone_from(&assumptions);
         let Place::File { path, line } = definition.place.clone() else { return };
+        if !definition.site.is_variable && definition.site.anchor.is_none() {
+            definition
+                .notes
+                .push("a database that already has it keeps the old form until it is deleted or pushed".to_owned());
+        }
         let splices = definition.site.layout.edit(&case.before, &after);
         definition.splices = splices.clone().unwrap_or_default();
         let verdict = Verdict::assuming(Rewrite::splices(&path, definition.splices.clone()), assumptions);

@@ -102,9 +102,9 @@ impl Definition {
             _ => format!("{name} moves out of the extras"),
         };
         let dropped = self.dropped.iter().map(|(name, _)| format!("`{name}` is dropped"));
-        let changes: Vec<_> =
-            self.differences().into_iter().map(describe).chain(dropped).chain(self.notes.clone()).collect();
-        format!("connection `{id}`: {}", changes.join(", "))
+        let changes: Vec<_> = self.differences().into_iter().map(describe).chain(dropped).collect();
+        let notes: String = self.notes.iter().map(|note| format!("; {note}")).collect();
+        format!("connection `{id}`: {}{notes}", changes.join(", "))
     }
 
     pub(super) fn leave_unconfirmed(&mut self, reason: String) {

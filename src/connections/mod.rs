@@ -111,20 +111,10 @@ impl Scan {
     pub fn driver_users(&self) -> impl Iterator<Item = String> {
         self.neighbours.iter().filter(|neighbour| neighbour.tool.needs_driver()).map(|neighbour| neighbour.path.clone())
     }
-
-    /// Step 2. With no connection at all it is `Unknown`.
-    pub fn http_reachable(&self) -> Standing {
-        self.connections.iter().map(Connection::http_reachable).max().unwrap_or(Standing::Unknown)
-    }
-
-    /// Step 3. With no connection at all it is `Unknown`.
-    pub fn switched(&self) -> Standing {
-        self.connections.iter().map(Connection::switched).max().unwrap_or(Standing::Unknown)
-    }
 }
 
 impl Connection {
-    /// Definitions are often for different places, of which this machine may reach only one: one answer is enough.
+    /// Step 2. Definitions are often for different places, of which this machine may reach only one: one answer is enough.
     pub fn http_reachable(&self) -> Standing {
         match self.results.iter().any(|result| result.passed(live::Stage::Http)) {
             true => Standing::Done,
@@ -133,6 +123,7 @@ impl Connection {
         }
     }
 
+    /// Step 3.
     pub fn switched(&self) -> Standing {
         let in_airflow = self.results.iter().rev().find_map(|result| result.switched_in_airflow);
         let in_airflow = in_airflow.map(|switched| if switched { Standing::Done } else { Standing::Todo });

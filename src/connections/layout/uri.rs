@@ -42,7 +42,8 @@ impl Uri {
         if blanked[port..].starts_with("://") {
             return Err("its URI has a second scheme before the host");
         }
-        let has_stray_user = host == start && blanked[path..query].contains('@') || blanked[end..].contains('@');
+        let first_value = find(query, end, &['=']);
+        let has_stray_user = blanked[path..first_value].contains('@') || blanked[end..].contains('@');
         if has_stray_user || !blanked[port..path].bytes().skip(1).all(|byte| byte.is_ascii_digit()) {
             return Err("its URI has no valid port; a `/`, `?` or `#` in a password must be percent-encoded");
         }

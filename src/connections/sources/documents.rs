@@ -1,6 +1,6 @@
 //! Definitions in YAML and JSON: compose and Helm environments, exports, Astro's settings, and scripts in them.
 
-use super::{Found, PREFIX, Site, Whole};
+use super::{Found, PREFIX, Site, Whole, may_define};
 use crate::connections::layout::{ASTRO, CHART, Layout, Names, Record, STANDARD};
 use crate::formats::{Entry, Kind, Node, Style, Text, yaml};
 
@@ -49,7 +49,7 @@ impl Found<'_> {
 
     /// A scalar may be a script, or more YAML, as Helm's `extraEnv` is.
     fn in_embedded(&mut self, node: &Node) {
-        let Some(text) = node.scalar().filter(|text| text.contains(PREFIX) || text.contains("--conn-")) else { return };
+        let Some(text) = node.scalar().filter(|text| may_define(text)) else { return };
         let known = self.sites.len();
         self.nested(|found| found.in_script(text, false));
         if self.sites.len() == known && text.contains(": ") {
@@ -81,7 +81,7 @@ impl Found<'_> {
             Some(uri) if !has_fields && is_known => {
                 uri.scalar().map_or_else(|| Layout::Elsewhere("a Python expression".into()), Layout::of_value)
             }
-            _ if has(names[0]) || (has("<<") && is_known && self.search.is_export) => {
+            _ if has(names[0]) || ((has("<<") || has("host")) && is_known && self.search.is_export) => {
                 Layout::Record(Record { node: node.clone(), names })
             }
             _ => return false,

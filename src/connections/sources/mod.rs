@@ -59,7 +59,8 @@ pub(super) enum Format {
 
 impl Format {
     pub fn of(path: &str) -> Option<Self> {
-        let mut name = file_name(path);
+        let name = file_name(path).to_ascii_lowercase();
+        let mut name = &*name;
         for suffix in [".example", ".sample", ".template", ".tpl", ".tmpl", ".gotmpl", ".j2", ".dist"] {
             name = name.strip_suffix(suffix).unwrap_or(name);
         }
@@ -109,6 +110,18 @@ impl Search<'_> {
     }
 }
 
+/// Whether a text within a file is worth reading as a script.
+fn may_define(text: &str) -> bool {
+    text.contains(PREFIX) || text.contains("--conn-")
+}
+
+/// A file with no telling name may be an env file, in which `&` does not end a value as it does in a script.
+fn only_assigns(text: &str) -> bool {
+    let is_assignment = |line: &str| line.split_once('=').is_some_and(|(name, _)| !name.contains(char::is_whitespace));
+    !text.starts_with("#!")
+        && text.lines().all(|line| line.trim().is_empty() || line.starts_with('#') || is_assignment(line))
+}
+
 fn is_export(path: &str) -> bool {
     file_name(path).contains("conn")
 }
@@ -132,11 +145,17 @@ pub(super) fn find<'a>(path: &str, text: &Text, search: Search<'a>) -> Found<'a>
             Format::Json
         }
         None | Some(Format::Script) if search.is_export && !text.contains("--conn-") => Format::Env,
+        Some(Format::Script) if !file_name(path).contains('.') && only_assigns(text) => Format::Env,
         format => format.unwrap_or(Format::Env),
     };
     let is_export = search.is_export || is_export(path);
     let search = Search { is_export, ..search };
     let mut found = Found { search, sites: Vec::new(), variables: Vec::new(), fault: None, depth: 0 };
+    if text.contains('\r') && !text.contains('\n') {
+        found.fault = Some("its lines end in a carriage return alone".to_owned());
+        found.account_for_mentions(text);
+        return found;
+    }
     let documents = match format {
         Format::Yaml => yaml::parse(text),
         Format::Json => json::parse(text).map(|document| vec![document]),
@@ -214,7 +233,9 @@ impl Found<'_> {
             self.fault.clone().unwrap_or_else(|| "it is written in a way that clickshift cannot follow".into());
         let mut known: BTreeSet<_> = self.sites.iter().map(|site| site.name.to_ascii_uppercase()).collect();
         let mut report = |name: Text, is_variable| {
-            if !name.line_before().contains('#') && known.insert(name.to_ascii_uppercase()) {
+            if !name.line_before().rsplit('\r').next().is_some_and(|line| line.contains('#'))
+                && known.insert(name.to_ascii_uppercase())
+            {
                 let layout = Layout::Unreadable(reason.clone());
                 self.sites.push(Site { is_variable, ..Site::new(name, layout) });
             }

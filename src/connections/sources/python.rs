@@ -1,6 +1,6 @@
 //! Definitions in Python: `Connection(...)` and its like, dicts with the same keys, variables, and shell text.
 
-use super::{Found, PREFIX, Site};
+use super::{Found, PREFIX, Site, may_define};
 use crate::connections::layout::{Layout, Record, STANDARD};
 use crate::formats::{Decoder, Entry, Kind, Mapping, Node, Quoting, Style, Text};
 use crate::python::{self, Field, Kind as Syntax, Module};
@@ -19,10 +19,8 @@ impl Found<'_> {
                 {
                     self.in_command(reader.node(node).items(), Style::Arguments, &None);
                 }
-                Syntax::String | Syntax::ConcatenatedString if !node.parent().is_string() => {
-                    if node.text().contains(PREFIX) || node.text().contains("--conn-") {
-                        self.in_python_string(node, &reader);
-                    }
+                _ if node.is_string() && !node.parent().is_string() && may_define(node.text()) => {
+                    self.in_python_string(node, &reader)
                 }
                 _ => {}
             }

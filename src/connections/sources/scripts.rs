@@ -1,6 +1,6 @@
 //! Definitions in shell text: `airflow connections add`, assignments, and JSON posted to Airflow's API.
 
-use super::{Found, PREFIX, Whole};
+use super::{Found, Whole, may_define};
 use crate::connections::layout::{COMMAND_LINE, Layout, Record};
 use crate::formats::shell::{self, Command};
 use crate::formats::{Entry, Kind, Mapping, Node, Style, Text, json, references};
@@ -43,7 +43,7 @@ impl Found<'_> {
     }
 
     fn in_quoted(&mut self, text: &Text) {
-        if text.contains(PREFIX) || text.contains("--conn-") || text.contains("conn_type") {
+        if may_define(text) || text.contains("conn_type") {
             self.nested(|found| match json::parse(text) {
                 Ok(document) => found.in_node(&document, None, None),
                 Err(_) => found.in_script(text, false),

@@ -170,6 +170,8 @@ fn definitions_are_found_inside_other_text() {
         ("a.sh", "cat > .env <<EOF\nAIRFLOW_CONN_WH=ftp://h:9000\nEOF\n"),
         ("a.sh", "docker run -e AIRFLOW_CONN_WH=ftp://h:9000 image\n"),
         ("a.sh", "curl -d '{\"connection_id\": \"wh\", \"conn_type\": \"ftp\", \"port\": 9000}' $URL\n"),
+        ("config/production", "# ours\nAIRFLOW_CONN_WH=ftp://h:9000?a=1&b=2\n"),
+        ("COMPOSE.YML", "AIRFLOW_CONN_WH: ftp://h:9000\n"),
         ("Makefile", "setup:\n\t$(RUN) airflow connections add wh --conn-uri 'ftp://h:9000'\n"),
         ("Dockerfile", "FROM a\nENV AIRFLOW_CONN_WH ftp://h:9000\n"),
         ("Dockerfile", "FROM a\nRUN airflow connections add wh \\\n  # native\n  --conn-type ftp --conn-port 9000\n"),
@@ -196,6 +198,11 @@ fn definitions_are_found_inside_other_text() {
 }
 
 #[test]
+fn a_definition_without_a_type_gets_one() {
+    assert_eq!(switched("connections.yml", "wh:\n  host: h\n"), "wh:\n  host: h\n  conn_type: \"clickhouse\"\n");
+}
+
+#[test]
 fn an_id_may_be_a_constant_of_another_module() {
     let seed = "import names\nConnection(conn_id=names.WAREHOUSE, conn_type='ftp', port=9000)\n";
     let repo = Repo::with(&[("names.py", "WAREHOUSE = 'wh'\n"), ("seed.py", seed)]);
@@ -206,6 +213,9 @@ fn an_id_may_be_a_constant_of_another_module() {
 fn bad_input_gets_its_cause_and_no_write() {
     for (path, text, cause) in [
         (".env", "AIRFLOW_CONN_WH=generic://me:hun/ter2@h:9000", "must be percent-encoded"),
+        (".env", "AIRFLOW_CONN_WH=generic://me:12?hunter2@h:9000", "must be percent-encoded"),
+        (".env", "AIRFLOW_CONN_WH=generic://me:a@b/hunter2@h:9000", "must be percent-encoded"),
+        (".env", "# ours\rAIRFLOW_CONN_WH=generic://h:9000\r", "carriage return"),
         (".env", "AIRFLOW_CONN_WH=hunter2", "neither a URI nor a JSON object"),
         (".env", "\nAIRFLOW_CONN_WH='{\"password\": \"hunter2\",}'", "the JSON is not valid near line 2"),
         (".env", "AIRFLOW_CONN_WH=generic://h:9001", "9001 is not a default port"),
