@@ -8,6 +8,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import airflow
+import jinja2
 import pendulum
 from airflow.hooks.base import BaseHook
 
@@ -55,6 +56,22 @@ def answer_xcoms_from_context() -> None:
         return context["ti"].xcom_pull(self.operator.task_id, key=self.key)
 
     importlib.import_module(module).PlainXComArg.resolve = resolve
+
+
+def compile_plain_text_once() -> None:
+    """Airflow compiles every string as a template, the same connection id and database for task after task."""
+    compile_template = jinja2.Environment.compile
+    known: dict[tuple[Any, ...], Any] = {}
+
+    def compile_or_recall(self: Any, source: Any, *args: Any, **kwargs: Any) -> Any:
+        if args or kwargs or not isinstance(source, str) or "{" in source:
+            return compile_template(self, source, *args, **kwargs)
+        key = (type(self), self.lexer, source)
+        if key not in known:
+            known[key] = compile_template(self, source)
+        return known[key]
+
+    jinja2.Environment.compile = compile_or_recall  # type: ignore[method-assign]
 
 
 def _stamps(prefix: str, days: int) -> dict[str, str]:

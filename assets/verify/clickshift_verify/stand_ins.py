@@ -11,11 +11,17 @@ from .job import JOB, NotSupplied
 
 HOST_SUFFIX = ".stand-in.invalid"
 DATABASE = "(the connection's)"
+_connections: dict[str, Any] = {}
 
 
 class Backend(BaseSecretsBackend):
     # While a file loads, a default may stand in for a Variable. In a task it would hide what is really sent.
     task_is_running = False
+
+    def get_connection(self, conn_id: str, *args: Any, **kwargs: Any) -> Any:
+        if conn_id not in _connections:
+            _connections[conn_id] = super().get_connection(conn_id, *args, **kwargs)
+        return _connections[conn_id]
 
     def get_conn_value(self, conn_id: str, *_args: Any, **_kwargs: Any) -> str:
         fields = {"conn_type": "clickhouse", "login": "stand-in", "password": "stand-in", "schema": DATABASE}

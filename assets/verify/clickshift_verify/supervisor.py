@@ -30,10 +30,12 @@ def warm_up() -> None:
     """Does once what every worker would otherwise do for itself."""
     drivers.install()
     context.answer_xcoms_from_context()
+    context.compile_plain_text_once()
     importlib.import_module("airflow.providers.common.sql.operators.sql")
     BaseHook.get_connection("warm_up").get_hook()
     logging.disable()
     gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def fork(work: Callable[[], None]) -> int:
