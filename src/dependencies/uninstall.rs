@@ -166,8 +166,8 @@ fn mentions(manifest: &Manifest) -> Vec<Use> {
         let is_module = name.contains('_') && after.starts_with('.');
         let before = &text[splice::line_start(text, at)..at];
         let is_comment = before.trim_start().starts_with(['#', ';']) || before.contains(" #");
-        !(before.ends_with(is_name) || after.starts_with(is_name) || is_module || is_comment)
-            && !manifest.items().any(|item| item.requirement.name == PLUGIN && item.span.contains(&at))
+        let is_read = manifest.items().any(|item| item.requirement.name == PLUGIN && item.span.contains(&at));
+        !(before.ends_with(is_name) || after.starts_with(is_name) || is_module || is_comment || is_read)
     };
     let mut uses: Vec<_> = memmem::find_iter(&folded, PLUGIN)
         .filter(is_unexplained)
