@@ -15,7 +15,10 @@ pub fn quoted(text: &str, near: Node) -> String {
         // Before Python 3.12 an f-string cannot hold its own quote.
         Some(opening) if opening.text().ends_with('"') => '\'',
         Some(_) => '"',
-        None => near.and_descendants().chain(near.module.root().and_descendants()).find_map(short_quote).unwrap_or('"'),
+        None => {
+            let lead = |within: Node| within.and_descendants().filter_map(short_quote).take(50).map(|quote| if quote == '"' { 1 } else { -1 }).sum::<i32>();
+            if (lead(near), lead(near.module.root())) < (0, 0) { '\'' } else { '"' }
+        }
     };
     let escape = |character: char| match character {
         '\\' => "\\\\".to_owned(),
@@ -70,10 +73,10 @@ impl<'a> CallEdit<'a> {
         match self.list.kind() {
             Kind::Dict => format!("{}: {value}", quoted(name, self.list)),
             _ => {
-                let spaced = self.items.iter().any(|item| {
-                    item.is(Kind::Keyword) && item.text()[item.text_of(Field::Name).len()..].starts_with(" = ")
-                });
-                format!("{name}{}{value}", if spaced { " = " } else { "=" })
+                let keywords = || self.items.iter().filter(|item| item.is(Kind::Keyword));
+let is_spaced = |item: &&Node| item.text()[item.text_of(Field::Name).len()..].starts_with(" = ");
+let spaced = keywords().filter(is_spaced).count() * 2 > keywords().count();
+format!("{name}{}{value}", if spaced { " = " } else { "=" })
             }
         }
     }

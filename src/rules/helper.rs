@@ -89,7 +89,9 @@ impl Home {
         let settled = configured
             .map(|folder| if folder == "." { "" } else { folder }.to_owned())
             .or_else(|| existing.first().filter(|_| existing.len() == 1).cloned());
-        // DAG files at the top, or imports that start there, show that the repository is itself the DAGs folder.
+        // Imports that start at the top show that it is the DAGs folder. DAG files at the top do not, in a
+        // repository: that may be cloned into a folder below it.
+        let is_clone = workspace.root().join(".git").exists();
         let imports_from_root = |path: &&str| {
             let mut imports = program.module(path).into_iter().flat_map(Module::imports);
             imports.any(|import| {
@@ -100,7 +102,7 @@ impl Home {
         };
         let root_is_on_path = workspace.root().ends_with("dags")
             || workspace.contains(".airflowignore")
-            || dags.is_empty() && users.iter().any(|path| !path.contains('/') || imports_from_root(path));
+            || dags.is_empty() && users.iter().any(|path| !is_clone && !path.contains('/') || imports_from_root(path));
         Self {
             settled,
             plugins: users.iter().filter_map(|path| named(path, "plugins")).collect(),

@@ -55,7 +55,7 @@ impl<'a> Statement<'a> {
 
     /// `schema` is asked only if the text alone does not tell.
     pub fn values<'s>(&self, schema: &dyn Fn() -> &'s Schema) -> Values {
-        if self.opens_with("EXISTS") {
+        if ["EXISTS", "DESCRIBE", "DESC", "SHOW"].iter().any(|word| self.opens_with(word)) && !self.has_words(&["PROCESSLIST"]) {
             return Values::Same;
         }
         let Some((columns, rest)) = self.select_list() else { return Values::MayDiffer };
@@ -105,6 +105,10 @@ fn expression_values(expression: &[Token], of_column: &dyn Fn(&str) -> Values) -
         [only] if only.has_gap() => Values::MayDiffer,
         [only] if only.class == Class::String || only.text.starts_with(|c: char| c.is_ascii_digit()) => Values::Same,
         [only] => of_column(only.name().unwrap_or(only.text)),
+        [open, select, inner @ .., _] if select.is("SELECT") && bracketed(expression).is_some_and(|(_, rest)| rest.is_empty()) => {
+            let column = inner.split(|token| token.depth == open.depth + 1 && token.is("FROM")).next();
+            expression_values(column.unwrap_or(inner), &|_| Values::MayDiffer)
+        }
         [function, call @ ..] => match bracketed(call) {
             Some((_, [])) if function.is_any(&COUNTS) || function.is("toDate") => Values::Same,
             Some((_, []))

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::tokens::{Class, Token, bracketed, split_list, table_name, tokenize};
-use super::{GAP, PLAIN_GAP};
+use super::GAP;
 
 const QUERIES: [&str; 8] = ["SELECT", "WITH", "SHOW", "DESCRIBE", "DESC", "EXISTS", "EXPLAIN", "FROM"];
 /// Words after which a gap can only be a name.
-const BEFORE_NAME: [&str; 14] = [
+const BEFORE_NAME: [&str; 13] = [
     "FROM",
     "INTO",
     "TABLE",
@@ -20,7 +20,7 @@ const BEFORE_NAME: [&str; 14] = [
     "CLUSTER",
     "COLUMN",
     "TO",
-    "AS",
+    
     ".",
 ];
 
@@ -78,21 +78,12 @@ impl<'a> Statement<'a> {
     pub fn may_hold_data(&self) -> bool {
         self.tokens.iter().enumerate().filter(|(_, token)| token.text.contains(GAP)).any(|(index, token)| {
             let follows_keyword =
-                index > 0 && self.tokens[index - 1].is_any(&BEFORE_NAME) && !self.tokens[index - 1].is("AS");
+                index > 0 && self.tokens[index - 1].is_any(&BEFORE_NAME);
             let is_qualifier = self.tokens.get(index + 1).is_some_and(|next| next.is("."));
-            let is_part_of_word = token.text.contains(|c| c != GAP && c != PLAIN_GAP);
+            let is_part_of_name = token.text.contains('_');
             token.class == Class::String
-                || token.class == Class::Word && !(follows_keyword || is_qualifier || is_part_of_word)
+                || token.class == Class::Word && !(follows_keyword || is_qualifier || is_part_of_name)
         })
-    }
-
-    pub fn has_placeholders(&self) -> bool {
-        self.text.contains("%(")
-    }
-
-    /// Whether it has a `{name:Type}` outside strings.
-    pub fn has_server_placeholders(&self) -> bool {
-        self.tokens.windows(3).any(|run| run[0].is("{") && run[1].class == Class::Word && run[2].is(":"))
     }
 
     /// The `FORMAT name` of a query, with the space before it.

@@ -1,0 +1,1 @@
+from airflow_clickhouse_plugin.hooks.clickhouse import ClickHouseHook

@@ -1,0 +1,1 @@
+SELECT '{{ ds }} 100%%' FORMAT CSV;
