@@ -16,7 +16,14 @@ pub fn quoted(text: &str, near: Node) -> String {
         Some(opening) if opening.text().ends_with('"') => '\'',
         Some(_) => '"',
         None => {
-            let lead = |within: Node| within.and_descendants().filter_map(short_quote).take(50).map(|quote| if quote == '"' { 1 } else { -1 }).sum::<i32>();
+            let lead = |within: Node| {
+                within
+                    .and_descendants()
+                    .filter_map(short_quote)
+                    .take(50)
+                    .map(|quote| if quote == '"' { 1 } else { -1 })
+                    .sum::<i32>()
+            };
             if (lead(near), lead(near.module.root())) < (0, 0) { '\'' } else { '"' }
         }
     };
@@ -74,9 +81,9 @@ impl<'a> CallEdit<'a> {
             Kind::Dict => format!("{}: {value}", quoted(name, self.list)),
             _ => {
                 let keywords = || self.items.iter().filter(|item| item.is(Kind::Keyword));
-let is_spaced = |item: &&Node| item.text()[item.text_of(Field::Name).len()..].starts_with(" = ");
-let spaced = keywords().filter(is_spaced).count() * 2 > keywords().count();
-format!("{name}{}{value}", if spaced { " = " } else { "=" })
+                let is_spaced = |item: &&Node| item.text()[item.text_of(Field::Name).len()..].starts_with(" = ");
+                let spaced = keywords().filter(is_spaced).count() * 2 > keywords().count();
+                format!("{name}{}{value}", if spaced { " = " } else { "=" })
             }
         }
     }
@@ -108,9 +115,9 @@ format!("{name}{}{value}", if spaced { " = " } else { "=" })
                 (None, None) => self.splices.push(Splice::insert(self.list.start() + 1, texts.join(", "))),
             }
         }
-        for item in self.removed.clone() {
-            self.delete(item, &kept);
-        }
+        let runs = self.items.split(|item| kept.contains(item)).filter(|run| !run.is_empty());
+        let deletions: Vec<_> = runs.map(|run| self.deletion(run)).collect();
+        self.splices.extend(deletions);
         self.splices
     }
 
@@ -169,37 +176,39 @@ format!("{name}{}{value}", if spaced { " = " } else { "=" })
         }
     }
 
-    fn delete(&mut self, item: Node<'a>, kept: &[Node<'a>]) {
-        let (text, module) = (self.text(), self.list.module);
-        let end = self.comma_end(item).filter(|&end| !text[item.end()..end].contains('\n'));
-        let blank_after = |at: usize| at + text[at..].len() - text[at..].trim_start_matches([' ', '\t']).len();
-        let own_line = self.line_break(item).and(self.free_line_end(end.unwrap_or(item.end())));
-        let is_followed = kept.iter().any(|next| next.start() > item.start());
-        let previous = self.items.iter().rfind(|previous| previous.start() < item.start());
-        let range: Range<usize> = match (own_line, end, previous) {
-            (Some(line_end), ..) if end.is_some() || self.comma_end(item).is_none() => {
-                let rest = blank_after(end.unwrap_or(item.end()));
-                if rest < line_end {
-                    item.start()..rest
-                } else {
-                    splice::line_start(text, item.start())..splice::next_line_start(text, line_end)
-                }
-            }
-            (_, _, Some(previous))
-                if !is_followed && !text[previous.end()..item.start()].contains('\n') && !kept.is_empty() =>
-            {
-                previous.end()..item.end()
-            }
-            (_, Some(end), _) if self.free_line_end(end).is_some() && self.line_break(item).is_none() => {
-                text[..item.start()].trim_end_matches(' ').len()..end
-            }
-            _ => item.start()..self.comma_end(item).map_or(item.end(), blank_after),
+    /// Deletes neighbouring items and one comma for each. The comments between and after them stay.
+    fn deletion(&self, run: &[Node<'a>]) -> Splice {
+        let (text, first, last) = (self.text(), run[0], run[run.len() - 1]);
+        let previous = self.items.iter().rfind(|item| item.start() < first.start());
+        let next = self.items.iter().find(|item| item.start() > last.start());
+        let end = self.comma_end(last).unwrap_or(last.end());
+        let continues_line = |previous: &&Node| {
+            let between = &text[previous.end()..first.start()];
+            !between.contains('\n') || between.contains('\\') && !between.contains('#')
         };
-        let line_break = format!("{}{}", splice::newline(text), splice::indentation(text, item.start()));
-        let comments = module
+        let range: Range<usize> = match (previous.filter(continues_line), next, self.free_line_end(end)) {
+            (Some(previous), None, _) => previous.end()..last.end(),
+            (_, _, Some(line_end)) if self.line_break(first).is_some() => match text[end..line_end].find('#') {
+                Some(comment) => first.start()..end + comment,
+                None => splice::line_start(text, first.start())..splice::next_line_start(text, line_end),
+            },
+            (_, Some(next), None) => first.start()..next.start(),
+            _ if self.line_break(first).is_some() => first.start()..end,
+            _ => text[..first.start()].trim_end_matches(' ').len()..end,
+        };
+        let (indentation, newline) = (splice::indentation(text, first.start()), splice::newline(text));
+        let is_whole_lines = range.start < first.start() && text[range.clone()].ends_with('\n');
+        // A comment inside an item goes wherever its value has moved to.
+        let comments = self
+            .list
+            .module
             .comments_in(range.clone())
             .iter()
-            .map(|comment| format!("{}{line_break}", text[comment.clone()].trim_end()));
-        self.splices.push(Splice::replace(range, comments.collect::<String>()));
+            .filter(|comment| !run.iter().any(|item| item.range().contains(&comment.start)));
+        let keep = |comment: &Range<usize>| match text[comment.clone()].trim_end() {
+            comment if is_whole_lines => format!("{indentation}{comment}{newline}"),
+            comment => format!("{comment}{newline}{indentation}"),
+        };
+        Splice::replace(range, comments.map(keep).collect::<String>())
     }
 }

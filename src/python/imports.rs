@@ -57,8 +57,6 @@ impl<'a> Import<'a> {
 impl Module {
     /// Every import, wherever it stands.
     pub fn imports(&self) -> impl Iterator<Item = Import<'_>> {
-        let statements =
-            self.root().and_descendants().filter(|node| matches!(node.kind(), Kind::Import | Kind::ImportFrom));
-        statements.flat_map(Import::of_statement)
+        self.import_statements().flat_map(Import::of_statement)
     }
 }

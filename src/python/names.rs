@@ -10,6 +10,7 @@ use super::syntax::{Field, Kind, Module, Node};
 pub(super) struct Names {
     by_spelling: FxHashMap<Box<str>, Spelling>,
     wildcards: Vec<u32>,
+    import_statements: Vec<u32>,
 }
 
 #[derive(Default)]
@@ -23,6 +24,7 @@ struct Links {
     bindings_of: FxHashMap<u32, Vec<u32>>,
     reads_of: FxHashMap<u32, Vec<u32>>,
     by_scope: FxHashMap<u32, Vec<u32>>,
+    free_reads: Vec<u32>,
 }
 
 impl Names {
@@ -31,6 +33,7 @@ impl Names {
         for node in module.root().and_descendants() {
             match (node.kind(), node.text()) {
                 (Kind::Wildcard, _) => names.wildcards.push(node.index),
+                (Kind::Import | Kind::ImportFrom, _) => names.import_statements.push(node.index),
                 (Kind::Identifier, text) => match names.by_spelling.get_mut(text) {
                     Some(spelling) => spelling.identifiers.push(node.index),
                     None => names.by_spelling.entry(text.into()).or_default().identifiers.push(node.index),
@@ -55,7 +58,11 @@ impl Module {
 
     /// The reads of `name` that nothing in this module binds.
     pub fn free_reads(&self, name: &str) -> impl Iterator<Item = Node<'_>> + use<'_> {
-        self.identifiers(name).filter(|node| node.is_read() && node.bindings().is_empty())
+        self.nodes_of(self.links(name).map(|links| &links.free_reads))
+    }
+
+    pub(super) fn import_statements(&self) -> impl Iterator<Item = Node<'_>> {
+        self.nodes_of(Some(&self.names.import_statements))
     }
 
     fn nodes_of<'a>(&'a self, indexes: Option<&'a Vec<u32>>) -> impl Iterator<Item = Node<'a>> {
@@ -182,8 +189,13 @@ fn link(module: &Module, name: &str) -> Links {
         links.by_scope.entry(borrowed.get(&scope).unwrap_or(&scope).index).or_default().push(binding.index);
     }
     for read in module.identifiers(name).filter(|node| node.is_read()) {
-        let owner = read.visible_scopes().find_map(|scope| Some((scope, links.by_scope.get(&scope.index)?)));
-        let Some((scope, bindings)) = owner else { continue };
+        let mut owners = read.visible_scopes().filter_map(|scope| Some((scope, links.by_scope.get(&scope.index)?)));
+        // Until a class body has bound a name, it sees the outer one.
+        let owner = owners.find(|(scope, bindings)| !scope.is(Kind::Class) || !reaching(read, bindings).is_empty());
+        let Some((scope, bindings)) = owner else {
+            links.free_reads.push(read.index);
+            continue;
+        };
         let runs_in_order = borrowed.is_empty()
             && scope == read.scope()
             && scope.get(Field::Body).is_none_or(|body| body.is(Kind::Block));

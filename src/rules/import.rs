@@ -22,12 +22,23 @@ fn names_plugin(dotted: &str) -> bool {
 /// The names in its own module that need `import`.
 pub fn local_references<'a>(import: &Import<'a>) -> Vec<Node<'a>> {
     if import.name != Some("*") {
-        return import.binding.reads();
+        let mut references = import.binding.reads();
+        references.extend(quoted_annotations(import.binding));
+        return references;
     }
     let module: &Module = import.binding.module;
     let is_exported = |node: &Node| Symbol::named(&format!("{}.{}", import.module, node.text())).is_some();
     let names = module.root().and_descendants().filter(|node| node.is(Kind::Identifier) && node.is_read());
     names.filter(|name| is_exported(name) && name.bindings().is_empty()).collect()
+}
+
+/// Annotations such as `hook: "ClickHouseHook"`, which Python never evaluates.
+fn quoted_annotations(binding: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    let (module, name) = (binding.module, binding.text());
+    let nodes = module.text.match_indices(name).map(|(at, _)| module.node_at(at));
+    let is_whole_word =
+        move |content: &Node| content.text().split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
+    nodes.filter(|node| node.is(Kind::StringContent) && node.enclosing(Kind::Type).is_some()).filter(is_whole_word)
 }
 
 fn follow<'a>(context: &Context<'a>, import: &Import<'a>) {
@@ -46,6 +57,8 @@ fn follow<'a>(context: &Context<'a>, import: &Import<'a>) {
     for &reference in &references {
         let attributes = std::iter::successors(Some(reference), |node| node.member().map(|(_, attribute)| attribute));
         let symbol = attributes.into_iter().find_map(|node| Some((node, plugin::symbol_at(flow, node)?)));
+        let is_quoted_hook = reference.is(Kind::StringContent) && binding.text() == plugin::HOOK;
+        let symbol = symbol.or_else(|| Some((reference, Symbol::named(&import.target()).filter(|_| is_quoted_hook)?)));
         // The provider's hook has the same name as the plugin's, so the two cannot share a file.
         let ties: &[Node] =
             if is_all_or_nothing || matches!(symbol, Some((_, Symbol::Hook(_)))) { &[binding] } else { &[] };

@@ -3,6 +3,7 @@
 use super::tokens::{Class, Token, bracketed, split_list, table_name};
 use super::{Schema, Statement};
 
+const MAX_NESTING: usize = 8;
 const COUNTS: [&str; 7] = ["count", "countIf", "countDistinct", "uniq", "uniqExact", "uniqIf", "uniqExactIf"];
 /// Aggregates that give a value of their argument's kind.
 const PICKS: [&str; 6] = ["min", "max", "sum", "any", "avg", "anyLast"];
@@ -55,7 +56,9 @@ impl<'a> Statement<'a> {
 
     /// `schema` is asked only if the text alone does not tell.
     pub fn values<'s>(&self, schema: &dyn Fn() -> &'s Schema) -> Values {
-        if ["EXISTS", "DESCRIBE", "DESC", "SHOW"].iter().any(|word| self.opens_with(word)) && !self.has_words(&["PROCESSLIST"]) {
+        if ["EXISTS", "DESCRIBE", "DESC", "SHOW"].iter().any(|word| self.opens_with(word))
+            && !self.has_words(&["PROCESSLIST"])
+        {
             return Values::Same;
         }
         let Some((columns, rest)) = self.select_list() else { return Values::MayDiffer };
@@ -102,10 +105,13 @@ fn expression_values(expression: &[Token], of_column: &dyn Fn(&str) -> Values) -
         return Values::Same;
     }
     match expression {
+        _ if depth > MAX_NESTING => Values::MayDiffer,
         [only] if only.has_gap() => Values::MayDiffer,
         [only] if only.class == Class::String || only.text.starts_with(|c: char| c.is_ascii_digit()) => Values::Same,
         [only] => of_column(only.name().unwrap_or(only.text)),
-        [open, select, inner @ .., _] if select.is("SELECT") && bracketed(expression).is_some_and(|(_, rest)| rest.is_empty()) => {
+        [open, select, inner @ .., _]
+            if select.is("SELECT") && bracketed(expression).is_some_and(|(_, rest)| rest.is_empty()) =>
+        {
             let column = inner.split(|token| token.depth == open.depth + 1 && token.is("FROM")).next();
             expression_values(column.unwrap_or(inner), &|_| Values::MayDiffer)
         }

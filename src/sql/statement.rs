@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::tokens::{Class, Token, bracketed, split_list, table_name, tokenize};
 use super::GAP;
+use super::tokens::{Class, Token, bracketed, split_list, table_name, tokenize};
 
 const QUERIES: [&str; 8] = ["SELECT", "WITH", "SHOW", "DESCRIBE", "DESC", "EXISTS", "EXPLAIN", "FROM"];
 /// Words after which a gap can only be a name.
@@ -20,7 +20,6 @@ const BEFORE_NAME: [&str; 13] = [
     "CLUSTER",
     "COLUMN",
     "TO",
-    
     ".",
 ];
 
@@ -77,8 +76,7 @@ impl<'a> Statement<'a> {
     /// Whether a gap stands where data can, and so may bring `%%` with it.
     pub fn may_hold_data(&self) -> bool {
         self.tokens.iter().enumerate().filter(|(_, token)| token.text.contains(GAP)).any(|(index, token)| {
-            let follows_keyword =
-                index > 0 && self.tokens[index - 1].is_any(&BEFORE_NAME);
+            let follows_keyword = index > 0 && self.tokens[index - 1].is_any(&BEFORE_NAME);
             let is_qualifier = self.tokens.get(index + 1).is_some_and(|next| next.is("."));
             let is_part_of_name = token.text.contains('_');
             token.class == Class::String

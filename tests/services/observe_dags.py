@@ -67,7 +67,7 @@ def add_legacy_modules() -> None:
     """The modules of plugin 0.11 have other names than those of 1.x, so one package can hold both."""
     for group in "hooks", "operators", "sensors":
         package = importlib.import_module(f"airflow_clickhouse_plugin.{group}")
-        package.__path__.append(str(Path(sys.prefix, "plugin-0.11/airflow_clickhouse_plugin", group)))
+        package.__path__ = [*package.__path__, f"{sys.prefix}/plugin-0.11/airflow_clickhouse_plugin/{group}"]
     # Airflow 3 has dropped this decorator, which did nothing in Airflow 2.
     decorators = importlib.import_module("airflow.utils.decorators")
     vars(decorators).setdefault("apply_defaults", lambda function: function)

@@ -4,6 +4,7 @@ mod connections;
 mod dependencies;
 mod git;
 mod migration;
+mod rules;
 mod support;
 mod tui;
 mod verify;

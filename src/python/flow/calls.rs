@@ -201,7 +201,7 @@ impl<'a> Flow<'a> {
             named
         });
         let mut entries = Entries::any_of(collected.collect());
-        entries.is_open |= !callers.escapes.is_empty();
+        entries.is_open |= callers.invocations.is_empty() || !callers.escapes.is_empty();
         entries
     }
 

@@ -107,8 +107,8 @@ impl<'a> Flow<'a> {
             ["cache", "staticmethod", "classmethod"].iter().any(|word| decorator.text().contains(word))
         };
         let callers = self.callers(function);
-        // With no caller in sight, a method may be called by Airflow, as `execute` is.
-        let is_called_elsewhere = callers.invocations.is_empty() && function.scope().is(Kind::Class);
+        // With no caller in sight, it may be called by Airflow, by name from a YAML file, or from another repository.
+        let is_called_elsewhere = callers.invocations.is_empty();
         let is_followed =
             callers.escapes.is_empty() && !is_called_elsewhere && function.decorators().all(is_transparent);
         let calls = callers.invocations.iter().map(|invocation| invocation.is_direct().then_some(invocation.call));

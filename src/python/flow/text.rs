@@ -9,6 +9,8 @@ use crate::sql::{GAP, PLAIN_GAP};
 
 /// With more alternatives than this, a part becomes a gap.
 const MAX_ALTERNATIVES: usize = 32;
+/// With more than this, the whole text does.
+const MAX_TEXTS: usize = 256;
 const MAX_PART_BYTES: usize = 1 << 20;
 /// Calls that give numbers and dates.
 const PLAIN_CALLS: [&str; 14] = [
@@ -54,7 +56,7 @@ fn gap<'a>() -> Texts<'a> {
 /// Each of `heads` followed by each of `tails`.
 fn append<'a>(heads: &mut Texts<'a>, tails: &[Text<'a>]) {
     let is_too_much = tails.len() > 1 && heads.len() * tails.len() > MAX_ALTERNATIVES
-        || tails.iter().any(|tail| tail.content.len() > MAX_PART_BYTES);
+        || tails.iter().any(|tail| tail.content.len() + tail.literals.len() > MAX_PART_BYTES);
     if is_too_much {
         let is_plain = tails.iter().all(|tail| !tail.content.contains([GAP, '%', ' ', '{']));
         return append(heads, &[Text::of(if is_plain { PLAIN_GAP } else { GAP })]);
@@ -88,7 +90,9 @@ impl<'a> Flow<'a> {
 
     pub fn texts_of(&self, origin: &Value<'a>) -> Rc<Texts<'a>> {
         match origin.made() {
-            Some(made) => self.remember(&self.texts, made, gap, || self.built_text(made).unwrap_or_else(gap)),
+            Some(made) => self.remember(&self.texts, made, gap, || {
+                self.built_text(made).filter(|texts| (1..=MAX_TEXTS).contains(&texts.len())).unwrap_or_else(gap)
+            }),
             None => Rc::new(gap()),
         }
     }
@@ -121,7 +125,20 @@ impl<'a> Flow<'a> {
         let is_number = |node| self.origins(node).iter().any(|origin| origin.made().is_some_and(Node::is_number));
         match operation.text_of(Field::Operator).trim_end_matches('=') {
             "+" if !is_number(left) && !is_number(right) => {
-                let mut texts = self.texts(left);
+                // What a loop has added in earlier rounds is a gap, so that the start of the text stays known.
+                let is_looped = |origin: &&Value| {
+                    origin.made().is_some_and(|made| {
+                        made.is(Kind::AugmentedAssignment)
+                            && made.scope() == operation.scope()
+                            && made.start() >= operation.start()
+                    })
+                };
+                let origins = self.origins(left);
+                let (looped, earlier): (Vec<_>, Vec<_>) = origins.iter().partition(is_looped);
+                let mut texts: Texts = earlier.into_iter().flat_map(|origin| self.texts_of(origin).to_vec()).collect();
+                if !looped.is_empty() {
+                    append(&mut texts, &gap());
+                }
                 append(&mut texts, &self.texts(right));
                 Some(texts)
             }

@@ -40,6 +40,11 @@ pub fn at_reference<'a>(context: &Context<'a>, reference: Node<'a>, kind: Hook, 
 }
 
 fn rename_class<'a>(draft: &mut Draft<'a, '_>, reference: Node<'a>) {
+    if reference.is(Kind::StringContent) {
+        draft.import(reference, PROVIDER_HOOKS, HOOK);
+        let imports = reference.visible(HOOK).into_iter().filter_map(Import::binding);
+        return imports.for_each(|import| draft.release_import(&import, reference));
+    }
     let has_alias =
         reference.bindings().into_iter().filter_map(Import::binding).any(|import| import.item.is(Kind::AliasedImport));
     let name = if has_alias {

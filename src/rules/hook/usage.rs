@@ -13,6 +13,18 @@ pub fn follow<'a>(context: &Context<'a>, source: Node<'a>, kind: Hook, anchor: N
         match node.member().filter(|_| !is_wrapped) {
             Some((name, attribute)) => member(context, node, name, attribute, kind, anchor),
             None if !is_wrapped && is_only_looked_at(node) => {}
+            None if let Some(name) = unused_factory(context, node) => {
+                context.report(node, rule!("hook"), &[anchor], |draft| {
+                    draft.assume(
+                        format!("no-outside-callers:{}:{name}", node.module.path),
+                        format!(
+                            "Nothing in this repository calls `{name}` in {}. Is it unused elsewhere too?",
+                            node.module.path
+                        ),
+                    );
+                    Ok(format!("`{name}` will return the provider's object, which has no `execute`"))
+                })
+            }
             None => match node
                 .enclosing(Kind::Call)
                 .filter(|call| context.flow.external_callee(*call).as_deref() == Some("contextlib.closing"))
@@ -22,6 +34,13 @@ pub fn follow<'a>(context: &Context<'a>, source: Node<'a>, kind: Hook, anchor: N
             },
         }
     }
+}
+
+/// The name of the function that returns `node`, if nothing refers to that function.
+fn unused_factory<'a>(context: &Context<'a>, node: Node<'a>) -> Option<&'a str> {
+    let function = Some(node.scope())
+        .filter(|function| node.parent().is(Kind::Return) && function.decorators().next().is_none())?;
+    context.flow.sinks(function).is_empty().then(|| function.text_of(Field::Name))
 }
 
 fn is_only_looked_at(node: Node) -> bool {
@@ -104,11 +123,10 @@ fn kind_made<'a>(context: &Context<'a>, made: Node<'a>) -> Option<Hook> {
     match (plugin::symbol_at(&context.flow, callee), made.method()) {
         (Some(Symbol::Hook(kind)), _) => Some(kind),
         (_, Some((owner, "get_conn"))) => {
-            let is_ours = |origin: &Value<'a>| {
-                origin
-                    .made()
-                    .is_none_or(|hook| hook.is(Kind::None) || hook != made && kind_made(context, hook).is_some())
+            let is_hook = |hook: Node<'a>| {
+                hook.get(Field::Function).is_some_and(|class| plugin::symbol_at(&context.flow, class).is_some())
             };
+            let is_ours = |origin: &Value<'a>| origin.made().is_none_or(|hook| hook.is(Kind::None) || is_hook(hook));
             context.flow.origins(owner).iter().all(is_ours).then_some(Hook::Client)
         }
         _ if callee.text().ends_with("closing") => Some(Hook::Client),

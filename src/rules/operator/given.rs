@@ -285,7 +285,7 @@ impl<'a> Given<'a> {
         Ok(())
     }
 
-    pub fn finish(self, draft: &mut Draft<'a, '_>) -> Outcome<()> {
+    pub fn finish(self, draft: &mut Draft<'a, '_>) {
         if let Some(parameters) = self
             .forwarder(draft)
             .and_then(|function| function.get(Field::Parameters))
@@ -296,7 +296,6 @@ impl<'a> Given<'a> {
             draft.splice(parameters, edit.finish());
         }
         self.edits.into_iter().for_each(|(list, edit)| draft.splice(list, edit.finish()));
-        Ok(())
     }
 }
 

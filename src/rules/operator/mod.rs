@@ -14,7 +14,7 @@ mod wrapper;
 pub use readers::Pulls;
 
 use super::context::Context;
-use super::draft::{Draft, Outcome};
+use super::draft::{Draft, Outcome, manual};
 use super::import;
 use super::plugin::{EXECUTE_QUERY, Operator, SQL_OPERATORS, SQL_SENSORS};
 use crate::python::{Field, Kind, Node};
@@ -77,10 +77,30 @@ fn report<'a>(context: &Context<'a>, construction: &Construction<'a>, ties: &[No
     let is_sensor = matches!(construction.kind, Operator::Sensor | Operator::LegacySensor | Operator::WrapperSensor);
     context.report(construction.call, if is_sensor { rule!("sensor") } else { rule!("operator") }, ties, |draft| {
         let mut given = Given::read(draft, construction)?;
+        check_later_use(draft, construction)?;
         let message = decide(draft, construction, &mut given)?;
-        given.finish(draft)?;
+        given.finish(draft);
         Ok(message)
     });
+}
+
+/// Code that reaches into a built task relies on attributes that the new class lacks or ignores.
+fn check_later_use<'a>(draft: &Draft<'a, '_>, construction: &Construction<'a>) -> Outcome<()> {
+    let sinks = construction.tasks.iter().flat_map(|&task| draft.context.flow.sinks(task).to_vec());
+    match sinks
+        .filter_map(|sink| sink.node.member())
+        .find(|(name, _)| subclass::is_plugins_own(name) || *name == "database")
+    {
+        Some((name, attribute)) => manual(
+            format!(
+                "{}:{} uses the task's `{name}`, which the new class lacks or ignores",
+                attribute.module.path,
+                attribute.line()
+            ),
+            "Pass the value when the task is built, and keep it in a variable if it is needed again; then scan again.",
+        ),
+        None => Ok(()),
+    }
 }
 
 fn decide<'a>(draft: &mut Draft<'a, '_>, construction: &Construction<'a>, given: &mut Given<'a>) -> Outcome {

@@ -25,9 +25,8 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, construction: &Construction<'a>, g
     }
     let pushes = given.values("do_xcom_push").is_empty() || given.has("do_xcom_push");
     let reader = readers::find(draft, construction, given);
-    // A task that ends in a query exists for its result, even if the reader is outside the repository.
-    let is_read =
-        pushes && (reader.is_some() || sent.script.last().any(|statement| statement.action() == Action::Query));
+    // A task with a query exists for its result, even if the reader is outside the repository.
+    let is_read = pushes && (reader.is_some() || sent.script.any(|statement| statement.action() == Action::Query));
     let settings = Settings::of(draft, &given.values("settings"));
     if sent.payload.may_be_rows() {
         draft.rule = rule!("operator-insert");
@@ -49,6 +48,9 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, construction: &Construction<'a>, g
         _ if sent.script.any(|statement| statement.opens_with("USE")) => Some("`USE` does not last over HTTP"),
         _ if sent.script.may_be(Form::Iterable) && !sent.script.is_opaque() => {
             Some("its list of statements may be empty")
+        }
+        _ if is_read && sent.script.form() == Form::Unknown => {
+            Some("its result is read, and its SQL may be one statement or several")
         }
         _ if has_template_like_value(draft, construction, given) => {
             Some("one of its values would be taken for a template")
@@ -73,10 +75,8 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, construction: &Construction<'a>, g
             ),
         );
     }
-    for (key, neutral) in NEWLY_OBEYED
-        .into_iter()
-        .filter(|(key, _)| given.defaults.entries.get(key).is_some() && !(shaping && *key == "return_last"))
-        .collect::<Vec<_>>()
+    for (key, neutral) in
+        NEWLY_OBEYED.into_iter().filter(|(key, _)| given.defaults.entries.get(key).is_some()).collect::<Vec<_>>()
     {
         given.put(None, key, neutral);
     }
@@ -166,9 +166,6 @@ fn keep_result<'a>(draft: &mut Draft<'a, '_>, given: &mut Given<'a>, script: &Sc
         false => Some(format!("lambda cursor: {}(cursor{options})", draft.helper(given.call, Function::PlainRows))),
     };
     handler.iter().for_each(|handler| given.put(None, "handler", handler));
-    if script.form() == Form::Unknown {
-        given.put(None, "return_last", "False"); // one statement is then handled as a list of one
-    }
     if script.form() != Form::One {
         given.put(None, "output_processor", "lambda results, _: results[-1]");
     }

@@ -40,6 +40,10 @@ const TAKEN: [&str; 11] = [
     "get_hook",
 ];
 
+pub fn is_plugins_own(member: &str) -> bool {
+    member == "_hook_execute" || GONE.contains(&member) || RENAMED.iter().any(|(old, _)| *old == member)
+}
+
 pub fn rewrite<'a>(context: &Context<'a>, base: Node<'a>, kind: Operator, ties: &[Node<'a>]) {
     let (flow, class) = (&context.flow, base.parent().parent());
     let family = reachable(class, |&class| flow.subclasses(class));

@@ -17,10 +17,15 @@ pub struct ClickHouse {
 
 impl ClickHouse {
     pub fn start() -> Self {
+        Self::start_in_zone("UTC")
+    }
+
+    pub fn start_in_zone(time_zone: &str) -> Self {
         let (native_port, http_port, data) = (free_port(), free_port(), tempfile::tempdir().unwrap());
         let process = Command::new(project_path("tests/services/clickhouse-server"))
             .args([native_port.to_string(), http_port.to_string()])
             .env("TMPDIR", data.path())
+            .env("TZ", time_zone)
             .spawn()
             .unwrap();
         let mut server = Self { native_port, http_port, process, _data: data };

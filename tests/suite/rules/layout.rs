@@ -1,0 +1,67 @@
+//! The output reads as the file did.
+
+use super::{HOOK, OPERATOR, Scanned};
+
+const NEW_HOOK: &str = "from airflow.providers.clickhousedb.hooks.clickhouse import ClickHouseHook";
+const NEW_OPERATOR: &str = "from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator";
+
+fn assert_rewrite(before: &str, after: &str) {
+    assert_eq!(Scanned::source(before).after["dags/dag.py"], after);
+}
+
+#[test]
+fn comments_stay_when_their_arguments_move_or_go() {
+    assert_rewrite(
+        &format!(
+            "{OPERATOR}ClickHouseOperator(\n\ttask_id='a',\n\tdatabase='b',  # where\n\ttypes_check=True,  # strict\n\tsettings={{'max_threads': 1}},\n\tsql='DROP TABLE t'  # last\n)\n"
+        ),
+        &format!(
+            "{NEW_OPERATOR}\nSQLExecuteQueryOperator(\n\ttask_id='a',\n\tconn_id='clickhouse_default',\n\thook_params={{'database': 'b', 'session_settings': {{'max_threads': 1}}}},  # where\n\t# strict\n\tsql='DROP TABLE t'  # last\n)\n"
+        ),
+    );
+}
+
+#[test]
+fn an_import_keeps_its_comment_and_its_alias() {
+    assert_rewrite(
+        &format!("{} as Hook  # noqa: E402\nHook()\n", HOOK.trim_end()),
+        &format!("{NEW_HOOK} as Hook  # noqa: E402\nHook()\n"),
+    );
+}
+
+#[test]
+fn an_import_inside_a_function_stays_there() {
+    assert_rewrite(
+        &format!("def run():\n    {HOOK}    ClickHouseHook()\n"),
+        &format!("def run():\n    {NEW_HOOK}\n    ClickHouseHook()\n"),
+    );
+}
+
+#[test]
+fn an_unused_import_leaves_no_empty_block() {
+    assert_rewrite(&format!("if TYPE_CHECKING:\n    {HOOK}    {OPERATOR}"), "if TYPE_CHECKING:\n    pass\n");
+}
+
+#[test]
+fn a_new_import_takes_its_sorted_place() {
+    assert_rewrite(
+        &format!("from airflow import DAG\nfrom airflow.utils import dates\n{HOOK}ClickHouseHook()\n"),
+        &format!("from airflow import DAG\n{NEW_HOOK}\nfrom airflow.utils import dates\nClickHouseHook()\n"),
+    );
+}
+
+#[test]
+fn the_hook_gets_a_line_of_its_own_in_a_call_over_several_lines() {
+    let after =
+        Scanned::source(&format!("{HOOK}hook = ClickHouseHook()\nprint(hook.execute(\n    'SELECT * FROM t',\n))\n"))
+            .after;
+    assert!(after["dags/dag.py"].ends_with("print(run_sql(\n    hook,\n    'SELECT * FROM t',\n))\n"));
+}
+
+#[test]
+fn a_connection_id_stays_text() {
+    let source = format!(
+        "{OPERATOR}with DAG('d', default_args={{'clickhouse_conn_id': \"a'\\n\\\\\"}}):\n    ClickHouseOperator(task_id='a', sql='DROP TABLE t')\n"
+    );
+    assert!(Scanned::source(&source).after["dags/dag.py"].contains(r"conn_id='a\'\x0a\\'"));
+}
