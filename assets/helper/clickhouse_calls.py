@@ -154,8 +154,9 @@ def sql_task(
     external_data: ExternalData | None = None,
 ) -> Any:
     """The callable of a PythonOperator that inserts the rows in `parameters`, or runs `sql` with them."""
+    patient = {"send_receive_timeout": 86400}  # a retry must not start what the server is still running
     return run_or_insert(
-        ClickHouseHook(clickhouse_conn_id=clickhouse_conn_id, database=database),
+        ClickHouseHook(clickhouse_conn_id=clickhouse_conn_id, database=database, client_kwargs=patient),
         sql,
         parameters,
         settings=settings,

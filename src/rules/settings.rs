@@ -1,7 +1,8 @@
 //! Query settings. The native protocol ignored names that the server did not know; HTTP refuses them.
 
 use super::draft::{Draft, Outcome, manual};
-use crate::python::{Entry, Kind, Node};
+use crate::python::{Entry, Kind, Node, quoted};
+use crate::rule;
 
 /// `system.settings` of ClickHouse 26.7, with its obsolete names.
 const SERVER_SETTINGS: &str = include_str!("../../assets/server-settings.txt");
@@ -70,4 +71,11 @@ impl<'a> Settings<'a> {
 
 pub fn ask_about_unseen(draft: &mut Draft) {
     draft.assume("server-settings", "Are the settings that are built at run time all known to the server, with none of clickhouse-driver's own such as `use_numpy`?");
+}
+
+/// The `client_kwargs` for a statement that can stall. HTTP would give up after five minutes while the server goes
+/// on, and a retry would then run it twice.
+pub fn patient_client(draft: &mut Draft) -> String {
+    draft.note(rule!("long-statement"), "the client waits up to a day for an outside source, as the old driver did");
+    format!("{{{}: 86400}}", quoted("send_receive_timeout", draft.site))
 }

@@ -6,6 +6,24 @@ use super::GAP;
 use super::tokens::{Class, Token, bracketed, split_list, table_name, tokenize};
 
 const QUERIES: [&str; 8] = ["SELECT", "WITH", "SHOW", "DESCRIBE", "DESC", "EXISTS", "EXPLAIN", "FROM"];
+/// How the names of table functions start that wait on another system.
+const OUTSIDE_SOURCES: [&str; 15] = [
+    "s3",
+    "gcs",
+    "url",
+    "hdfs",
+    "azureBlob",
+    "iceberg",
+    "deltaLake",
+    "hudi",
+    "postgresql",
+    "mysql",
+    "mongodb",
+    "jdbc",
+    "odbc",
+    "remote",
+    "executable",
+];
 /// Words after which a gap can only be a name.
 const BEFORE_NAME: [&str; 13] = [
     "FROM",
@@ -50,7 +68,9 @@ impl<'a> Statement<'a> {
 
     pub fn action(&self) -> Action {
         match self.tokens.iter().find(|token| !token.is("(")) {
-            Some(first) if first.is_any(&QUERIES) && !self.has_words(&["INSERT", "INTO"]) => Action::Query,
+            Some(first) if first.is_any(&QUERIES) && !(first.is("WITH") && self.has_words(&["INSERT", "INTO"])) => {
+                Action::Query
+            }
             Some(first) if first.is("INSERT") => match self.tokens.as_slice() {
                 [.., last] if last.is("VALUES") => Action::AwaitsRows,
                 [.., format, _] if format.is("FORMAT") => Action::AwaitsRows,
@@ -109,6 +129,18 @@ impl<'a> Statement<'a> {
     /// Whether later statements on the same connection depend on it.
     pub fn changes_session(&self) -> bool {
         self.opens_with("SET") || self.has_words(&["TEMPORARY", "TABLE"])
+    }
+
+    /// Whether it waits on another system, and so can run for minutes without the progress that keeps HTTP alive.
+    pub fn may_stall(&self) -> bool {
+        let is_source = |name: &Token| {
+            OUTSIDE_SOURCES
+                .iter()
+                .any(|source| name.text.get(..source.len()).is_some_and(|start| start.eq_ignore_ascii_case(source)))
+        };
+        self.tokens
+            .windows(3)
+            .any(|run| run[0].is_any(&["FROM", "JOIN", "FUNCTION"]) && is_source(&run[1]) && run[2].is("("))
     }
 
     pub fn is_on_cluster(&self) -> bool {

@@ -3,13 +3,16 @@
 import json
 import os
 import sys
+import time
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
 from pathlib import Path
 from uuid import UUID
 
 import pandas
+from clickhouse_connect.driver.exceptions import DatabaseError, OperationalError
 from clickhouse_driver import Client
 
 NATIVE_PORT, HTTP_PORT = sys.argv[1:]
@@ -198,11 +201,43 @@ class SameAsTheDriver(unittest.TestCase):
         found = calls.iter_rows(HOOK.get_client(), sql, settings=settings)
         self.assertEqual(list(found), list(native().execute_iter(sql, settings=settings)))
 
-    def test_a_long_statement_outlasts_the_timeout_and_runs_once(self):
-        native().execute("CREATE OR REPLACE TABLE t (n UInt8) ENGINE = Memory")
-        sql = "INSERT INTO t SELECT sleepEachRow(1) FROM numbers(13) SETTINGS max_block_size = 1"
-        calls.ClickHouseHook(client_kwargs={"send_receive_timeout": 12}).run(sql)
-        self.assertEqual(native().execute("SELECT count() FROM t"), [(13,)])
+    def test_what_each_driver_does_at_its_timeout(self):
+        slow = {"function_sleep_max_microseconds_per_block": 10**8}
+
+        def outcome(driver, kind):
+            table = f"{driver}_{kind}"
+            native().execute(f"CREATE OR REPLACE TABLE {table} ENGINE = MergeTree ORDER BY () AS SELECT 0 AS n")
+            sql = {
+                "steady": f"INSERT INTO {table} SELECT sleepEachRow(1) FROM numbers(20) SETTINGS max_block_size = 1",
+                "stalled": f"INSERT INTO {table} SELECT sleep(20)",
+                "silent": f"DROP TABLE {table} SYNC",
+            }[kind]
+            if kind == "silent":  # the command waits for this reader
+                pool.submit(native(**slow).execute, f"SELECT sleep(25) FROM {table}")
+                time.sleep(3)
+            try:
+                if driver == "native":
+                    Client("127.0.0.1", port=int(NATIVE_PORT), send_receive_timeout=15, settings=slow).execute(sql)
+                else:
+                    limit = {"send_receive_timeout": 86400 if driver == "patient" else 15}
+                    calls.ClickHouseHook(client_kwargs=limit, session_settings=slow).run(sql)
+            except (OperationalError, TimeoutError):
+                return "times out"
+            return "waits"
+
+        kinds = ["steady", "stalled", "silent"]
+        with ThreadPoolExecutor(12) as pool:
+            found = {driver: pool.map(outcome, [driver] * 3, kinds) for driver in ("native", "http", "patient")}
+            self.assertEqual(list(found["native"]), ["waits", "waits", "times out"])
+            self.assertEqual(list(found["http"]), ["waits", "times out", "times out"])
+            self.assertEqual(list(found["patient"]), ["waits"] * 3)
+        self.assertEqual(native().execute("SELECT count() FROM patient_stalled"), [(2,)])
+
+    def test_a_late_failure_is_a_server_error_when_the_reply_is_held(self):
+        client = calls.ClickHouseHook(session_settings={"wait_end_of_query": 1}).get_client()
+        with self.assertRaises(DatabaseError) as caught:
+            client.command("SELECT throwIf(number = 900000) FROM numbers(1000000) SETTINGS max_block_size = 1000")
+        self.assertEqual(caught.exception.code, 395)
 
 
 unittest.main(argv=sys.argv[:1])

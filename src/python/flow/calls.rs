@@ -65,7 +65,7 @@ impl<'a> Node<'a> {
     }
 
     /// Whether the first parameter of this function is `self` or `cls`.
-    fn is_bound(self) -> bool {
+    pub fn is_bound(self) -> bool {
         self.is(Kind::Function)
             && self.scope().is(Kind::Class)
             && !self.decorators().any(|name| name.text() == "staticmethod")

@@ -173,7 +173,7 @@ impl<'a> Flow<'a> {
     }
 
     /// The classes of the repository that `value` is, or is an instance of. `self` may be of a subclass.
-    pub(super) fn classes_of(&self, value: &Value<'a>) -> Vec<Node<'a>> {
+    pub fn classes_of(&self, value: &Value<'a>) -> Vec<Node<'a>> {
         match value {
             Value::SelfOf(class) => reachable(*class, |&class| self.subclasses(class)),
             Value::Made(class) if class.is(Kind::Class) => vec![*class],

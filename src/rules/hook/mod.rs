@@ -2,12 +2,13 @@
 
 mod call;
 mod plain;
+mod subclass;
 mod usage;
 
 use super::context::Context;
 use super::draft::{Draft, Outcome, manual};
 use super::plugin::{HOOK, Hook, PROVIDER_HOOKS};
-use super::{connection, import};
+use super::{connection, import, settings};
 use crate::python::{CallEdit, Field, Import, Kind, Node, quoted};
 use crate::rule;
 
@@ -18,6 +19,9 @@ pub fn at_reference<'a>(context: &Context<'a>, reference: Node<'a>, kind: Hook, 
             construct(draft, kind)
         });
         return usage::follow(context, call, kind, call);
+    }
+    if reference.parent().role() == Field::Superclasses && reference.parent().children().count() == 1 {
+        return subclass::rewrite(context, reference, kind, ties);
     }
     let annotation = reference.and_ancestors().filter(|node| node.is(Kind::Type)).last();
     let is_class_member =
@@ -105,6 +109,9 @@ fn construct(draft: &mut Draft, kind: Hook) -> Outcome {
                 );
             }
         }
+    }
+    if usage::may_stall(draft.context, call) {
+        edit.add(None, edit.item("client_kwargs", &settings::patient_client(draft)));
     }
     if let Some(twin) = connection::twin(draft)? {
         match ids.pop() {

@@ -54,7 +54,7 @@ fn choose<'a>(draft: &Draft<'a, '_>, call: &Call<'a>, edit: &mut CallEdit<'a>) -
         && call.method != Method::First
         && call.get("autocommit").is_none()
         && (call.payload == Payload::Nothing || !script.any(Statement::has_double_percent));
-    let new = match (call.is_read, is_hook, script.always(Action::Command)) {
+    let new = match (call.is_read, is_hook, !script.any(|statement| statement.action() == Action::Query)) {
         (true, ..) if suits_cursor && call.method == Method::First => "get_first",
         (true, ..) if suits_cursor => "get_records",
         (false, ..) if suits_cursor && matches!(script.form(), Form::One | Form::List) => "run",

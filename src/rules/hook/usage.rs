@@ -1,11 +1,14 @@
 //! Sorts each place that a hook or its raw client reaches: a call to rewrite, something harmless, or a lost trail.
 
 use super::call::{self, Method};
+use super::subclass;
 use crate::python::{Field, Kind, Node, Sink, Value};
 use crate::rule;
 use crate::rules::context::Context;
 use crate::rules::draft::{Draft, Outcome, label, manual};
 use crate::rules::plugin::{self, Hook, Symbol};
+use crate::rules::script::Script;
+use crate::sql::Statement;
 
 /// Reports what is done with the value of `source`. All of it lands with `anchor`.
 pub fn follow<'a>(context: &Context<'a>, source: Node<'a>, kind: Hook, anchor: Node<'a>) {
@@ -34,6 +37,21 @@ pub fn follow<'a>(context: &Context<'a>, source: Node<'a>, kind: Hook, anchor: N
             },
         }
     }
+}
+
+/// Whether the hook that `built` makes, or its raw client, sends a statement that can stall.
+pub fn may_stall<'a>(context: &Context<'a>, built: Node<'a>) -> bool {
+    let flow = &context.flow;
+    let calls_on = |value: &Node<'a>| {
+        flow.sinks(*value).iter().filter_map(|sink| sink.node.member()?.1.call()).collect::<Vec<_>>()
+    };
+    let calls = calls_on(&built);
+    let clients = calls.iter().filter(|call| call.method().is_some_and(|(_, name)| name == "get_conn"));
+    clients.flat_map(calls_on).chain(calls.iter().copied()).any(|call| {
+        let arguments = flow.arguments(call);
+        let sql = arguments.get(0, "sql").or(arguments.get(0, "query"));
+        sql.is_some_and(|sql| Script::of(flow, flow.origins(sql).to_vec()).any(Statement::may_stall))
+    })
 }
 
 /// The name of the function that returns `node`, if nothing refers to that function.
@@ -106,6 +124,7 @@ fn member<'a>(
         (Hook::Client, "disconnect" | "disconnect_connection", _) => context.report(attribute, rule!("raw-client"), &[anchor], |draft| rename(draft, "close")),
         (Hook::Native, "_clickhouse_conn_id" | "_database", _) => context.report(attribute, rule!("hook"), &[anchor], |draft| rename(draft, &name[1..])),
         (Hook::Client, "close", _) => {}
+ _ if subclass::is_added(context, receiver, name) => {}
         (Hook::Native | Hook::Legacy | Hook::DbApi, "get_connection" | "log" | "clickhouse_conn_id" | "database" | "default_conn_name" | "test_connection", _) => {}
         _ => context.report(attribute, if kind == Hook::Client { rule!("raw-client") } else { rule!("hook-call") }, &[anchor], |_| {
             let shown = label(receiver, "hook");
@@ -126,7 +145,10 @@ fn kind_made<'a>(context: &Context<'a>, made: Node<'a>) -> Option<Hook> {
             let is_hook = |hook: Node<'a>| {
                 hook.get(Field::Function).is_some_and(|class| plugin::symbol_at(&context.flow, class).is_some())
             };
-            let is_ours = |origin: &Value<'a>| origin.made().is_none_or(|hook| hook.is(Kind::None) || is_hook(hook));
+            let is_ours = |origin: &Value<'a>| {
+                origin.made().is_none_or(|hook| hook.is(Kind::None) || is_hook(hook))
+                    || subclass::inherited_kind(context, origin).is_some()
+            };
             context.flow.origins(owner).iter().all(is_ours).then_some(Hook::Client)
         }
         _ if callee.text().ends_with("closing") => Some(Hook::Client),
@@ -143,6 +165,7 @@ fn check_receiver<'a>(draft: &mut Draft<'a, '_>, receiver: Node<'a>, kind: Hook)
     };
     for origin in context.flow.origins(receiver).iter() {
         match origin.made() {
+            _ if subclass::inherited_kind(context, origin) == Some(kind) => {}
             Some(made) if made.is(Kind::None) || kind_made(context, made) == Some(kind) => {}
             Some(other) => {
                 return manual(

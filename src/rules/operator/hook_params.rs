@@ -4,14 +4,17 @@ use super::given::{Given, Taken};
 use crate::python::{CallEdit, Field, Kind, Node, quoted};
 use crate::rule;
 use crate::rules::draft::{Draft, Outcome, manual};
+use crate::rules::script::Script;
 use crate::rules::settings::{self, Settings};
 use crate::splice;
+use crate::sql::Statement;
 
 /// A dict that would make its line longer than this is written one item to a line.
 const LINE_WIDTH: usize = 100;
 
-/// `waits` asks the server to hold its reply until the end, so that a late failure on a cluster is not read as success.
-pub fn gather<'a>(draft: &mut Draft<'a, '_>, given: &mut Given<'a>, waits: bool) -> Outcome<()> {
+pub fn gather<'a>(draft: &mut Draft<'a, '_>, given: &mut Given<'a>, script: &Script) -> Outcome<()> {
+    // Unless the server holds its reply until the end, a late failure on a cluster can be read as success.
+    let (waits, may_stall) = (script.any(Statement::is_on_cluster), script.any(Statement::may_stall));
     let call = given.call;
     let has_text = |taken: &Taken| taken.text != "None";
     let settings = Settings::of(draft, &given.values("settings"));
@@ -31,6 +34,9 @@ pub fn gather<'a>(draft: &mut Draft<'a, '_>, given: &mut Given<'a>, waits: bool)
         draft.note(rule!("database"), "`database` moves to `hook_params`; left as an argument it would be ignored");
     }
     items.extend(session_text.map(|text| format!("{}: {text}", quoted("session_settings", call))));
+    if may_stall {
+        items.push(format!("{}: {}", quoted("client_kwargs", call), settings::patient_client(draft)));
+    }
     if session.is_some() {
         draft.note(rule!("settings"), "`settings` becomes `session_settings` in `hook_params`");
     }
@@ -43,6 +49,7 @@ pub fn gather<'a>(draft: &mut Draft<'a, '_>, given: &mut Given<'a>, waits: bool)
     let is_shared = |holder: &Node| holder.parent().parent() != call;
     let is_in_one_place = holders.len() == taken.iter().flatten().count()
         && !waits
+        && !may_stall
         && holders.iter().all(|holder| holder.parent() == holders[0].parent());
     if holders.iter().any(is_shared) && !is_in_one_place {
         return manual(
@@ -50,7 +57,7 @@ pub fn gather<'a>(draft: &mut Draft<'a, '_>, given: &mut Given<'a>, waits: bool)
             "Set them all in this call or all in the shared dict, then scan again.",
         );
     }
-    if given.values("hook_params").first().is_some() && items.is_empty() {
+    if !given.values("hook_params").is_empty() && items.is_empty() {
         given.put(None, "hook_params", "{}"); // keeps out those that `default_args` has for other tasks
     }
     let place = holders.first().copied().filter(|_| !items.is_empty());

@@ -63,7 +63,7 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, construction: &Construction<'a>, g
     }
     repairs.into_iter().for_each(|repairs| sent.send_through_cursor(draft, repairs));
     given.move_connection(draft, construction.kind)?;
-    hook_params::gather(draft, given, sent.script.any(Statement::is_on_cluster))?;
+    hook_params::gather(draft, given, &sent.script)?;
     let shaping = keep_result(draft, given, &sent.script, is_read)?;
     if let Some(reader) = reader.filter(|_| pushes) {
         draft.note(
@@ -108,7 +108,7 @@ fn for_own_execute<'a>(
     }
     Settings::of(draft, &given.values("settings")).check_values(draft, "")?;
     given.move_connection(draft, construction.kind)?;
-    hook_params::gather(draft, given, false)?;
+    hook_params::gather(draft, given, &sent.script)?;
     ["with_column_types", "columnar", "external_tables", "types_check"]
         .into_iter()
         .try_for_each(|key| given.discard(draft, key))?;

@@ -31,7 +31,7 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, construction: &Construction<'a>, g
     };
     sent.send_through_cursor(draft, repairs);
     given.move_connection(draft, construction.kind)?;
-    hook_params::gather(draft, given, false)?;
+    hook_params::gather(draft, given, &sent.script)?;
     if !given.has("is_success") {
         given.put(None, "success", "lambda _: True"); // any row, whatever its first cell
     }

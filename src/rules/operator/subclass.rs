@@ -160,7 +160,10 @@ fn move_member<'a>(draft: &mut Draft<'a, '_>, member: Node<'a>) -> Outcome<()> {
             return manual("`_hook_execute` is passed on as a value", "Call it directly, then scan again.");
         };
         let function = draft.helper(call, Function::RunOrInsert);
-        draft.replace(call, format!("{function}(self.get_db_hook(), self.sql, self.parameters)"));
+        let mut arguments = CallEdit::new(call);
+        arguments.add(None, "self.get_db_hook(), self.sql, self.parameters".to_owned());
+        draft.replace(member, function);
+        draft.splice(call, arguments.finish());
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use crate::rule;
 use crate::rules::draft::{Draft, Outcome, manual};
 use crate::rules::helper::Function;
 use crate::rules::plugin::{EXECUTE_QUERY, Operator};
-use crate::sql::{Action, Statement, Values};
+use crate::sql::{Action, Values};
 
 pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, construction: &Construction<'a>, given: &mut Given<'a>) -> Outcome {
     let sent = Sent::read(draft, given);
@@ -42,7 +42,7 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, construction: &Construction<'a>, g
 /// An operator's `database` always overrode the `schema` in its `hook_params`; a sensor had only the latter.
 fn move_schema<'a>(draft: &mut Draft<'a, '_>, kind: Operator, given: &mut Given<'a>, sent: &Sent) -> Outcome<()> {
     if !given.has("hook_params") || kind == Operator::LegacySensor {
-        return hook_params::gather(draft, given, sent.script.any(Statement::is_on_cluster));
+        return hook_params::gather(draft, given, &sent.script);
     }
     let literal = given.written("hook_params").map(|entry| entry.value).filter(|value| value.is(Kind::Dict));
     let entries = literal.map(|literal| draft.context.flow.entries(literal)).filter(|entries| !entries.is_open);

@@ -24,6 +24,7 @@ pub const FIXTURES: &[(&str, &str)] = &[
     ("operator-insert", "SQLExecuteQueryOperator(task_id='a', sql='INSERT INTO t VALUES (%s)', parameters=[1])\n"),
     ("database", "SQLExecuteQueryOperator(task_id='a', conn_id='postgres', database='sales')\n"),
     ("settings", "Client('host').execute('SELECT 1', settings={'use_numpy': True})\n"),
+    ("long-statement", "Client('host').execute(\"INSERT INTO t SELECT * FROM s3('a')\")\n"),
     ("sql-text", "SQL = 'SELECT 100%% FORMAT JSON'\nrequests.post(URL, SQL)\n"),
     ("sensor", "OtherSensor(task_id='a', is_success=lambda rows: rows[0][0])\n"),
     ("driver-argument", "client.execute('SELECT 1', with_column_types=True, types_check=True)\n"),

@@ -46,7 +46,7 @@ fn what_has_no_faithful_rewrite_is_manual() {
                 "def run(**kwargs):\n    kwargs['hook'].execute('SELECT 1')\nrun(hook=ClickHouseHook())",
             ),
             ("raw-client", HOOK, "print(ClickHouseHook().get_conn().last_query)"),
-            ("unexplained", HOOK, "class Mine(ClickHouseHook): ..."),
+            ("subclass", HOOK, "class Mine(ClickHouseHook):\n    def execute(self, sql): ..."),
             ("unexplained", OPERATOR, "CLASSES = {'clickhouse': ClickHouseOperator}"),
             ("unexplained", "", "import_module('airflow_clickhouse_plugin.hooks.clickhouse')"),
             (
