@@ -161,7 +161,11 @@ fn check_receiver<'a>(draft: &mut Draft<'a, '_>, receiver: Node<'a>, kind: Hook)
     let (context, name) = (draft.context, label(receiver, "the receiver"));
     let is_declared = |binding: Node<'a>| {
         let annotation = binding.parent().get(Field::Type).into_iter().flat_map(Node::and_descendants);
-        annotation.into_iter().any(|part| matches!(plugin::symbol_at(&context.flow, part), Some(Symbol::Hook(_))))
+        let names_hook = |part: Node<'a>| match part.kind() {
+            Kind::StringContent => part.text().contains(plugin::HOOK),
+            _ => matches!(plugin::symbol_at(&context.flow, part), Some(Symbol::Hook(_))),
+        };
+        annotation.into_iter().any(names_hook)
     };
     for origin in context.flow.origins(receiver).iter() {
         match origin.made() {
