@@ -41,7 +41,9 @@ def run_sql(
     with _client(source) as client:
         options = {"settings": _settings(client, settings, query_id), "external_data": external_data}
         for statement in [sql] if isinstance(sql, str) else sql:
-            rows, columns = _fetch(client, _prepared(statement, params), with_column_types, parameters=params, **options)
+            rows, columns = _fetch(
+                client, _prepared(statement, params), with_column_types, parameters=params, **options
+            )
             result = _shaped(rows, columns, with_column_types, columnar)
     return result
 
@@ -124,7 +126,9 @@ def run_or_insert(source: ClickHouseHook | Client, sql: str | Iterable[str], par
     if not isinstance(params, (list, tuple, GeneratorType)):
         return run_sql(source, sql, params, **options)
     options = {name: options[name] for name in ("columnar", "query_id", "settings") if name in options}
-    counts = [insert_rows(source, statement, params, **options) for statement in ([sql] if isinstance(sql, str) else sql)]
+    counts = [
+        insert_rows(source, statement, params, **options) for statement in ([sql] if isinstance(sql, str) else sql)
+    ]
     return counts[-1] if counts else None
 
 
@@ -262,7 +266,9 @@ def _reader(kind: Any, server_zone: tzinfo) -> Callable[[Any], Any] | None:
 def _insert_context(client: Client, sql: str, settings: Mapping[str, Any] | None, query_id: str | None) -> Any:
     part = r"""`[^`]+`|"[^"]+"|[^\s`"(),]"""
     pattern = rf"\s*INSERT\s+INTO\s+(?:TABLE\s+)?((?:{part})+)\s*(?:\(((?:{part}|[\s,])*)\))?"
-    insert = match(pattern + r"\s*(?:SETTINGS\b(.*?))?\b(?:VALUES|FORMAT)\b", remove_sql_comments(sql), IGNORECASE | DOTALL)
+    insert = match(
+        pattern + r"\s*(?:SETTINGS\b(.*?))?\b(?:VALUES|FORMAT)\b", remove_sql_comments(sql), IGNORECASE | DOTALL
+    )
     if not insert:
         raise ValueError("rows need a statement of the form INSERT INTO table [(columns)] VALUES")
     columns = [column.strip('`"') for column in findall(f"(?:{part})+", insert[2] or "") if column != "*"]

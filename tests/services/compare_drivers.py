@@ -99,7 +99,11 @@ class SameAsTheDriver(unittest.TestCase):
                 self.assertEqual(spelled(HOOK.run(sql, handler=calls.plain_rows)), spelled(native().execute(sql)))
 
     def test_shapes(self):
-        for sql in "SELECT number AS n, 'a' AS s FROM numbers(2)", "SELECT 1 AS n WHERE 0; -- none", "SYSTEM FLUSH LOGS":
+        for sql in (
+            "SELECT number AS n, 'a' AS s FROM numbers(2)",
+            "SELECT 1 AS n WHERE 0; -- none",
+            "SYSTEM FLUSH LOGS",
+        ):
             self.assert_same_result(sql, with_column_types=True)
             self.assert_same_result(sql, columnar=True)
 

@@ -26,7 +26,8 @@ def clickhouse(sql: str) -> str:
 
 def user_tables() -> list[str]:
     return clickhouse(
-        "SELECT database || '.' || name FROM system.tables WHERE lower(database) NOT IN ('system', 'information_schema')"
+        "SELECT database || '.' || name FROM system.tables"
+        " WHERE lower(database) NOT IN ('system', 'information_schema')"
     ).split()
 
 

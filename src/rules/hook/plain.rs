@@ -93,9 +93,9 @@ fn bulk_insert<'a>(draft: &Draft<'a, '_>, call: &Call<'a>, edit: &mut CallEdit<'
     let is_plain_row = |row: &Value<'a>| {
         row.made().is_some_and(|row| flow.is_fixed(row) && row.children().all(|cell| is_number_or_text(flow, cell)))
     };
-    if !(flow.origins(rows.value).iter().all(is_list) && flow.elements(rows.value).iter().all(is_plain_row))
-        || !sql.value.module.comments_in(sql.value.range()).is_empty()
-    {
+    let are_plain_rows =
+        flow.origins(rows.value).iter().all(is_list) && flow.elements(rows.value).iter().all(is_plain_row);
+    if !are_plain_rows || !sql.value.module.comments_in(sql.value.range()).is_empty() {
         return None;
     }
     let quote = |name: &str| quoted(name, draft.site);

@@ -72,9 +72,8 @@ impl<'a> Given<'a> {
                 "Pass `sql`, the connection id, `database` and `settings` by name in this call, then scan again.",
             );
         }
-        if given.defaults.entries.is_open && !given.named.all(key).any(|entry| entry.is_certain)
-            || given.defaults.entries.is_open && given.named.get("database").is_none()
-        {
+        let is_set_here = |key| given.named.all(key).any(|entry| entry.is_certain);
+        if given.defaults.entries.is_open && !(is_set_here(key) && is_set_here("database") && is_set_here("settings")) {
             draft.assume("default-args", "Are the `default_args` that are built at run time free of `clickhouse_conn_id`, `database`, `settings` and `hook_params`?");
         }
         Ok(given)
@@ -235,7 +234,7 @@ impl<'a> Given<'a> {
             .sources
             .iter()
             .rfind(holds_it)
-            .filter(|source| label(**source, "") != "" && means_the_same_here(**source));
+            .filter(|source| !label(**source, "").is_empty() && means_the_same_here(**source));
         let first = entries.first()?.value;
         if let Some(dict) = dict {
             return Some(format!("{}[{}]", dict.text(), quoted(key, self.call)));

@@ -66,12 +66,12 @@ pub fn rewrite<'a>(context: &Context<'a>, base: Node<'a>, kind: Operator, ties: 
                 || matches!(callee, "super" | "isinstance")
         };
         // The `__init__` nearest to the plugin is the one that hands it the arguments.
-        let initializers = flow
+        let mut initializers = flow
             .lineage(heir)
             .into_iter()
             .filter(|class| family.contains(class))
             .filter_map(|class| class.declared("__init__").pop());
-        let handing = initializers.last().map(|name| {
+        let handing = initializers.next_back().map(|name| {
             name.parent()
                 .and_descendants()
                 .find(|node| {

@@ -107,15 +107,15 @@ fn keep_result<'a>(
             if !pushes || !has_reader && !script.any(|statement| statement.action() == Action::Query) {
                 return Ok(());
             }
-            let (is_plain, is_query) = (is_plain(), script.always(Action::Query));
+            let may_differ = !(is_plain() && script.always(Action::Query));
             if has_reader {
                 draft.note(rule!("xcom"), "the result is read, and keeps its shape");
             }
-            if !(is_plain && is_query) && !given.has("handler") {
+            if may_differ && !given.has("handler") {
                 let handler = draft.helper(given.call, Function::PlainRows);
                 given.put(None, "handler", &handler);
             }
-            given.has("handler") && !(is_plain && is_query)
+            given.has("handler") && may_differ
         }
         Operator::Wrapper("SQLValueCheckOperator") => !is_judged_as_number("pass_value") && !is_plain(),
         Operator::Wrapper("SQLCheckOperator" | "BranchSQLOperator")
