@@ -28,7 +28,7 @@ fn main() {
     fill(repository.path());
     let start = || Terminal::start(terminal::command(binary.to_str().unwrap(), repository.path()), SIZE);
 
-    println!("{:<44}{:>8}{:>10}{:>10}{:>10}", "", "samples", "median", "p99", "worst");
+    println!("{:<46}{:>8}{:>10}{:>10}{:>10}", "", "samples", "median", "p99", "worst");
     let (mut first_frames, mut scans) = (Vec::new(), Vec::new());
     for _ in 0..20 {
         let (launched, mut terminal) = (Instant::now(), start());
@@ -48,6 +48,15 @@ fn main() {
         all.extend(times);
     };
     series(&mut terminal, "move between uses of the long file", &["j"], 100);
+    let until_diff = |terminal: &mut Terminal| {
+        let pressed = Instant::now();
+        let shown = terminal.text().lines().nth(2).unwrap().to_owned();
+        terminal
+            .press("y")
+            .wait_until("the next diff", |it| !it.text().contains(&shown) && it.text().contains("── dags/a_long"))
+            - pressed
+    };
+    report("accept, until the next diff of the long file", &[(); 20].map(|()| until_diff(&mut terminal)));
     terminal.press("g").see("all its rewrites").see("── dags/a_long.py").press("\tzz").see("row_3 =");
     series(&mut terminal, "scroll the unfolded long file", &["j", PAGE_DOWN, "l", "h"], 75);
     series(&mut terminal, "fold, unfold, switch sides", &["z", "z", "z", "v"], 25);
@@ -57,6 +66,8 @@ fn main() {
     series(&mut terminal, "accept all, undo", &["a", "u"], 25);
     series(&mut terminal, "type a filter", &["/", "l", "o", "a", "d", "_", "1", "\x1b"], 15);
     series(&mut terminal, "switch screens", &["1", "3", "5", "6", "2"], 20);
+    terminal.press("ac").see("Commit 1 of").see("── dags/").press("\t");
+    series(&mut terminal, "scroll a commit of every file", &["j", PAGE_DOWN], 50);
     report("every key", &all);
 
     terminal.resize((80, 24));
@@ -108,5 +119,5 @@ fn report(name: &str, times: &[Duration]) {
     let mut sorted = times.to_vec();
     sorted.sort();
     let at = |percent: usize| sorted[(sorted.len() * percent).div_ceil(100) - 1].as_secs_f64() * 1000.0;
-    println!("{name:<44}{:>8}{:>7.1} ms{:>7.1} ms{:>7.1} ms", sorted.len(), at(50), at(99), at(100));
+    println!("{name:<46}{:>8}{:>7.1} ms{:>7.1} ms{:>7.1} ms", sorted.len(), at(50), at(99), at(100));
 }

@@ -38,6 +38,8 @@ pub enum Job {
         plan: Plan,
         to: Destination,
     },
+    /// Freeing a large scan takes longer than a frame.
+    Discard(Option<Arc<Survey>>),
     /// A small change to the repository. It returns what to tell the user.
     Write(Box<dyn FnOnce() -> Result<String> + Send>),
     Test {
@@ -158,6 +160,7 @@ impl Job {
                 let progress = |done, total| send(Message::Committing { done, total });
                 send(Message::Applied(draft.survey.migration.apply(&plan, &to, progress)));
             }
+            Self::Discard(survey) => drop(survey),
             Self::Write(write) => send(Message::Written(write())),
             Self::Test { root, tests } => {
                 let (slots, targets): (Vec<_>, Vec<_>) = tests.into_iter().unzip();

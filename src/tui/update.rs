@@ -78,6 +78,7 @@ fn scanned(state: &mut State, survey: Result<Arc<Survey>>) {
             listing::rebuild(state, earlier.as_deref());
             state.drafting.outdate();
             state.shown.outdated = true;
+            state.run(Job::Discard(earlier));
         }
         Err(_) if state.is_scanning() => {}
         Err(error) => state.scan = Scan::Failed(format!("{error:#}")),

@@ -37,7 +37,11 @@ pub struct Hint {
 pub fn banner(state: &State) -> Prose {
     let mut prose = Prose::default();
     if let Scan::Failed(cause) = &state.scan {
-        prose.hanging(span("✗ ", theme::BAD), &format!("The scan failed: {cause}"), theme::BAD);
+        prose.hanging(
+            span("✗ ", theme::BAD),
+            &format!("The scan failed: {cause}\nIt runs again when a file changes."),
+            theme::BAD,
+        );
     } else {
         state.screen().banner(state, &mut prose);
     }

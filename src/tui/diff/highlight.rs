@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tree_sitter::{Node, Parser};
+use tree_sitter::{Node, Parser, Tree};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Token {
@@ -22,29 +22,37 @@ const SQL_WORDS: &str = "add all and array as asc between by case cluster column
     materialized not null on or order outer over partition prewhere replace right set settings table tables then to \
     union using values view when where";
 
-/// One token for each byte of `text`.
-pub fn tokens(path: &str, text: &str) -> Vec<Token> {
-    let mut tokens = vec![Token::Plain; text.len()];
+/// One token for each byte of `text`, right at least in the sorted ranges that are `wanted`.
+///
+/// Python also gives its tree. Edited and passed back as `earlier`, that makes the next version quick to parse.
+pub fn tokens(path: &str, text: &str, earlier: Option<&Tree>, wanted: &[Range<usize>]) -> (Vec<Token>, Option<Tree>) {
+    let (mut tokens, mut tree) = (vec![Token::Plain; text.len()], None);
     match path.rsplit_once('.').map(|(_, extension)| extension) {
-        Some("py") => python(text, &mut tokens),
+        Some("py") => {
+            let mut parser = Parser::new();
+            parser.set_language(&tree_sitter_python::LANGUAGE.into()).expect("the grammar matches tree-sitter");
+            tree = parser.parse(text, earlier);
+            tree.iter().for_each(|tree| python(tree, text, wanted, &mut tokens));
+        }
         Some("sql") => {
             sql(text, &mut tokens);
             comment_lines(text, "--", &mut tokens);
         }
         _ => comment_lines(text, "#", &mut tokens),
     }
-    tokens
+    (tokens, tree)
 }
 
-fn python(text: &str, tokens: &mut [Token]) {
-    let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_python::LANGUAGE.into()).expect("the grammar matches tree-sitter");
-    let Some(tree) = parser.parse(text, None) else { return };
+fn python(tree: &Tree, text: &str, wanted: &[Range<usize>], tokens: &mut [Token]) {
     let mut cursor = tree.walk();
     loop {
-        paint(cursor.node(), text, tokens);
-        if cursor.goto_first_child() {
-            continue;
+        let node = cursor.node();
+        let next = wanted.get(wanted.partition_point(|range| range.end <= node.start_byte()));
+        if next.is_some_and(|range| range.start < node.end_byte()) {
+            paint(node, text, tokens);
+            if cursor.goto_first_child() {
+                continue;
+            }
         }
         while !cursor.goto_next_sibling() {
             if !cursor.goto_parent() {
@@ -135,7 +143,9 @@ mod tests {
     use super::*;
 
     fn token_at(path: &str, text: &str, word: &str) -> Token {
-        tokens(path, text)[text.find(word).unwrap()]
+        let at = text.find(word).unwrap();
+        let wanted = at..at + word.len();
+        tokens(path, text, None, &[wanted]).0[at]
     }
 
     #[test]

@@ -2,22 +2,27 @@
 
 mod highlight;
 pub mod rows;
+mod version;
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use highlight::Token;
 use similar::{Algorithm, DiffOp, DiffTag};
+use version::Version;
 
 /// After this long a comparison settles for a diff that is right but not the shortest.
 const PATIENCE: Duration = Duration::from_millis(500);
 
 pub struct FileDiff {
     pub path: String,
-    old: Version,
+    old: Arc<Version>,
     new: Version,
     /// Runs of lines, in order, each either the same in both versions or replaced.
     runs: Vec<Run>,
+    /// For each byte of a version, whether it is in a word that the other lacks.
+    removed: Vec<bool>,
+    added: Vec<bool>,
     /// For a file shown without a change: the line to show, counted from 0.
     spotlight: Option<usize>,
 }
@@ -28,79 +33,34 @@ struct Run {
     same: bool,
 }
 
-#[derive(Default)]
-struct Version {
-    text: String,
-    /// The bytes of each line, without its ending.
-    lines: Vec<Range<usize>>,
-    tokens: Vec<Token>,
-    /// For each byte, whether it is in a word that the other version lacks.
-    changed: Vec<bool>,
-}
-
-impl Version {
-    fn new(path: &str, text: &str) -> Self {
-        let text = text.trim_start_matches('\u{feff}').to_owned();
-        let mut start = 0;
-        let line = |line: &str| {
-            let range = start..start + line.trim_end_matches(['\r', '\n']).len();
-            start += line.len();
-            range
-        };
-        let lines = text.split_inclusive('\n').map(line).collect();
-        Self { lines, tokens: highlight::tokens(path, &text), changed: vec![false; text.len()], text }
-    }
-
-    fn slices(&self, ranges: &[Range<usize>]) -> Vec<&str> {
-        ranges.iter().map(|range| &self.text[range.clone()]).collect()
-    }
-
-    /// The words and signs of some lines. Spaces are left out, so that wrapped or indented code is not marked.
-    fn words(&self, lines: Range<usize>) -> Vec<Range<usize>> {
-        let of_line = |line: &Range<usize>| {
-            let start = line.start;
-            highlight::pieces(&self.text[line.clone()]).map(move |piece| start + piece.start..start + piece.end)
-        };
-        self.lines[lines].iter().flat_map(of_line).filter(|word| !self.text[word.clone()].trim().is_empty()).collect()
-    }
-
-    fn mark(&mut self, words: &[Range<usize>]) {
-        for word in words {
-            self.changed[word.clone()].fill(true);
-        }
-        for pair in words.windows(2).filter(|pair| !self.text[pair[0].end..pair[1].start].contains('\n')) {
-            self.changed[pair[0].end..pair[1].start].fill(true);
-        }
-    }
-}
-
 impl FileDiff {
-    /// Secrets are masked before anything is compared, so no row can hold one.
     pub fn new(path: &str, before: &str, after: &str) -> Self {
-        let version = |text| Version::new(path, &crate::secrets::mask_file(path, text));
-        let (mut old, mut new) = rayon::join(|| version(before), || version(after));
+        let ((old, tree), mut new) = (Version::highlighted(path, before), Version::plain(path, after));
         let deadline = Instant::now() + PATIENCE;
-        let run = |op: &DiffOp| Run { old: op.old_range(), new: op.new_range(), same: op.tag() == DiffTag::Equal };
-        let runs: Vec<_> =
-            compare(&old.slices(&old.lines), &new.slices(&new.lines), deadline).iter().map(run).collect();
+        let mut reached = (0, 0);
+        let run = |op: &DiffOp| {
+            let start = reached;
+            reached = (start.0 + op.old_range().len(), start.1 + op.new_range().len());
+            Run { old: start.0..reached.0, new: start.1..reached.1, same: op.tag() == DiffTag::Equal }
+        };
+        let runs: Vec<_> = compare(&old.whole_lines(), &new.whole_lines(), deadline).iter().map(run).collect();
+        new.highlight_changes(path, &old, tree, &runs);
+        let (mut removed, mut added) = (vec![false; old.text.len()], vec![false; new.text.len()]);
         for run in runs.iter().filter(|run| !run.same && !run.old.is_empty() && !run.new.is_empty()) {
-            let (old_words, new_words) = (old.words(run.old.clone()), new.words(run.new.clone()));
-            let ops = compare(&old.slices(&old_words), &new.slices(&new_words), deadline);
-            for op in ops.iter().filter(|op| op.tag() != DiffTag::Equal) {
-                old.mark(&old_words[op.old_range()]);
-                new.mark(&new_words[op.new_range()]);
+            let ((old_places, old_words), (new_places, new_words)) =
+                (old.words(run.old.clone()), new.words(run.new.clone()));
+            for op in compare(&old_words, &new_words, deadline).iter().filter(|op| op.tag() != DiffTag::Equal) {
+                mark(&old.text, &old_places[op.old_range()], &mut removed);
+                mark(&new.text, &new_places[op.new_range()], &mut added);
             }
         }
-        Self { path: path.to_owned(), old, new, runs, spotlight: None }
+        Self { path: path.to_owned(), old, new, runs, removed, added, spotlight: None }
     }
 
     /// A file that does not change, folded around `line`, which is counted from 1.
     pub fn excerpt(path: &str, text: &str, line: usize) -> Self {
-        let old = Version::new(path, &crate::secrets::mask_file(path, text));
-        let all = 0..old.lines.len();
-        let spotlight = Some(line.min(all.end).saturating_sub(1));
-        let runs = vec![Run { old: all.clone(), new: all, same: true }];
-        Self { path: path.to_owned(), old, new: Version::default(), runs, spotlight }
+        let unchanged = Self::new(path, text, text);
+        Self { spotlight: Some(line.min(unchanged.old.lines.len()).saturating_sub(1)), ..unchanged }
     }
 
     pub fn is_new(&self) -> bool {
@@ -116,4 +76,10 @@ impl FileDiff {
 
 fn compare(old: &[&str], new: &[&str], deadline: Instant) -> Vec<DiffOp> {
     similar::capture_diff_slices_deadline(Algorithm::Patience, old, new, Some(deadline))
+}
+
+/// Marks neighbouring words, and the spaces between those that share a line.
+fn mark(text: &str, words: &[Range<usize>], marks: &mut [bool]) {
+    let gaps = words.windows(2).map(|pair| pair[0].end..pair[1].start).filter(|gap| !text[gap.clone()].contains('\n'));
+    words.iter().cloned().chain(gaps).for_each(|range| marks[range].fill(true));
 }

@@ -1,18 +1,13 @@
 //! Lays a diff out in rows, and draws one row at a time.
 
-use std::ops::Range;
-
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+use super::FileDiff;
 use super::highlight::Token;
-use super::{FileDiff, Version};
+use super::version::{MOST_PARTS, Version};
 use crate::tui::text::{self, span};
 use crate::tui::theme;
-
-/// A changed line that needs more rows than this is cut, and scrolls like the others.
-const MOST_PARTS: usize = 4;
 
 /// Line numbers are counted from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -135,7 +130,7 @@ impl FileDiff {
                 _ => (theme::QUIET, theme::PLAIN, theme::PLAIN),
             };
             let style = |at: usize| match version.tokens[at] {
-                _ if sign != ' ' && version.changed[at] => word,
+                _ if sign == '-' && self.removed[at] || sign == '+' && self.added[at] => word,
                 _ if sign == '-' => base,
                 token => base.patch(token_style(token)),
             };
@@ -199,46 +194,6 @@ fn token_style(token: Token) -> Style {
     }
 }
 
-impl Version {
-    /// The columns of a line that each of its rows shows.
-    fn parts(&self, line: usize, width: usize) -> Vec<Range<usize>> {
-        let shown = text::visible(&self.text[self.lines[line].clone()]);
-        let (mut rest, mut column, mut parts) = (&*shown, 0, Vec::new());
-        while parts.len() + 1 < MOST_PARTS && text::fitting(rest.chars(), width) < rest.len() {
-            let (row, later) = rest.split_at(text::break_within(rest, width));
-            parts.push(column..column + row.width());
-            (rest, column) = (later, column + row.width());
-        }
-        parts.push(column..column + width);
-        parts
-    }
-
-    /// The characters of a line that start in `columns`, and whether more follow. The last may jut out by a column.
-    fn code(&self, line: usize, style: impl Fn(usize) -> Style, columns: Range<usize>) -> (Vec<Span<'static>>, bool) {
-        let range = self.lines[line].clone();
-        let (mut spans, mut column) = (Vec::<Span>::new(), 0);
-        for (offset, character) in self.text[range.clone()].char_indices() {
-            let stand_in = text::stand_in(character, column);
-            for shown in stand_in.iter().flat_map(|text| text.chars()).chain(stand_in.is_none().then_some(character)) {
-                let start = column;
-                column += shown.width().unwrap_or(0);
-                if start >= columns.end && column > start {
-                    return (spans, true);
-                }
-                if column > columns.start {
-                    let style = style(range.start + offset);
-                    let shown = if start < columns.start { ' ' } else { shown };
-                    match spans.last_mut().filter(|last| last.style == style) {
-                        Some(last) => last.content.to_mut().push(shown),
-                        None => spans.push(Span::styled(shown.to_string(), style)),
-                    }
-                }
-            }
-        }
-        (spans, false)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -286,8 +241,19 @@ mod tests {
         assert_eq!(drawn(&diff, 3, UNIFIED), ["  1 + a订单订单订", "  ↪ + 单订单 end"]);
     }
 
+    #[test]
+    fn an_added_line_is_highlighted_as_it_would_be_in_the_whole_file() {
+        let before = "import a\nrun(\'\'\'\n  SELECT 1\n\'\'\')\n";
+        let after = "import a\nfrom b import c\nrun(\'\'\'\n  SELECT 1\n  FROM t\n\'\'\', None)\n";
+        let (diff, whole) = (FileDiff::new("a.py", before, after), Version::highlighted("a.py", after).0);
+        for at in ["from", "FROM", " t", "None"].map(|word| after.find(word).unwrap()) {
+            assert_eq!(diff.new.tokens[at], whole.tokens[at]);
+            assert_ne!(diff.new.tokens[at], Token::Plain);
+        }
+    }
+
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 64, ..Default::default() })]
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 500, ..Default::default() })]
 
         #[test]
         fn rows_stay_in_their_window_and_account_for_every_line(

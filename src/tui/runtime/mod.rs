@@ -19,7 +19,7 @@ use super::{theme, update, view};
 use crate::migration::Options;
 
 /// How long a frame waits for its diff. Most are ready sooner, and then no empty pane flashes by.
-const PAGE_GRACE: Duration = Duration::from_millis(4);
+const PAGE_GRACE: Duration = Duration::from_millis(3);
 
 pub fn run(path: &Path, options: &Options, reporter: Reporter) -> Result<()> {
     let root = path.canonicalize().with_context(|| format!("cannot open {}", path.display()))?;

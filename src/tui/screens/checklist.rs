@@ -198,7 +198,7 @@ impl Screen for Checklist {
 
 fn overview(state: &State, prose: &mut Prose) {
     let Some(survey) = &state.survey else {
-        prose.say("Looking for uses of `airflow-clickhouse-plugin`.");
+        prose.say("clickshift moves this repository from `airflow-clickhouse-plugin` to the ClickHouse provider.");
         return;
     };
     prose.say(suggestion(state, survey).reason);

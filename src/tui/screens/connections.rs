@@ -1,7 +1,5 @@
 //! Each connection before and after, who uses it, and how its live test went.
 
-use std::collections::BTreeSet;
-
 use crossterm::event::KeyCode;
 use ratatui::text::{Line, Span};
 
@@ -152,10 +150,11 @@ fn describe(definition: &Definition, prose: &mut Prose) {
 fn users(survey: &Survey, id: &str, prose: &mut Prose) {
     let migration = &survey.migration;
     let changes = migration.connection(id).into_iter().flat_map(|connection| &connection.users);
-    let paths: BTreeSet<_> = changes
-        .flat_map(|&change| migration.findings_of(&migration.changes[change]))
-        .map(|it| &it.usage.path)
-        .collect();
+    let uses = changes.flat_map(|&change| migration.findings_of(&migration.changes[change]));
+    let mut paths: Vec<_> = uses.map(|finding| &finding.usage.path).collect();
+    paths.dedup();
+    paths.sort();
+    paths.dedup();
     let named = |path: &String| match survey.dags_in(path) {
         [] => path.clone(),
         dags => format!("`{}` in {path}", dags.join("`, `")),

@@ -16,6 +16,7 @@ pub fn next_undecided(state: &State, survey: &Survey, start: usize) -> Option<us
         survey.change_of(finding).is_applicable() && state.decisions.of(finding.change).is_none()
     };
     let waiting = state.listing.uses(survey).filter(waits);
+    waiting.clone().next()?;
     // The use that leads a change says most about it; an import that goes with it says little.
     let leads = |&(row, finding): &(usize, &Finding)| {
         let (lead, is_import) = (survey.change_of(finding).lead, |it: &Finding| it.usage.rule.id == "import");
