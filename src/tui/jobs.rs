@@ -1,7 +1,7 @@
 //! Slow work, which runs off the drawing thread, and the messages that come back.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result};
 use crossterm::event::Event;
@@ -13,7 +13,7 @@ use super::screens::trials::Slot;
 use super::survey::Survey;
 use super::theme;
 use super::widgets::reader::Page;
-use crate::connections::live::{self, ColumnTypes, Outcome, Report, Target};
+use crate::connections::live::{self, ColumnTypes, Outcome, Report, Stage, Target};
 use crate::git::{self, Git};
 use crate::migration::{Applied, Destination, Key, Options, Plan, Selection};
 use crate::workspace::FileChange;
@@ -44,7 +44,8 @@ pub enum Job {
     Write(Box<dyn FnOnce() -> Result<String> + Send>),
     Test {
         root: PathBuf,
-        tests: Vec<(Slot, Target)>,
+        slot: Slot,
+        target: Box<Target>,
     },
     ReadColumns {
         target: Box<Target>,
@@ -84,7 +85,8 @@ pub enum Message {
     Written(Result<String>),
     StageEnded(Slot, Outcome),
     Tested {
-        reports: Vec<(Slot, Report)>,
+        slot: Slot,
+        report: Report,
         stored: Result<()>,
     },
     ColumnsRead(Result<ColumnTypes>),
@@ -162,19 +164,28 @@ impl Job {
             }
             Self::Discard(survey) => drop(survey),
             Self::Write(write) => send(Message::Written(write())),
-            Self::Test { root, tests } => {
-                let (slots, targets): (Vec<_>, Vec<_>) = tests.into_iter().unzip();
-                let progress =
-                    |index: usize, outcome: &Outcome| send(Message::StageEnded(slots[index].clone(), outcome.clone()));
-                let reports = live::test(&targets, live::DEFAULT_TIMEOUT, &progress);
-                let stored = Git::require(&root).and_then(|git| live::store(&git.state_dir(), &targets, &reports));
-                send(Message::Tested { reports: slots.into_iter().zip(reports).collect(), stored });
-            }
+            Self::Test { root, slot, target } => test(&root, slot, *target, send),
             Self::ReadColumns { target, port } => {
                 send(Message::ColumnsRead(live::column_types(&target, port, live::DEFAULT_TIMEOUT)))
             }
         }
     }
+}
+
+fn test(root: &Path, slot: Slot, target: Target, send: &(dyn Fn(Message) + Sync)) {
+    /// All results share one file.
+    static STORING: Mutex<()> = Mutex::new(());
+    let targets = [target];
+    // The last stage comes with the report, so a test that looks finished can be run again.
+    let progress = |_, outcome: &Outcome| {
+        if outcome.fix.is_none() && outcome.stage != Stage::Version {
+            send(Message::StageEnded(slot.clone(), outcome.clone()));
+        }
+    };
+    let mut reports = live::test(&targets, live::DEFAULT_TIMEOUT, &progress);
+    let _turn = STORING.lock();
+    let stored = Git::require(root).and_then(|git| live::store(&git.state_dir(), &targets, &reports));
+    send(Message::Tested { slot, report: reports.remove(0), stored });
 }
 
 fn history(root: &Path) -> History {

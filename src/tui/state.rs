@@ -124,6 +124,7 @@ impl State {
     pub fn open(&mut self, tab: Tab) {
         if tab == Tab::Commit && self.tab != tab {
             self.panes[tab as usize].selected = 0;
+            self.drafting.arrive();
         }
         self.tab = tab;
         self.pane_mut().reading = false;

@@ -54,7 +54,7 @@ pub fn update(state: &mut State, message: Message) {
             }
         }
         Message::StageEnded(slot, outcome) => trials::stage_ended(state, &slot, outcome),
-        Message::Tested { reports, stored } => trials::ended(state, reports, stored),
+        Message::Tested { slot, report, stored } => trials::ended(state, slot, report, stored),
         Message::ColumnsRead(types) => trials::columns_read(state, types),
     }
     settle(state);
@@ -141,8 +141,6 @@ fn settle(state: &mut State) {
     }
     if state.tab == Tab::Commit {
         commit::ask_on_arrival(state);
-    } else {
-        state.drafting.has_asked = false;
     }
     state.banner = view::banner(state);
     let (body, rows) = (view::areas(state).body, screen.rows(state));

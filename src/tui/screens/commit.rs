@@ -56,6 +56,12 @@ impl Drafting {
         (self.is_requested, self.is_current) = (false, false);
     }
 
+    /// Forgets a plan for earlier decisions, and that questions were asked.
+    pub fn arrive(&mut self) {
+        self.draft.take_if(|_| !self.is_current);
+        self.has_asked = false;
+    }
+
     fn draft(&self) -> Option<&Arc<Draft>> {
         self.draft.as_ref()?.as_ref().ok()
     }
@@ -152,7 +158,7 @@ impl Screen for Commit {
         let Some(Draft { plan, .. }) = state.drafting.current().map(Arc::as_ref) else { return Vec::new() };
         let letter = |letter, act, help| Command::letter(letter, Act::Do(act), help);
         let mut commands = Vec::new();
-        if !plan.commits.is_empty() {
+        if !plan.commits.is_empty() && state.history.is_some() {
             let commit = Act::Do(questions::commit);
             commands.push(Command::new([KeyCode::Enter], commit, "make these commits").hint("commit…"));
         }

@@ -28,12 +28,12 @@ pub struct Trial {
 
 fn start(state: &mut State, mut tests: Vec<(Slot, Target)>) {
     tests.retain(|(slot, _)| !state.trials.get(slot).is_some_and(|trial| trial.is_running));
-    for (slot, target) in tests.iter().cloned() {
+    for (slot, target) in tests {
+        state.run(Job::Test { root: state.root.clone(), slot: slot.clone(), target: Box::new(target.clone()) });
         let report = Report { host: target.host.clone(), port: target.port, outcomes: Vec::new(), named_port: None };
         state.trials.insert(slot, Trial { target, report, is_running: true });
     }
     state.pane_mut().reader.start_at(None);
-    state.run(Job::Test { root: state.root.clone(), tests });
 }
 
 /// What the definition says or, where that is not enough, what the user entered last.
@@ -75,6 +75,8 @@ pub fn ask_for_target(state: &mut State) {
     let mut prose = Prose::default();
     prose.say("These values are for the test; the password is never stored. A port that answers on the defined host is used in the rewrite.");
     state.dialog = Some(Dialog::new(format!("Test {id}"), &prose).form(fields, "test", move |state, fields| {
+        let is_running = state.trials.get(&slot).is_some_and(|trial| trial.is_running);
+        ensure!(!is_running, "The last test is still waiting for its answer. Try again in a few seconds.");
         start(state, vec![(slot.clone(), corrected(target.clone(), fields)?)]);
         Ok(())
     }));
@@ -101,10 +103,8 @@ pub fn stage_ended(state: &mut State, slot: &Slot, outcome: Outcome) {
     }
 }
 
-pub fn ended(state: &mut State, reports: Vec<(Slot, Report)>, stored: Result<()>) {
-    for (slot, report) in reports {
-        state.trials.entry(slot).and_modify(|trial| (trial.report, trial.is_running) = (report, false));
-    }
+pub fn ended(state: &mut State, slot: Slot, report: Report, stored: Result<()>) {
+    state.trials.entry(slot).and_modify(|trial| (trial.report, trial.is_running) = (report, false));
     match stored {
         Ok(()) => state.rescan(),
         Err(error) => state.warn(format!("The checklist cannot count this test: {error:#}")),

@@ -88,6 +88,8 @@ impl Terminal {
     pub fn resize(&mut self, (cols, rows): (u16, u16)) -> &mut Self {
         self.parser.screen_mut().set_size(rows.try_into().unwrap(), cols.try_into().unwrap());
         self.pty.resize(PtySize { rows, cols, ..PtySize::default() }).unwrap();
+        // crossterm holds back a key that comes together with a resize, until the next key.
+        while self.read(Duration::from_millis(500)).is_some() {}
         self
     }
 

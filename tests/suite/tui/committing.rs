@@ -18,7 +18,7 @@ fn messages_are_edited_and_the_latest_commit_is_undone() {
     let mut command = clickshift(&repo);
     command.env("VISUAL", r#"edit() { printf 'Second subject\n\nIn my words.\n' > "$2"; }; edit"#);
     let mut terminal = start(command, SMALL);
-    terminal.press("ac").see("Commit 1 of").press("m").press(CLEAR_FIELD).press("Первый subject\r");
+    terminal.press("ac").see("Enter commit").press("m").press(CLEAR_FIELD).press("Первый subject\r");
     terminal.press("je").see("In my words.").press("\rh").see("Made ").see("Second subject");
     let made = commits(&repo);
     assert_eq!(made[made.len() - 3..], ["Second subject", "Первый subject", "Start"]);
@@ -47,7 +47,7 @@ fn a_connection_that_only_partly_moves_is_asked_about() {
     let repo = simple_repo();
     let mut terminal = open(&repo);
     terminal.press("/daily\ryc").see("Some uses stay on the plugin").see("dags/weekly.py");
-    terminal.press("h").see("1 held back").press("s").see("Twin").press("t").see("Enter commit");
+    terminal.press("h").see("s split").see("1 held back").press("s").see("Twin").press("t").see("Enter commit");
     terminal.wait_until("a plan that holds nothing", |it| {
         it.text().contains("Nothing is written") && !it.text().contains("held")
     });

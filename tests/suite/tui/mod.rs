@@ -81,5 +81,5 @@ fn commits(repo: &Repo) -> Vec<String> {
 
 /// From the checklist to the question of where the commits go.
 fn accept_all_and_commit(terminal: &mut Terminal) -> &mut Terminal {
-    terminal.press("a").see("Accepted").press("c").see("Commit 1 of").press(ENTER)
+    terminal.press("a").see("Accepted").press("c").see("Enter commit").press(ENTER)
 }

@@ -32,7 +32,7 @@ fn snapshots(size: (u16, u16)) {
     snapshot("connections", "3", &["before"]);
     snapshot("connection_form", ENTER, &["HTTP port"]);
     snapshot("", ESCAPE, &["test with…"]);
-    snapshot("commit", "1ac", &["Commit 1 of", "── requirements.txt"]);
+    snapshot("commit", "1ac", &["Enter commit", "── requirements.txt"]);
     snapshot("branch", ENTER, &["On a new branch"]);
     snapshot("history", ENTER, &["Made ", "by test", "── "]);
     snapshot("summary", "6", &["Step 4"]);

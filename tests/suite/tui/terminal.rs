@@ -1,6 +1,7 @@
 //! What the TUI does to the terminal, and how it leaves it.
 
 use std::process::Command;
+use std::time::Duration;
 
 use super::*;
 
@@ -78,6 +79,7 @@ fn every_screen_survives_any_size_and_lays_itself_out_again() {
     let mut terminal = open(&repo);
     terminal.press("a").see("Accepted").resize((45, 3)).see("needs a window of 50x14");
     terminal.press("1?j?2jzvl3\r\t\x01x");
+    while terminal.read(Duration::from_millis(500)).is_some() {}
     terminal.resize((50, 14)).see("HTTP port").press(ESCAPE).see("test with…");
     terminal.press("456\t2").see("[2 Review]").resize(LARGE).see("1 Checklist [2 Review]");
     terminal
