@@ -1,7 +1,7 @@
 //! What the review says about a use or a file, above its diff.
 
 use super::{Detail, verdict_counts, verdict_style};
-use crate::migration::{Change, Counts, Finding};
+use crate::migration::{Change, Counts, Finding, Kind};
 use crate::tui::jobs::Subject;
 use crate::tui::state::State;
 use crate::tui::survey::Survey;
@@ -42,6 +42,9 @@ pub fn of_use(state: &State, survey: &Survey, finding: &Finding) -> Detail {
     }
     let lead = &migration.findings[change.lead];
     match &usage.verdict {
+        Verdict::Manual { recipe } if finding.kind == Kind::Connection => {
+            prose.gap().markdown(recipe).styled("Screen `3` can test it from here.", theme::QUIET);
+        }
         Verdict::Manual { recipe } => _ = prose.gap().markdown(recipe),
         _ if change.risk == Risk::Manual => {
             prose.gap().say(&format!("It must move together with `{}`, where {}.", lead.place(), lead.usage.message));
