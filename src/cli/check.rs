@@ -37,5 +37,8 @@ pub fn run(arguments: &Arguments, options: &Options, out: &mut Output) -> Result
         Format::Sarif => sarif::write(&migration, out)?,
         Format::Github => github::write(&migration, out)?,
     }
-    Ok(Outcome::done_if(!migration.has_work_left()))
+    let outcome = Outcome::done_if(!migration.has_work_left());
+    // The process ends here, and need not free each syntax tree first.
+    std::mem::forget(migration);
+    Ok(outcome)
 }

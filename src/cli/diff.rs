@@ -3,7 +3,6 @@
 use std::io::Write;
 
 use anyhow::Result;
-use clap::builder::styling::{AnsiColor, Style};
 use rayon::prelude::*;
 
 use super::arguments::{Choice, Folder};
@@ -53,15 +52,7 @@ fn write_patch(patch: &str, out: &mut Output) -> std::io::Result<()> {
     let mut in_hunk = false;
     for line in patch.lines() {
         in_hunk |= line.starts_with("@@");
-        let style = match line.chars().next() {
-            _ if !in_hunk => Style::new().bold(),
-            Some('@') => AnsiColor::Cyan.on_default(),
-            Some('+') => AnsiColor::Green.on_default(),
-            Some('-') => AnsiColor::Red.on_default(),
-            _ => Style::new(),
-        };
-        let painted = out.paint(style, line);
-        writeln!(out, "{painted}")?;
+        if in_hunk { out.diff_line(line)? } else { out.heading(line)? }
     }
     Ok(())
 }

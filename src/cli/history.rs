@@ -3,7 +3,6 @@
 use std::io::Write;
 
 use anyhow::Result;
-use clap::builder::styling::{AnsiColor, Style};
 
 use super::arguments::Folder;
 use super::{Outcome, Output, output};
@@ -52,14 +51,7 @@ fn show_diff(file: &FileVersions, out: &mut Output) -> std::io::Result<()> {
         [&file.before, &file.after].map(|text| secrets::mask_file(&file.path, text.as_deref().unwrap_or("")));
     out.heading(&format!("--- {}{}", file.path, if file.before.is_none() { " (new)" } else { "" }))?;
     for line in similar::TextDiff::from_lines(&*before, &*after).unified_diff().to_string().lines() {
-        let style = match line.chars().next() {
-            Some('+') => AnsiColor::Green.on_default(),
-            Some('-') => AnsiColor::Red.on_default(),
-            Some('@') => AnsiColor::Cyan.on_default(),
-            _ => Style::new(),
-        };
-        let painted = out.paint(style, line);
-        writeln!(out, "{painted}")?;
+        out.diff_line(line)?;
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 
-use clap::builder::styling::Style;
+use clap::builder::styling::{AnsiColor, Style};
 
 /// Buffered standard output. Once the reader has gone, the rest is dropped, so the exit code stays true.
 pub struct Output {
@@ -33,6 +33,17 @@ impl Output {
     pub fn heading(&mut self, text: &str) -> io::Result<()> {
         let heading = self.paint(Style::new().bold(), text);
         writeln!(self, "{heading}")
+    }
+
+    pub fn diff_line(&mut self, line: &str) -> io::Result<()> {
+        let style = match line.chars().next() {
+            Some('@') => AnsiColor::Cyan.on_default(),
+            Some('+') => AnsiColor::Green.on_default(),
+            Some('-') => AnsiColor::Red.on_default(),
+            _ => Style::new(),
+        };
+        let painted = self.paint(style, line);
+        writeln!(self, "{painted}")
     }
 
     /// A heading, its items and a blank line; nothing if there are no items.

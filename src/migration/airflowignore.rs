@@ -18,7 +18,8 @@ impl AirflowIgnore {
     pub fn read(workspace: &Workspace, airflow_major: Option<u64>) -> Self {
         let patterns = |path: &String| {
             let text = workspace.text(path).ok()?;
-            let lines = text.trim_start_matches('\u{feff}').lines().filter_map(|line| line.split('#').next());
+            let lines =
+                text.trim_start_matches('\u{feff}').split(['\r', '\n']).filter_map(|line| line.split('#').next());
             let (mut expressions, mut globs) = (Vec::new(), GitignoreBuilder::new(""));
             // Airflow too goes on without a line that it cannot compile.
             for line in lines.map(str::trim).filter(|line| !line.is_empty()) {

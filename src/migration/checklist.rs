@@ -70,6 +70,11 @@ impl Step {
     pub const CONNECTIONS: u8 = 3;
     pub const UNINSTALL: u8 = 12;
 
+    /// A test that failed from this machine says nothing certain about the workers, so a person may overrule it.
+    pub fn can_be_confirmed(&self) -> bool {
+        self.state == State::Unknown || self.number == Self::REACH
+    }
+
     pub(super) fn moves_code(number: u8) -> bool {
         Self::CONNECTIONS < number && number < Self::UNINSTALL
     }
@@ -128,7 +133,7 @@ impl Migration {
                 _ => {}
             }
             let confirmation = self.config.dismissed.get(&Key::step(step.number));
-            if let (State::Unknown, Some(Dismissal::Confirmed(reason))) = (step.state, confirmation) {
+            if let (true, Some(Dismissal::Confirmed(reason))) = (step.can_be_confirmed(), confirmation) {
                 (step.state, step.notes) = (State::Done, vec![format!("Confirmed: {reason}")]);
             }
         }

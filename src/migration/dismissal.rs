@@ -70,7 +70,7 @@ impl Migration {
         }
         if let Some(Dismissal::Confirmed(_)) = dismissal {
             for step in self.steps.iter().filter(|step| keys.contains(&Key::step(step.number))) {
-                let is_computed = matches!(step.state, State::Todo | State::Blocked);
+                let is_computed = step.state != State::Done && !step.can_be_confirmed();
                 ensure!(
                     !is_computed,
                     "step {} is {}: only an unknown step can be confirmed",

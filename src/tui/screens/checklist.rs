@@ -109,7 +109,7 @@ impl Screen for Checklist {
         commands.extend(decision_commands(state));
         if let (Some(survey), number @ 1..) = (&state.survey, state.pane().selected) {
             let is_confirmed = survey.migration.config.dismissed.contains_key(&Key::step(number as u8));
-            if is_confirmed || step(state, number).state == migration::State::Unknown {
+            if is_confirmed || step(state, number).can_be_confirmed() {
                 let confirm =
                     Act::Do(|state| dismissing::toggle_confirmed(state, Key::step(state.pane().selected as u8)));
                 let command =

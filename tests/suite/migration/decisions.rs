@@ -66,6 +66,18 @@ fn only_what_cannot_be_computed_can_be_confirmed() {
 }
 
 #[test]
+fn a_person_may_overrule_a_test_that_failed_from_this_machine() {
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = server.local_addr().unwrap().port();
+    std::thread::spawn(move || server.incoming().for_each(drop));
+    let repo = Repo::airflow(&[(".env", &format!("AIRFLOW_CONN_A=clickhouse://127.0.0.1:{port}\n"))]);
+    assert_eq!(repo.clickshift(&["connections", "test"]).code, 1);
+    assert_eq!(repo.state_of_step(2), "todo");
+    repo.clickshift(&["confirm", "step:2", "--reason", "reached from a worker"]);
+    assert_eq!(repo.state_of_step(2), "done");
+}
+
+#[test]
 fn excluded_files_play_no_part() {
     let repo = Repo::airflow(&[
         ("clickshift.toml", "format = 1\nexclude = [\"archive\"]\n"),
