@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use memchr::memmem::Finder;
+use memchr::memmem::{self, Finder};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -14,6 +14,8 @@ use crate::workspace::{Unreadable, Workspace, file_name, folder_of, folders_abov
 const IMPORT_ROOTS: [&str; 4] = ["", "dags", "plugins", "include"];
 /// Never looked for in the repository, even where a copy or a folder of that name exists.
 const INSTALLED: [&str; 3] = ["airflow", "airflow_clickhouse_plugin", "clickhouse_driver"];
+
+const MAX_IMPORTERS: usize = 100;
 
 /// Bit `n` is set when the file holds the `n`th word given to `Program::new`.
 pub type Marks = u32;
@@ -84,6 +86,31 @@ impl<'w> Program<'w> {
     fn parsed(&self, index: usize) -> Option<&Module> {
         let File { path, module, .. } = &self.files[index];
         module.get_or_init(|| Some(Box::new(Module::parse(path, self.workspace.text(path).ok()?)))).as_deref()
+    }
+
+    /// The module at `path`, unless a search of its bytes shows that it never spells `name`.
+    pub fn module_naming(&self, path: &str, name: &str) -> Option<&Module> {
+        let index = *self.by_path.get(path)?;
+        let is_in_word = |byte: Option<&u8>| byte.is_some_and(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let spells_it = |source: Vec<u8>| {
+            let is_whole = |at: usize| !is_in_word(source[..at].last()) && !is_in_word(source.get(at + name.len()));
+            memmem::find_iter(&source, name).any(is_whole) || memmem::find(&source, b"import *").is_some()
+        };
+        let is_worth_parsing =
+            self.files[index].module.get().is_some() || self.workspace.bytes(path).is_ok_and(spells_it);
+        is_worth_parsing.then(|| self.parsed(index))?
+    }
+
+    /// Whether this is a general library of the repository, whose callers are too many to read for what they pass in.
+    /// A file that holds the first of the words never is.
+    pub fn is_widely_used(&self, path: &str) -> bool {
+        let is_central = self.by_path.get(path).is_some_and(|&index| self.files[index].marks & 1 == 1);
+        !is_central && self.importers(path).len() > MAX_IMPORTERS
+    }
+
+    /// `path` and all files that import it, however indirectly.
+    pub fn dependents<'p>(&'p self, path: &'p str) -> Vec<&'p str> {
+        super::reachable(path, |path| self.importers(path))
     }
 
     pub fn into_parsed(self) -> impl Iterator<Item = Module> + use<'w> {

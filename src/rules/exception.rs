@@ -14,8 +14,8 @@ const NEW_ERRORS: &str = "clickhouse_connect.driver.exceptions";
 pub fn in_repository<'a>(context: &Context<'a>) {
     let moving: FxHashSet<_> =
         context.findings().iter().map(|finding| finding.site).filter(|site| site.is(Kind::Call)).collect();
-    let mut by_module: FxHashMap<Node, Vec<Node>> = FxHashMap::default();
-    moving.iter().for_each(|&site| by_module.entry(site.module.root()).or_default().push(site));
+    let mut by_module: FxHashMap<&str, Vec<Node>> = FxHashMap::default();
+    moving.iter().for_each(|&site| by_module.entry(&site.module.path).or_default().push(site));
     for module in context.repository.modules_with(&[Word::Driver]) {
         let mut handlers: Vec<(Node, Vec<_>)> = Vec::new();
         for (reference, name) in error_references(context, module) {
@@ -44,10 +44,11 @@ pub fn in_repository<'a>(context: &Context<'a>) {
             {
                 // A retry decorator or a callback can wrap any call of the modules that use it.
                 let nearby: Vec<_> = context
-                    .flow
-                    .dependents(module)
-                    .iter()
-                    .filter_map(|root| by_module.get(root))
+                    .repository
+                    .program
+                    .dependents(&module.path)
+                    .into_iter()
+                    .filter_map(|path| by_module.get(path))
                     .flatten()
                     .copied()
                     .collect();

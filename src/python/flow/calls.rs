@@ -42,6 +42,12 @@ pub struct Callers<'a> {
     pub escapes: Vec<Node<'a>>,
 }
 
+impl<'a> Callers<'a> {
+    fn unknown(function: Node<'a>) -> Self {
+        Self { invocations: Vec::new(), escapes: vec![function] }
+    }
+}
+
 pub struct Parameter<'a> {
     pub name: Node<'a>,
     pub entry: Node<'a>,
@@ -131,8 +137,17 @@ impl<'a> Flow<'a> {
         self.lineage(class).into_iter().find_map(|class| class.declared("__init__").last().map(|name| name.parent()))
     }
 
-    pub fn callers(&self, function: Node<'a>) -> Rc<Callers<'a>> {
-        let unknown = || Callers { invocations: Vec::new(), escapes: vec![function] };
+    /// As `callers`, but for a general library they count as unknown.
+    pub fn near_callers(&self, function: Node<'a>) -> Rc<Callers<'a>> {
+        if self.program.is_widely_used(&function.module.path) {
+            Rc::new(Callers::unknown(function))
+        } else {
+            self.callers(function)
+        }
+    }
+
+    pub(super) fn callers(&self, function: Node<'a>) -> Rc<Callers<'a>> {
+        let unknown = || Callers::unknown(function);
         self.remember(&self.callers, function, unknown, || {
             let mut sinks = self.sinks(function).to_vec();
             if function.text_of(Field::Name) == "__init__" {
@@ -165,7 +180,7 @@ impl<'a> Flow<'a> {
         if function.is_bound() && parameter.position == Some(0) {
             return vec![Step::End(Value::SelfOf(function.scope()))];
         }
-        let callers = self.callers(function);
+        let callers = self.near_callers(function);
         let position = parameter.position.map(|position| position - usize::from(function.is_bound()));
         let default = parameter.entry.get(Field::Value).map_or(UNKNOWN, Step::Expression);
         let mut steps = Vec::new();
@@ -194,7 +209,7 @@ impl<'a> Flow<'a> {
 
     /// The keywords that the `**kwargs` of `function` collects.
     pub(super) fn collected_keywords(&self, function: Node<'a>) -> Entries<'a> {
-        let (callers, parameters) = (self.callers(function), function.parameters());
+        let (callers, parameters) = (self.near_callers(function), function.parameters());
         let collected = callers.invocations.iter().map(|invocation| {
             let mut named = invocation.arguments.named.clone();
             named.items.retain(|entry| !parameters.iter().any(|parameter| parameter.name.text() == entry.key));

@@ -166,6 +166,9 @@ impl<'a> Flow<'a> {
                 };
             }
             Value::Made(node) if node.is(Kind::None) => return Vec::new(),
+            Value::SelfOf(class) if self.program.is_widely_used(&class.module.path) => {
+                return [self.class_member(*class, name), vec![UNKNOWN]].concat();
+            }
             other => self.classes_of(other),
         };
         let found: Vec<_> = classes.into_iter().flat_map(|class| self.class_member(class, name)).collect();
@@ -175,6 +178,7 @@ impl<'a> Flow<'a> {
     /// The classes of the repository that `value` is, or is an instance of. `self` may be of a subclass.
     pub fn classes_of(&self, value: &Value<'a>) -> Vec<Node<'a>> {
         match value {
+            Value::SelfOf(class) if self.program.is_widely_used(&class.module.path) => vec![*class],
             Value::SelfOf(class) => reachable(*class, |&class| self.subclasses(class)),
             Value::Made(class) if class.is(Kind::Class) => vec![*class],
             Value::Made(call) => match call.get(Field::Function) {

@@ -1,6 +1,6 @@
 //! Every expression, in any module, that names a binding.
 
-use super::{Flow, Value, Worklist, reachable};
+use super::{Flow, Value, Worklist};
 use crate::python::{Field, Import, Kind, Module, Node};
 
 impl<'a> Flow<'a> {
@@ -22,7 +22,8 @@ impl<'a> Flow<'a> {
         let (mut imports, mut reads) = (Vec::new(), Vec::new());
         let mut exporters = Worklist::of([(module.root(), name)]);
         while let Some((exporter, name)) = exporters.pop() {
-            for importer in self.importing(exporter.module) {
+            let importers = self.program.importers(&exporter.module.path).into_iter();
+            for importer in importers.filter_map(|path| self.program.module_naming(path, name)) {
                 let takes_from_exporter = |import: &Import| {
                     self.program.resolve(&importer.path, &import.module) == Some(&exporter.module.path)
                 };
@@ -57,24 +58,15 @@ impl<'a> Flow<'a> {
             *owner == Value::Unknown
                 || self.classes_of(owner).into_iter().any(|candidate| self.lineage(candidate).contains(&class))
         };
-        let mut modules = self.dependents(class.module);
-        modules.extend(
-            self.lineage(class).into_iter().map(|base| base.module.root()).filter(|root| *root != class.module.root()),
-        );
-        let identifiers = modules.into_iter().flat_map(|root| root.module.identifiers(name));
+        let mut paths = self.program.dependents(&class.module.path);
+        paths.extend(self.lineage(class).into_iter().map(|base| base.module.path.as_str()));
+        paths.sort_unstable();
+        paths.dedup();
+        let modules = paths.into_iter().filter_map(|path| self.program.module_naming(path, name));
+        let identifiers = modules.flat_map(|module| module.identifiers(name));
         let reads =
             identifiers.filter(|&name| !name.parent().is_target() && self.owners(name).iter().any(may_be_instance));
         reads.map(Node::parent).collect()
-    }
-
-    /// The roots of `module` and of all modules that import it, however indirectly.
-    pub fn dependents(&self, module: &'a Module) -> Vec<Node<'a>> {
-        reachable(module.root(), |root| self.importing(root.module).map(Module::root))
-    }
-
-    fn importing(&self, module: &Module) -> impl Iterator<Item = &'a Module> + use<'a> {
-        let program = self.program;
-        program.importers(&module.path).into_iter().filter_map(|path| program.module(path))
     }
 
     /// For the `name` of `x.name`: what `x` may hold.

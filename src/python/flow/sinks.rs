@@ -84,6 +84,9 @@ impl<'a> Flow<'a> {
             Kind::Attribute => {
                 let owners = self.origins(target.get(Field::Object)?);
                 let [Value::SelfOf(class)] = owners.as_slice() else { return None };
+                if self.program.is_widely_used(&class.module.path) {
+                    return None;
+                }
                 self.attribute_reads(*class, target.text_of(Field::Attribute))
             }
             Kind::PatternList | Kind::TuplePattern | Kind::ListPattern => {
@@ -106,7 +109,7 @@ impl<'a> Flow<'a> {
         let is_transparent = |decorator: Node| {
             ["cache", "staticmethod", "classmethod"].iter().any(|word| decorator.text().contains(word))
         };
-        let callers = self.callers(function);
+        let callers = self.near_callers(function);
         // With no caller in sight, it may be called by Airflow, by name from a YAML file, or from another repository.
         let is_called_elsewhere = callers.invocations.is_empty();
         let is_followed =

@@ -70,7 +70,7 @@ impl<'a> Defaults<'a> {
                 break;
             }
             if outer.is(Kind::Function) {
-                let callers = flow.callers(outer);
+                let callers = flow.near_callers(outer);
                 // A task that is built inside another task belongs to no DAG.
                 let calls = callers.invocations.iter().filter(|invocation| invocation.is_direct());
                 let mut choices: Vec<_> = calls
