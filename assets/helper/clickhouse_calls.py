@@ -11,6 +11,7 @@ from datetime import date, datetime, timezone, tzinfo
 from decimal import Decimal
 from functools import wraps
 from itertools import islice
+from operator import index
 from re import DOTALL, IGNORECASE, findall, match, sub
 from types import GeneratorType
 from typing import Any
@@ -117,6 +118,8 @@ def insert_frame(
     columns = []
     for name, kind in zip(context.column_names, context.column_types):
         values = frame[name].astype(object)
+        if "Int" in kind.name and not kind.name.startswith(("Array", "Map", "Tuple")):
+            values = frame[name].convert_dtypes().astype(object)  # pandas holds integers with gaps as floats
         columns.append(values.where(values.notna(), None) if kind.nullable and "Float" not in kind.name else values)
     return insert_rows(client, sql, columns, columnar=True, query_id=query_id, settings=settings)
 
@@ -297,6 +300,8 @@ def _writer(kind: Any, server_zone: tzinfo) -> Callable[[Any], Any] | None:
     def uuid(value: Any) -> Any:
         return UUID(value) if isinstance(value, str) else value
 
+    if kind.base_type.startswith(("Int", "UInt")) and not kind.base_type.startswith("Interval"):
+        return index  # refuses 1.7, which the client would store as 1
     writers = {"DateTime": time, "DateTime64": time, "Date": day, "String": text, "FixedString": text, "UUID": uuid}
     return writers.get(kind.base_type)
 

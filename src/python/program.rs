@@ -108,6 +108,12 @@ impl<'w> Program<'w> {
         !is_central && self.importers(path).len() > MAX_IMPORTERS
     }
 
+    /// The files of the repository that `module` imports. One may come twice.
+    pub fn imported_by<'p>(&'p self, module: &'p Module) -> impl Iterator<Item = &'w str> + 'p {
+        let names = module.imports().flat_map(|import| [import.target(), import.module]);
+        names.filter_map(|dotted| self.resolve(&module.path, &dotted))
+    }
+
     /// `path` and all files that import it, however indirectly.
     pub fn dependents<'p>(&'p self, path: &'p str) -> Vec<&'p str> {
         super::reachable(path, |path| self.importers(path))

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::context::{Context, Word};
 use super::draft::{Draft, Outcome, manual};
-use super::plugin::{DEFAULT_CONNECTION, HOOK, PROVIDER_HOOKS};
-use crate::python::{Flow, Node, Text};
+use super::plugin::{self, DEFAULT_CONNECTION, HOOK, PROVIDER_HOOKS};
+use crate::python::{Field, Flow, Kind, Node, Text};
 use crate::rule;
 use crate::uses::ConnectionId;
 
@@ -47,12 +47,22 @@ pub fn read_for_driver(context: &Context, provider_connections: &BTreeSet<Connec
     let flow = &context.flow;
     let mut moving = provider_connections.clone();
     moving.extend(context.findings().iter().flat_map(|finding| finding.found.connections.iter().cloned()));
+    read_in_templates(context, &moving);
     for module in context.repository.modules_with(&[Word::Driver]) {
         let lookups =
             ["get_connection", "get_connection_from_secrets"].into_iter().flat_map(|name| module.identifiers(name));
         for call in lookups.filter_map(|name| name.parent().call()) {
             let mut read = ids(flow, flow.arguments(call).get(0, "conn_id").as_slice());
-            read.retain(|id| *id != ConnectionId::Unknown && moving.contains(id));
+            let is_through_plugin = call.method().is_some_and(|(owner, _)| {
+                let mut classes = flow
+                    .origins(owner)
+                    .iter()
+                    .filter_map(|origin| origin.made()?.get(Field::Function))
+                    .collect::<Vec<_>>();
+                classes.push(owner);
+                classes.into_iter().any(|class| plugin::symbol_at(flow, class).is_some())
+            });
+            read.retain(|id| *id != ConnectionId::Unknown && (is_through_plugin || moving.contains(id)));
             let takes_port = |node: Node| {
                 node.member().is_some_and(|(name, _)| matches!(name, "port" | "get_uri" | "extra" | "extra_dejson"))
             };
@@ -64,6 +74,26 @@ pub fn read_for_driver(context: &Context, provider_connections: &BTreeSet<Connec
                     manual(
                         format!("`clickhouse_driver` gets its port or options from the connection `{id}`, which will switch to HTTP"),
                         format!("Give this code a connection of its own, such as `{id}_native`, that keeps the native port. Or move it to the provider's `get_client()`."),
+                    )
+                });
+            }
+        }
+    }
+}
+
+/// As in `clickhouse-client --port {{ conn.warehouse.port }}`.
+fn read_in_templates(context: &Context, moving: &BTreeSet<ConnectionId>) {
+    for module in context.repository.modules_with(&[Word::TemplatedConnection]) {
+        for (at, _) in module.text.match_indices("conn.") {
+            let Some((id, field)) = module.text[at + "conn.".len()..].split_once('.') else { continue };
+            let (string, connection) =
+                (module.node_at(at), field.starts_with("port").then(|| ConnectionId::Named(id.to_owned())));
+            if let Some(connection) = connection.filter(|id| moving.contains(id) && string.is(Kind::StringContent)) {
+                context.report(string, rule!("driver-connection"), &[], |draft| {
+                    draft.connections.insert(connection);
+                    manual(
+                        format!("a template reads the port of the connection `{id}`, which will switch to HTTP"),
+                        format!("Give it a connection of its own, such as `{id}_native`, that keeps the native port."),
                     )
                 });
             }

@@ -23,10 +23,11 @@ pub enum Word {
     XcomPull,
     DottedClass,
     Patch,
+    TemplatedConnection,
 }
 
 impl Word {
-    pub const SPELLINGS: [&str; 7] = [
+    pub const SPELLINGS: [&str; 8] = [
         super::plugin::PACKAGE,
         "providers.clickhousedb",
         "clickhouse_driver",
@@ -34,6 +35,7 @@ impl Word {
         "xcom_pull",
         "ClickHouse",
         "patch",
+        "{{ conn.",
     ];
 }
 

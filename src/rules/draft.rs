@@ -108,7 +108,10 @@ impl<'a, 'c> Draft<'a, 'c> {
             .map(Node::statement)
             .filter(|statement| matches!(statement.kind(), Kind::Import | Kind::ImportFrom))
             .collect();
-        let own = at.and_descendants().find(|node| node.is(Kind::Identifier)).map(Node::bindings).unwrap_or_default();
+        let own = at
+            .and_descendants()
+            .find(|node| node.is(Kind::Identifier))
+            .map_or_else(|| at.visible(local), Node::bindings);
         let own = own
             .into_iter()
             .filter_map(Import::binding)

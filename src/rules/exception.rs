@@ -65,6 +65,32 @@ pub fn in_repository<'a>(context: &Context<'a>) {
     }
 }
 
+/// A handler for any `Exception` around `call` may still rely on the old driver's attributes and wording.
+pub fn check_catch_alls(call: Node) -> Outcome<()> {
+    let guards = call.and_ancestors().filter(|block| block.role() == Field::Body && block.parent().is(Kind::Try));
+    let handlers = guards.flat_map(|block| block.parent().children()).filter(|clause| clause.is(Kind::Except));
+    let mut reads = handlers
+        .filter(|handler| !handler.first().is_some_and(|caught| caught.text().contains("ServerException")))
+        .filter_map(caught_name)
+        .flat_map(Node::reads);
+    let is_particular = |read: &Node| {
+        let text = Some(read.parent().parent()).filter(|call| call.text_of(Field::Function) == "str");
+        matches!(read.member(), Some(("message" | "nested", _)))
+            || matches!(text.and_then(Node::member), Some(("startswith", _)))
+    };
+    match reads.find(is_particular) {
+        Some(read) => manual(
+            format!("the handler on line {} reads the old driver's form of the error", read.line()),
+            "Use the error's `code`, or look for words anywhere in `str(...)`; then scan again.",
+        ),
+        None => Ok(()),
+    }
+}
+
+fn caught_name(handler: Node<'_>) -> Option<Node<'_>> {
+    handler.first().and_then(|caught| caught.get(Field::Alias)).and_then(Node::first).or(handler.get(Field::Alias))
+}
+
 fn both_recipe(name: &str) -> String {
     format!(
         "Move the calls that it guards by hand, and look for `DatabaseError` from `{NEW_ERRORS}` beside `{name}`. If it guards none of them, add `# clickshift: ignore`."
@@ -106,8 +132,7 @@ fn is_own_driver_call<'a>(context: &Context<'a>, call: Node<'a>) -> bool {
 
 fn rewrite<'a>(draft: &mut Draft<'a, '_>, errors: &[(Node<'a>, String)], stays_native: bool) -> Outcome {
     let handler = draft.site;
-    let caught =
-        handler.first().and_then(|caught| caught.get(Field::Alias)).and_then(Node::first).or(handler.get(Field::Alias));
+    let caught = caught_name(handler);
     let members: Vec<_> =
         caught.map(Node::reads).unwrap_or_default().into_iter().filter_map(|read| Some(read.member()?.0)).collect();
     if stays_native {

@@ -4,7 +4,7 @@ use super::context::Context;
 use super::draft::{Outcome, label, manual};
 use super::plugin::{self, PACKAGE, Symbol};
 use super::{alias, hook, operator};
-use crate::python::{Import, Kind, Module, Node};
+use crate::python::{Field, Import, Kind, Module, Node};
 use crate::rule;
 
 pub fn in_file(context: &Context, path: &str) {
@@ -38,7 +38,10 @@ fn quoted_annotations(binding: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     let nodes = module.text.match_indices(name).map(|(at, _)| module.node_at(at));
     let is_whole_word =
         move |content: &Node| content.text().split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
-    nodes.filter(|node| node.is(Kind::StringContent) && node.enclosing(Kind::Type).is_some()).filter(is_whole_word)
+    nodes
+        .filter(|node| node.is(Kind::StringContent) && node.enclosing(Kind::Type).is_some())
+        .filter(is_whole_word)
+        .filter(move |content| content.visible(name).contains(&binding))
 }
 
 fn follow<'a>(context: &Context<'a>, import: &Import<'a>) {
@@ -114,6 +117,12 @@ fn obstacle<'a>(context: &Context<'a>, import: &Import<'a>, references: &[Node<'
             format!("Keep the one import of `{name}` that production uses, outside any `try`, then scan again."),
         );
     }
+    if statement.enclosing(Kind::Function).is_some_and(|function| runs_elsewhere(context, function)) {
+        return manual(
+            "this function runs in an environment of its own, which has the plugin and none of your modules",
+            "Put the provider in that environment's requirements, and move the function's calls by hand.",
+        );
+    }
     if !import.module.starts_with(PACKAGE) {
         return manual(
             "the plugin is imported from a copy in the repository",
@@ -131,6 +140,20 @@ fn obstacle<'a>(context: &Context<'a>, import: &Import<'a>, references: &[Node<'
         );
     }
     Ok(())
+}
+
+fn runs_elsewhere<'a>(context: &Context<'a>, function: Node<'a>) -> bool {
+    let sinks = context.flow.sinks(function);
+    let operators = sinks.iter().filter_map(|sink| sink.node.enclosing(Kind::Call));
+    let mut wrappers = function
+        .decorators()
+        .chain(operators)
+        .map(|call| call.get(Field::Function).unwrap_or(call).text().to_ascii_lowercase());
+    wrappers.any(|name| {
+        ["virtualenv", "external_python", "externalpython", "task.docker", "task.kubernetes"]
+            .iter()
+            .any(|word| name.contains(word))
+    })
 }
 
 /// A reference that no rule understands.

@@ -81,6 +81,7 @@ fn find_uses<'a>(repository: &'a Repository<'a>) -> Scan {
     let provider_connections = connection::of_provider_hooks(&context);
     connection::read_for_driver(&context, &provider_connections);
     exception::in_repository(&context);
+    operator::internals::in_repository(&context);
     mention::mock_targets(&context);
     let mut mentions = mentions;
     mentions.extend(seeds.iter().flat_map(|path| mention::in_code(&context, path)));

@@ -58,7 +58,9 @@ impl<'a> Script<'a> {
     /// As Airflow will send it for the task at `site`: `.sql` files loaded and Jinja filled in.
     pub fn rendered(mut self, context: &Context<'a>, site: Node<'a>) -> Self {
         for (text, is_last) in std::mem::take(&mut self.texts) {
-            let is_file = text.content.ends_with(".sql");
+            // A subclass may load files with other endings.
+            let is_file = text.content.ends_with(".sql")
+                || text.content.contains('.') && !text.content.contains(char::is_whitespace);
             self.has_files |= is_file;
             let render =
                 |content: &str, literals| (Text { content: sql::with_gaps_for_jinja(content), literals }, is_last);

@@ -43,6 +43,8 @@ pub fn with_gaps_for_jinja(template: &str) -> String {
             "}}" if is_plain(tag) => text.push(PLAIN_GAP),
             "}}" => text.push(GAP),
             "%}" if tag.starts_with("include") => text.push(GAP),
+            // Which statement it is depends on the branch.
+            "%}" if tag.starts_with("if") && super::tokens::tokenize(&text).next().is_none() => text.push(GAP),
             _ => text.push(' '),
         }
         rest = after;

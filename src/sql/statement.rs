@@ -81,6 +81,11 @@ impl<'a> Statement<'a> {
         }
     }
 
+    /// Whether it is a query, or starts with a gap and has one further on.
+    pub fn may_be_query(&self) -> bool {
+        self.action() == Action::Query || self.action() == Action::Unknown && self.has_words(&["SELECT"])
+    }
+
     pub fn has_words(&self, words: &[&str]) -> bool {
         self.tokens.windows(words.len()).any(|run| run.iter().zip(words).all(|(token, word)| token.is(word)))
     }
@@ -141,6 +146,10 @@ impl<'a> Statement<'a> {
         self.tokens
             .windows(3)
             .any(|run| run[0].is_any(&["FROM", "JOIN", "FUNCTION"]) && is_source(&run[1]) && run[2].is("("))
+    }
+
+    pub fn switches_database(&self) -> bool {
+        self.opens_with("USE") || self.has_words(&[";", "USE"])
     }
 
     pub fn is_on_cluster(&self) -> bool {

@@ -14,6 +14,7 @@ from uuid import UUID
 import pandas
 from clickhouse_connect.driver.exceptions import DatabaseError, OperationalError
 from clickhouse_driver import Client
+from clickhouse_driver.errors import TypeMismatchError
 
 NATIVE_PORT, HTTP_PORT = sys.argv[1:]
 os.environ["AIRFLOW_CONN_CLICKHOUSE_DEFAULT"] = json.dumps(
@@ -188,6 +189,11 @@ class SameAsTheDriver(unittest.TestCase):
             "Enum8('a' = 1, 'b' = 2)": ["a", 2],
         }.items():
             self.assert_same_insert(f"v {kind}", "INSERT INTO t VALUES", lambda values=values: [(v,) for v in values])
+
+    def test_a_fraction_is_refused_by_an_integer_column(self):
+        native().execute("CREATE OR REPLACE TABLE t (n UInt8) ENGINE = Memory")
+        self.assertRaises(TypeMismatchError, native().execute, "INSERT INTO t VALUES", [(1.7,)])
+        self.assertRaises(TypeError, calls.insert_rows, HOOK, "INSERT INTO t VALUES", [(1.7,)])
 
     def test_frames(self):
         sql = "SELECT number + 1, toFixedString('a', 2) AS s, toDateTime(number) AS at FROM numbers(2)"

@@ -121,7 +121,8 @@ impl<'a> Flow<'a> {
         Some(entries)
     }
 
-    fn apply_mutation(&self, mapping: Node<'a>, entries: &mut Entries<'a>) {
+    /// Takes into `entries` what is done to `mapping` where it stands.
+    pub fn apply_mutation(&self, mapping: Node<'a>, entries: &mut Entries<'a>) {
         let parent = mapping.parent();
         let mut add =
             |key: Option<Node<'a>>, value: Option<Node<'a>>| match (key.and_then(|key| self.constant(key)), value) {
@@ -206,7 +207,13 @@ impl<'a> Flow<'a> {
                 match sink.node.member() {
                     Some(("append" | "insert" | "add", _)) => own.push(added().map_or(UNKNOWN, Step::Expression)),
                     Some(("extend", _)) => parts.extend(added()),
-                    _ if sink.node == made && sink.is_wrapped || sink.node.parent().is_target() => own.push(UNKNOWN),
+                    // Once inside another container, it can be changed under another name.
+                    _ if sink.is_wrapped
+                        || sink.node.parent().is_target()
+                        || sink.node.parent().parent().text_of(Field::Function).ends_with(".setdefault") =>
+                    {
+                        own.push(UNKNOWN)
+                    }
                     _ => {}
                 }
             }

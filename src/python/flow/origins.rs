@@ -275,6 +275,13 @@ impl<'a> Flow<'a> {
             Some(function) if matches!(function.kind(), Kind::Function | Kind::Lambda) && !function.is_generator() => {
                 returns(function)
             }
+            Some(function)
+                if function.is_context_manager()
+                    && function.and_descendants().any(|node| node.is(Kind::Yield) && node.first().is_some()) =>
+            {
+                let yields = function.and_descendants().filter(|node| node.is(Kind::Yield));
+                yields.filter_map(Node::first).map(Step::Expression).collect()
+            }
             _ => vec![Step::End(Value::Made(call))],
         };
         self.origins(callee).iter().flat_map(result).collect()
@@ -296,6 +303,10 @@ impl Node<'_> {
 
     pub(super) fn is_property(self) -> bool {
         self.is(Kind::Function) && self.decorators().any(|decorator| decorator.text().ends_with("property"))
+    }
+
+    pub(super) fn is_context_manager(self) -> bool {
+        self.decorators().any(|decorator| decorator.text().ends_with("contextmanager"))
     }
 
     pub fn is_generator(self) -> bool {

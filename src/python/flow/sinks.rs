@@ -60,6 +60,7 @@ impl<'a> Flow<'a> {
             }
             Kind::DefaultParameter | Kind::TypedDefaultParameter => carry(parent.first()?.reads(), item),
             Kind::Return => carry(self.results_of(parent.scope())?, item),
+            Kind::Yield if parent.scope().is_context_manager() => carry(self.results_of(parent.scope())?, item),
             Kind::Lambda => carry(self.results_of(parent)?, item),
             Kind::Tuple | Kind::List | Kind::ExpressionList if item.is_none() => Some(vec![(parent, Some(node))]),
             Kind::Pair if item.is_none() && node.role() == Field::Value => Some(vec![(parent.parent(), Some(node))]),
@@ -107,7 +108,9 @@ impl<'a> Flow<'a> {
             return Some(self.references(function.get(Field::Name)?));
         }
         let is_transparent = |decorator: Node| {
-            ["cache", "staticmethod", "classmethod"].iter().any(|word| decorator.text().contains(word))
+            ["cache", "contextmanager", "staticmethod", "classmethod"]
+                .iter()
+                .any(|word| decorator.text().contains(word))
         };
         let callers = self.near_callers(function);
         // With no caller in sight, it may be called by Airflow, by name from a YAML file, or from another repository.

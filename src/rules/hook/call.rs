@@ -4,6 +4,7 @@ use super::plain;
 use crate::python::{CallEdit, Field, Kind, Node};
 use crate::rule;
 use crate::rules::draft::{Draft, Outcome, manual};
+use crate::rules::exception;
 use crate::rules::helper::Function;
 use crate::rules::plugin::Hook;
 use crate::rules::script::{Form, Payload, Script};
@@ -169,6 +170,7 @@ fn check<'a>(draft: &mut Draft<'a, '_>, call: &Call<'a>) -> Outcome<()> {
         }
     }
     call.payload.check_target(&call.script)?;
+    exception::check_catch_alls(draft.site)?;
     if call.is_read && call.payload != Payload::Rows {
         call.script.check_result(draft)?;
     }
@@ -176,7 +178,7 @@ fn check<'a>(draft: &mut Draft<'a, '_>, call: &Call<'a>) -> Outcome<()> {
         call.settings.check_values(draft, if call.method == Method::InsertFrame { "use_numpy" } else { "" })?;
     }
     if call.kind == Hook::Client && call.script.any(Statement::changes_session) {
-        draft.assume("short-sessions", "Over HTTP, a `SET` or a temporary table is lost after 60 idle seconds. Do the calls on such a client follow one another sooner?");
+        draft.assume("short-sessions", "Over HTTP, a `SET` or a temporary table is lost after 60 idle seconds, and outlives `disconnect()`. Does no such client pause that long, or get used again afterwards?");
     }
     match call.method {
         Method::Stream => draft.assume("steady-streams", "Over HTTP, the server drops a stream that is not read for 30 seconds. Do the loops over `execute_iter` never pause that long?"),

@@ -97,6 +97,9 @@ fn construct(draft: &mut Draft, kind: Hook) -> Outcome {
     }
     for entry in &arguments.named.items {
         match (entry.key.as_str(), kind) {
+            ("database", Hook::Native) if entry.value.string().is_some_and(|name| name.is_empty()) => {
+                draft.replace(entry.value, quoted("default", call))
+            }
             ("clickhouse_conn_id" | "log_sql" | "logger_name", _) | ("database", Hook::Native | Hook::Legacy) => {}
             ("schema", Hook::DbApi) if entry.holder.parent().parent() == call => {
                 edit.name(entry.holder, "database");

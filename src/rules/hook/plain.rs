@@ -31,7 +31,7 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, call: &Call<'a>, edit: &mut CallEd
 fn needs_preparing(statement: &Statement) -> bool {
     statement.action() == Action::Unknown
         || statement.format_clause().is_some()
-        || statement.opens_with("USE")
+        || statement.switches_database()
         || statement.is_on_cluster()
 }
 
@@ -82,7 +82,7 @@ fn choose<'a>(draft: &Draft<'a, '_>, call: &Call<'a>, edit: &mut CallEdit<'a>) -
     Some(new)
 }
 
-/// `bulk_insert_rows` is faithful for a list of tuples that hold only numbers and text.
+/// `bulk_insert_rows` is faithful for a list of tuples that hold only integers and text.
 fn bulk_insert<'a>(draft: &Draft<'a, '_>, call: &Call<'a>, edit: &mut CallEdit<'a>) -> Option<&'static str> {
     let (flow, sql, rows) = (&draft.context.flow, call.get("sql")?, call.get("params")?);
     let text = sql.value.string().filter(|text| {
@@ -93,8 +93,8 @@ fn bulk_insert<'a>(draft: &Draft<'a, '_>, call: &Call<'a>, edit: &mut CallEdit<'
     let is_plain_row = |row: &Value<'a>| {
         row.made().is_some_and(|row| flow.is_fixed(row) && row.children().all(|cell| is_number_or_text(flow, cell)))
     };
-    let are_plain_rows =
-        flow.origins(rows.value).iter().all(is_list) && flow.elements(rows.value).iter().all(is_plain_row);
+    let are_plain_rows = flow.origins(rows.value).iter().all(is_list)
+        && flow.elements(rows.value).iter().map(is_plain_row).min().unwrap_or(false);
     if !are_plain_rows || !sql.value.module.comments_in(sql.value.range()).is_empty() {
         return None;
     }
@@ -109,11 +109,10 @@ fn bulk_insert<'a>(draft: &Draft<'a, '_>, call: &Call<'a>, edit: &mut CallEdit<'
 }
 
 fn is_number_or_text<'a>(flow: &Flow<'a>, cell: Node<'a>) -> bool {
-    let converts =
-        |call| matches!(flow.external_callee(call).as_deref(), Some("int" | "float" | "str" | "len" | "range"));
+    let converts = |call| matches!(flow.external_callee(call).as_deref(), Some("int" | "str" | "len" | "range"));
     flow.origins(cell).iter().all(|origin| {
         origin.made().is_some_and(|made| {
-            made.is_number() || made.is_string() && !made.text().starts_with(['b', 'B']) || converts(made)
+            made.is(Kind::Integer) || made.is_string() && !made.text().starts_with(['b', 'B']) || converts(made)
         })
     })
 }

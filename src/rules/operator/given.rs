@@ -53,7 +53,7 @@ impl<'a> Given<'a> {
             named: arguments.named,
             later,
             is_mapped,
-            defaults: Defaults::of_tasks(flow, &tasks),
+            defaults: Defaults::of_tasks(flow, &tasks).for_class(construction.kind),
             edits: Vec::new(),
             hoisted: Vec::new(),
         };
@@ -66,7 +66,13 @@ impl<'a> Given<'a> {
                 .connections
                 .extend(connection::ids(flow, &[]).into_iter().chain(is_unseen.then_some(ConnectionId::Unknown)));
         }
-        if is_unseen || arguments.positional.len() > usize::from(is_curried) {
+        if arguments.positional.len() > usize::from(is_curried) {
+            return manual(
+                "the new operators take no positional arguments",
+                "Name each argument, as in `sql=...`, then scan again.",
+            );
+        }
+        if is_unseen {
             return manual(
                 "some arguments come from a place that cannot be followed",
                 "Pass `sql`, the connection id, `database` and `settings` by name in this call, then scan again.",
@@ -172,7 +178,13 @@ impl<'a> Given<'a> {
                 draft.tie(entry.holder.parent());
                 Ok(Some(Taken { text: entry.value.text().to_owned(), holder: Some(entry.holder) }))
             }
-            ([], _) if self.defaults.entries.get(key).is_none() => Ok(None),
+            // A function that passes on `**kwargs` still lets its next caller choose the connection.
+            ([], _)
+                if self.defaults.entries.get(key).is_none()
+                    && !(key == "clickhouse_conn_id" && forwarder.is_some()) =>
+            {
+                Ok(None)
+            }
             // Airflow fills an operator's named parameters from `default_args`; a plain function gets no such help.
             (_, Some(function))
                 if function.text_of(Field::Name) == "__init__" || self.defaults.entries.get(key).is_none() =>

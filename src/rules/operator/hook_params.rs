@@ -30,7 +30,10 @@ pub fn gather<'a>(draft: &mut Draft<'a, '_>, given: &mut Given<'a>, script: &Scr
     let session_text = session_settings(draft, session, &settings, extra)?;
     let mut items = Vec::new();
     if let Some(database) = database {
-        items.push(format!("{}: {}", quoted("database", call), database.text));
+        // To the old driver an empty name was `default`, not the connection's database.
+        let name =
+            if matches!(&*database.text, "''" | "\"\"") { quoted("default", call) } else { database.text.clone() };
+        items.push(format!("{}: {name}", quoted("database", call)));
         draft.note(rule!("database"), "`database` moves to `hook_params`; left as an argument it would be ignored");
     }
     items.extend(session_text.map(|text| format!("{}: {text}", quoted("session_settings", call))));

@@ -3,6 +3,7 @@
 mod defaults;
 mod given;
 mod hook_params;
+pub mod internals;
 mod python_task;
 mod query;
 mod readers;
@@ -45,6 +46,8 @@ pub enum Conduct {
 }
 
 pub fn at_reference<'a>(context: &Context<'a>, reference: Node<'a>, kind: Operator, ties: &[Node<'a>]) {
+    // Whatever a subclass says about its base must move with it.
+    let ties = &[ties, reference.enclosing(Kind::Class).as_slice()].concat();
     if let Some(call) = building_call(context, reference) {
         report(
             context,
@@ -53,13 +56,20 @@ pub fn at_reference<'a>(context: &Context<'a>, reference: Node<'a>, kind: Operat
         );
     } else if reference.parent().role() == Field::Superclasses {
         subclass::rewrite(context, reference, kind, ties);
-    } else if reference.enclosing(Kind::Type).is_some() {
+    } else if reference.enclosing(Kind::Type).is_some() || extends_own_setting(reference) {
         context.report(reference, rule!("operator"), ties, |draft| {
             Ok(format!("the type becomes `{}`", rename_to_provider(draft, reference, kind)))
         });
     } else {
         import::unexplained(context, reference, ties);
     }
+}
+
+/// As in `template_fields = ClickHouseOperator.template_fields + (...)`, in a subclass.
+fn extends_own_setting(reference: Node) -> bool {
+    let is_base = |bases: Node| bases.children().any(|base| base.text() == reference.text());
+    reference.member().is_some_and(|(name, _)| name.starts_with("template_"))
+        && reference.scope().get(Field::Superclasses).is_some_and(is_base)
 }
 
 /// The call in `Class(...)`, `Class.partial(...)` or `functools.partial(Class, ...)`.
@@ -89,7 +99,7 @@ fn check_later_use<'a>(draft: &Draft<'a, '_>, construction: &Construction<'a>) -
     let sinks = construction.tasks.iter().flat_map(|&task| draft.context.flow.sinks(task).to_vec());
     match sinks
         .filter_map(|sink| sink.node.member())
-        .find(|(name, _)| subclass::is_plugins_own(name) || *name == "database")
+        .find(|(name, _)| subclass::is_plugins_own(name) || matches!(*name, "database" | "template_fields"))
     {
         Some((name, attribute)) => manual(
             format!(

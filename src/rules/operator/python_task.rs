@@ -3,7 +3,7 @@
 use super::given::Given;
 use super::text::Sent;
 use super::{Construction, hook_params, rename};
-use crate::python::{Node, quoted};
+use crate::python::{Node, Value, quoted};
 use crate::rules::connection;
 use crate::rules::draft::{Draft, Outcome, manual};
 use crate::rules::helper::Function;
@@ -30,9 +30,11 @@ pub fn operator<'a>(
 ) -> Outcome {
     let recipe = "Build this task with a direct call and named arguments and scan again, or write a PythonOperator that calls the provider's hook.";
     let class = construction.class.filter(|class| class.call().is_some() && given.is_direct());
-    let Some(class) = class
-        .filter(|_| construction.kind != Operator::Legacy || sent.payload.may_be_rows() || !why.contains("template"))
-    else {
+    // 0.x left its parameters as they were, and every task that could take its place renders them.
+    let sources = given.origins(draft, "parameters");
+    let has_jinja =
+        sources.iter().filter_map(Value::made).any(|made| made.text().contains("{{") || made.text().contains(".sql"));
+    let Some(class) = class.filter(|_| construction.kind != Operator::Legacy || !has_jinja) else {
         return manual(format!("`SQLExecuteQueryOperator` cannot stand in for this task, because {why}"), recipe);
     };
     let callable = draft.helper(given.call, Function::SqlTask);

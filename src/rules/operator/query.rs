@@ -25,8 +25,9 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, construction: &Construction<'a>, g
     }
     let pushes = given.values("do_xcom_push").is_empty() || given.has("do_xcom_push");
     let reader = readers::find(draft, construction, given);
+    let is_run_by_hand = reader.as_ref().is_some_and(|reader| reader.calls_execute);
     // A task with a query exists for its result, even if the reader is outside the repository.
-    let is_read = pushes && (reader.is_some() || sent.script.any(|statement| statement.action() == Action::Query));
+    let is_read = (pushes || is_run_by_hand) && (reader.is_some() || sent.script.any(Statement::may_be_query));
     let settings = Settings::of(draft, &given.values("settings"));
     if sent.payload.may_be_rows() {
         draft.rule = rule!("operator-insert");
@@ -40,12 +41,11 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, construction: &Construction<'a>, g
     }
 
     let repairs = sent.repairs(draft, given);
-    let is_run_by_hand = reader.as_ref().is_some_and(|reader| reader.calls_execute);
     let obstacle = match repairs {
         _ if sent.payload.may_be_rows() => Some("it may insert rows"),
         None => Some("its SQL has a `%%` or a `FORMAT` clause that cannot be changed in place"),
         _ if given.has("external_tables") => Some("it sends external tables"),
-        _ if sent.script.any(|statement| statement.opens_with("USE")) => Some("`USE` does not last over HTTP"),
+        _ if sent.script.any(|statement| statement.switches_database()) => Some("`USE` does not last over HTTP"),
         _ if sent.script.may_be(Form::Iterable) && !sent.script.is_opaque() => {
             Some("its list of statements may be empty")
         }
@@ -118,8 +118,8 @@ fn for_own_execute<'a>(
 /// The new operator loads `.json` files too, and renders Jinja in arguments where 0.x did not.
 fn has_template_like_value<'a>(draft: &Draft<'a, '_>, construction: &Construction, given: &Given<'a>) -> bool {
     let flow = &draft.context.flow;
-    let values = given
-        .values("parameters")
+    let values = [given.values("parameters"), given.values("settings")]
+        .concat()
         .into_iter()
         .flat_map(|mapping| flow.entries(mapping).items)
         .flat_map(|entry| flow.texts(entry.value));

@@ -88,7 +88,7 @@ fn pulled_ids(arguments: &str) -> Option<Vec<String>> {
 pub fn find<'a>(draft: &Draft<'a, '_>, construction: &Construction<'a>, given: &Given<'a>) -> Option<Reader> {
     let at =
         |node: Node, calls_execute| Reader { place: format!("{}:{}", node.module.path, node.line()), calls_execute };
-    if construction.conduct != Conduct::Inherits {
+    if construction.conduct != Conduct::Inherits || given.has("post_execute") {
         return Some(at(construction.call, true));
     }
     let flow = &draft.context.flow;
@@ -96,7 +96,7 @@ pub fn find<'a>(draft: &Draft<'a, '_>, construction: &Construction<'a>, given: &
     while let Some(task) = waiting.pop() {
         modules.push(task.module);
         for sink in flow.sinks(task).iter() {
-            modules.push(sink.node.module);
+            modules.extend(Some(sink.node.module).filter(|module| !flow.program.is_widely_used(&module.path)));
             match sink.node.member() {
                 Some((name @ ("output" | "execute"), _)) => return Some(at(sink.node, name == "execute")),
                 Some(("expand", method)) => waiting.extend(method.call()),
@@ -138,10 +138,8 @@ fn pull_of<'a>(draft: &Draft<'a, '_>, given: &Given<'a>, modules: &[&Module]) ->
             })
     };
     // The callables of a DAG's other tasks are in its own file or in one that it imports.
-    let imported = modules.iter().flat_map(|module| {
-        let names = module.imports().flat_map(|import| [import.target(), import.module]);
-        names.filter_map(|dotted| program.resolve(&module.path, &dotted))
-    });
+    let imported =
+        modules.iter().flat_map(|module| program.imported_by(module)).filter(|path| !program.is_widely_used(path));
     let mut nearby = modules
         .iter()
         .map(|module| module.path.as_str())

@@ -4,7 +4,7 @@ use super::given::Given;
 use super::text::Sent;
 use super::{Construction, hook_params, python_task};
 use crate::python::{Field, Kind, Node};
-use crate::rules::draft::{Draft, Outcome};
+use crate::rules::draft::{Draft, Outcome, manual};
 use crate::rules::script::Form;
 use crate::rules::settings::Settings;
 use crate::splice::Splice;
@@ -32,6 +32,12 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, construction: &Construction<'a>, g
     sent.send_through_cursor(draft, repairs);
     given.move_connection(draft, construction.kind)?;
     hook_params::gather(draft, given, &sent.script)?;
+    if let Some(key) = ["success", "failure", "selector", "fail_on_empty"].into_iter().find(|key| given.has(key)) {
+        return manual(
+            format!("`{key}` in `default_args` was ignored, and `SqlSensor` would use it"),
+            format!("Set `{key}` on the sensors that it is meant for, then scan again."),
+        );
+    }
     if !given.has("is_success") {
         given.put(None, "success", "lambda _: True"); // any row, whatever its first cell
     }

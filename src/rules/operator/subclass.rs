@@ -50,7 +50,9 @@ pub fn rewrite<'a>(context: &Context<'a>, base: Node<'a>, kind: Operator, ties: 
     let members: Vec<_> =
         family.iter().flat_map(|class| class.and_descendants()).filter(|node| node.is(Kind::Attribute)).collect();
     let conduct = members.iter().map(|member| conduct_of(*member)).max().unwrap_or(Conduct::Inherits);
+    let sees_result = family.iter().any(|class| !class.declared("post_execute").is_empty());
     let conduct = match conduct {
+        Conduct::Inherits if sees_result && kind != Operator::Base => Conduct::Wraps,
         _ if kind == Operator::Base => Conduct::Replaces,
         Conduct::Replaces if members.iter().any(|member| conduct_of(*member) == Conduct::Wraps) => Conduct::ChangesSql,
         other => other,

@@ -13,7 +13,7 @@ use crate::sql::{Action, Values};
 pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, construction: &Construction<'a>, given: &mut Given<'a>) -> Outcome {
     let sent = Sent::read(draft, given);
     let Some(repairs) =
-        sent.repairs(draft, given).filter(|_| !sent.script.any(|statement| statement.opens_with("USE")))
+        sent.repairs(draft, given).filter(|_| !sent.script.any(|statement| statement.switches_database()))
     else {
         return manual(
             "the SQL has a `%%`, a `USE` or a `FORMAT` clause that cannot be changed in place",

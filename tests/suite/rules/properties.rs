@@ -161,7 +161,7 @@ proptest! {
     fn a_case_with_a_piece_cut_out_still_has_its_import_reported(case in any::<prop::sample::Index>(), from in 0..900_usize, length in 0..40_usize) {
         let mut files = case_files(case.get::<String>(&case_names()));
         let source = files.get_mut("dag.py").unwrap();
-        let start = source.find("\nwith DAG").unwrap() + from;
+        let start = source.find("DAG(").or(source.find("\nwith ")).unwrap() + from;
         source.replace_range(start.min(source.len())..(start + length).min(source.len()), "");
         prop_assert!(Scanned::of(&files).uses.iter().any(|found| found.rule.id == "import"));
     }

@@ -18,6 +18,43 @@ fn what_has_no_faithful_rewrite_is_manual() {
         Risk::Manual,
         &[
             ("hook", HOOK, "ClickHouseHook('warehouse')"),
+            (
+                "operator",
+                OPERATOR,
+                "with DAG('d') as dag:\n    dag.default_args.update(database='a')\n    ClickHouseOperator(task_id='a', sql='SELECT 1')",
+            ),
+            (
+                "operator",
+                OPERATOR,
+                "@task_group\ndef group():\n    ClickHouseOperator(task_id='a', sql='SELECT 1')\ngroup.override(default_args={'database': 'a'})()",
+            ),
+            (
+                "unexplained",
+                OPERATOR,
+                "ClickHouseOperator(task_id='a', sql='SELECT 1')\nfor task in dag.tasks:\n    task._database = 'a'",
+            ),
+            ("unexplained", OPERATOR, "ClickHouseOperator(task_id='a', sql='SELECT 1 FROM {{ task._database }}.t')"),
+            (
+                "unexplained",
+                OPERATOR,
+                "ClickHouseOperator(task_id='a', sql='SELECT 1')\nprint(task.task_type == 'ClickHouseOperator')",
+            ),
+            (
+                "hook-call",
+                HOOK,
+                "try:\n    ClickHouseHook().execute('SELECT 1')\nexcept Exception as error:\n    print(error.message)",
+            ),
+            ("import", "@task.virtualenv\ndef run():\n    ", &format!("{HOOK}    ClickHouseHook()")),
+            (
+                "driver-connection",
+                HOOK,
+                "ClickHouseHook()\nBashOperator(bash_command='client --port {{ conn.clickhouse_default.port }}')",
+            ),
+            (
+                "sensor",
+                SENSOR,
+                "with DAG('d', default_args={'fail_on_empty': True}):\n    ClickHouseSensor(task_id='a', sql='SELECT 1')",
+            ),
             ("hook-call", HOOK, "print(ClickHouseHook().execute('SELECT a, count() FROM t GROUP BY a WITH TOTALS'))"),
             ("hook-call", HOOK, "print(ClickHouseHook().execute('CHECK TABLE t'))"),
             ("hook-call", HOOK, "print(ClickHouseHook().execute('SELECT 1', settings={'use_numpy': True}))"),
