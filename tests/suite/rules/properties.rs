@@ -66,6 +66,7 @@ impl Respelling {
         for import in module.imports().filter(|import| {
             self.aliases
                 && is_alone
+                && !source.contains("TYPE_CHECKING")
                 && import.item.is(Kind::DottedName)
                 && import.module.starts_with("airflow_clickhouse")
         }) {

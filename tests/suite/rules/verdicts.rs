@@ -118,7 +118,7 @@ fn what_has_no_faithful_rewrite_is_manual() {
                 OPERATOR,
                 "shared = {}\nif test:\n    shared['database'] = 'a'\nClickHouseOperator(task_id='a', sql='SELECT 1', **shared)",
             ),
-            ("operator", OPERATOR, "task = ClickHouseOperator(task_id='a', sql='SELECT 1')\ntask._database = 'b'"),
+            ("operator", OPERATOR, "task = ClickHouseOperator(task_id='a', sql='SELECT 1')\ntask.database = 'b'"),
             ("operator", OPERATOR, "ClickHouseOperator(task_id='a', sql='SELECT a FROM t GROUP BY a WITH TOTALS')"),
             (
                 "subclass",
