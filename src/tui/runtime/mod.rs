@@ -1,6 +1,7 @@
 //! The loop. It sleeps on one channel, which keys, signals, file changes and finished jobs all feed.
 
 mod editor;
+#[cfg_attr(not(unix), path = "no_signals.rs")]
 mod signals;
 mod terminal;
 mod watch;
