@@ -40,7 +40,8 @@ fn main() {
     report("launch to the finished scan", &scans);
 
     let mut terminal = start();
-    terminal.see("steps done").press("2").see("── dags/a_long.py");
+    println!("({})", terminal.see("steps done").text().lines().nth(1).unwrap().rsplit("   ").next().unwrap());
+    terminal.press("2").see("── dags/a_long.py");
     let mut all = Vec::new();
     let mut series = |terminal: &mut Terminal, name: &str, keys: &[&str], repeats: usize| {
         let times: Vec<_> = keys.repeat(repeats).into_iter().map(|key| key_to_frame(terminal, key)).collect();
@@ -66,7 +67,7 @@ fn main() {
     series(&mut terminal, "accept all, undo", &["a", "u"], 25);
     series(&mut terminal, "type a filter", &["/", "l", "o", "a", "d", "_", "1", "\x1b"], 15);
     series(&mut terminal, "switch screens", &["1", "3", "5", "6", "2"], 20);
-    terminal.press("ac").see("Commit 1 of").see("── dags/").press("\t");
+    terminal.press("ac").see("Commit 1 of").see("z unfold").press("\tJJJJ").see("── dags/");
     series(&mut terminal, "scroll a commit of every file", &["j", PAGE_DOWN], 50);
     report("every key", &all);
 
