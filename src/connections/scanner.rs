@@ -83,7 +83,8 @@ fn in_file(workspace: &Workspace, path: &str, search: Search) -> Option<Gathered
         Err(reason) => return matches!(format, Format::Env | Format::Yaml).then(|| unread(&reason)),
     };
     let has = |needle: &str| memchr::memmem::find(&bytes, needle.as_bytes()).is_some();
-    let (may_define, has_neighbours) = (search.may_match(path, format, has), neighbours::may_match(path, format, has));
+    let (may_define, has_neighbours) =
+        (search.may_match(path, format, &bytes), neighbours::may_match(path, format, has));
     if !may_define && !has_neighbours {
         return None;
     }

@@ -48,7 +48,7 @@ pub fn read_for_driver(context: &Context, provider_connections: &BTreeSet<Connec
     let mut moving = provider_connections.clone();
     moving.extend(context.findings().iter().flat_map(|finding| finding.found.connections.iter().cloned()));
     read_in_templates(context, &moving);
-    for module in context.repository.modules_with(&[Word::Driver]) {
+    for module in context.repository.modules_with(&[Word::Driver, Word::GetConnection]) {
         let lookups =
             ["get_connection", "get_connection_from_secrets"].into_iter().flat_map(|name| module.identifiers(name));
         for call in lookups.filter_map(|name| name.parent().call()) {

@@ -3,6 +3,7 @@
 use std::cell::{Ref, RefCell};
 use std::sync::OnceLock;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Options;
@@ -24,10 +25,11 @@ pub enum Word {
     DottedClass,
     Patch,
     TemplatedConnection,
+    GetConnection,
 }
 
 impl Word {
-    pub const SPELLINGS: [&str; 8] = [
+    pub const SPELLINGS: [&str; 9] = [
         super::plugin::PACKAGE,
         "providers.clickhousedb",
         "clickhouse_driver",
@@ -36,6 +38,7 @@ impl Word {
         "ClickHouse",
         "patch",
         "{{ conn.",
+        "get_connection",
     ];
 }
 
@@ -61,9 +64,18 @@ impl<'a> Repository<'a> {
 
     /// The valid modules that hold all of the words, outside any copy of the plugin.
     pub fn modules_with(&self, words: &[Word]) -> impl Iterator<Item = &'a Module> + use<'a> {
+        self.modules_where(words, |_| true)
+    }
+
+    /// Of those, the ones whose text passes a further test.
+    pub fn modules_where(&self, words: &[Word], test: fn(&str) -> bool) -> impl Iterator<Item = &'a Module> + use<'a> {
         let program = self.program;
-        let paths = self.files_with(words).into_iter().filter(|path| !super::plugin::is_vendored(path));
-        paths.filter_map(|path| program.module(path)).filter(|module| module.syntax_error.is_none())
+        let is_wanted = |path: &&str| {
+            !super::plugin::is_vendored(path) && program.workspace.text(path).is_ok_and(|text| test(&text))
+        };
+        let modules: Vec<_> =
+            self.files_with(words).into_par_iter().filter(is_wanted).filter_map(|path| program.module(path)).collect();
+        modules.into_iter().filter(|module| module.syntax_error.is_none())
     }
 
     pub fn sql_files(&self) -> &[&'a str] {

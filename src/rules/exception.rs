@@ -16,7 +16,7 @@ pub fn in_repository<'a>(context: &Context<'a>) {
         context.findings().iter().map(|finding| finding.site).filter(|site| site.is(Kind::Call)).collect();
     let mut by_module: FxHashMap<&str, Vec<Node>> = FxHashMap::default();
     moving.iter().for_each(|&site| by_module.entry(&site.module.path).or_default().push(site));
-    for module in context.repository.modules_with(&[Word::Driver]) {
+    for module in context.repository.modules_where(&[Word::Driver], |text| text.contains("errors")) {
         let mut handlers: Vec<(Node, Vec<_>)> = Vec::new();
         for (reference, name) in error_references(context, module) {
             let handler = reference
@@ -212,15 +212,21 @@ pub fn driver_importers(repository: &Repository, uses: &[Use]) -> Vec<String> {
             }
         })
         .collect();
+    let changed: FxHashSet<_> = released.iter().map(|(path, _)| *path).collect();
+    let imports_it =
+        |line: &str| ["import clickhouse_driver", "from clickhouse_driver"].iter().any(|start| line.starts_with(start));
     let still_imports = |path: &&str| {
-        repository.program.module(path).is_none_or(|module| {
-            let mut bindings = module
-                .imports()
-                .filter(|import| import.module.starts_with("clickhouse_driver"))
-                .map(|import| import.binding.reads());
-            bindings
-                .any(|reads| reads.is_empty() || reads.iter().any(|read| !released.contains(&(*path, read.start()))))
-        })
+        let is_plain = || repository.program.workspace.text(path).is_ok_and(|text| text.lines().any(imports_it));
+        !changed.contains(path) && is_plain()
+            || repository.program.module(path).is_none_or(|module| {
+                let mut bindings = module
+                    .imports()
+                    .filter(|import| import.module.starts_with("clickhouse_driver"))
+                    .map(|import| import.binding.reads());
+                bindings.any(|reads| {
+                    reads.is_empty() || reads.iter().any(|read| !released.contains(&(*path, read.start())))
+                })
+            })
     };
     let paths = repository.files_with(&[Word::Driver]).into_iter().filter(|path| !super::plugin::is_vendored(path));
     paths.filter(still_imports).map(str::to_owned).collect()

@@ -51,7 +51,10 @@ fn is_patched(string: Node) -> bool {
 /// Tests that patch the plugin's classes where the user's modules import them.
 pub fn mock_targets(context: &Context) {
     let flow = &context.flow;
-    for module in context.repository.modules_with(&[Word::DottedClass, Word::Patch]) {
+    for module in context
+        .repository
+        .modules_where(&[Word::DottedClass, Word::Patch], |text| text.contains("mock") || text.contains("monkeypatch"))
+    {
         let strings = module
             .root()
             .and_descendants()

@@ -2,6 +2,7 @@
 
 mod connections;
 mod dependencies;
+mod fuzz;
 mod git;
 mod migration;
 mod rules;

@@ -16,6 +16,8 @@ use crate::workspace::file_name;
 pub(super) use python::Reader as PythonReader;
 
 pub(super) const PREFIX: &str = "AIRFLOW_CONN_";
+/// How soon after a connection's id its URI starts, in a file that maps one to the other.
+const URI_WITHIN_BYTES: usize = 60;
 
 /// One definition as it stands in a file.
 #[derive(Clone)]
@@ -91,12 +93,21 @@ pub(super) struct Search<'a> {
 
 impl Search<'_> {
     /// A byte search that spares most files their parse.
-    pub fn may_match(&self, path: &str, format: Format, has: impl Fn(&str) -> bool) -> bool {
-        let names_ours = || self.ids.iter().any(|id| has(id));
+    pub fn may_match(&self, path: &str, format: Format, bytes: &[u8]) -> bool {
+        let has = |needle: &str| memmem::find(bytes, needle.as_bytes()).is_some();
+        let is_key_of_uri = |id: &String| {
+            memmem::find_iter(bytes, id).any(|at| {
+                let after = &bytes[at + id.len()..bytes.len().min(at + id.len() + URI_WITHIN_BYTES)];
+                matches!(after.iter().find(|byte| !b"'\" \t".contains(byte)), Some(b':' | b'='))
+                    && memmem::find(after, b"://").is_some()
+            })
+        };
         has(PREFIX)
             || has("--conn-")
             || match format {
-                Format::Python => has("conn_type") || (has("uri=") && has("conn_id")),
+                Format::Python => {
+                    has("conn_type") || (has("uri=") && has("conn_id") && (has("Connection") || has("connection(")))
+                }
                 Format::Script => has("conn_type"),
                 Format::Dockerfile | Format::Other => false,
                 Format::Env | Format::Yaml | Format::Json => {
@@ -104,7 +115,7 @@ impl Search<'_> {
                         || has("conn_uri")
                         || has("connections:")
                         || is_export(path)
-                        || has("://") && names_ours()
+                        || self.ids.iter().any(is_key_of_uri)
                 }
             }
     }

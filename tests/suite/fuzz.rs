@@ -1,0 +1,175 @@
+//! Damages a file of each kind at random, then scans, plans, masks and diffs it. Nothing may panic or fail.
+//!
+//! `FUZZ_SECONDS=600 cargo test fuzz::` keeps each kind going for that long, with new seeds.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::{Duration, Instant};
+
+use clickshift::migration::{Filter, Migration, Options, Patch, Split};
+use clickshift::workspace::Workspace;
+use proptest::prelude::*;
+use proptest::test_runner::{RngAlgorithm, TestRng};
+
+use crate::support::repo::{Repo, project_path};
+use crate::support::samples;
+
+const QUICK_ROUNDS: u64 = 60;
+const PIECES: [&str; 30] = [
+    "\n", "\r\n", "\r", "\t", " ", "\\", "\\\n", "'", "\"", "\"\"\"", "(", ")", "[", "]", "{", "}", "${", "{{", ",",
+    ";", ":", "=", "#", "%", "*", "@", "é", "日", "\u{feff}", "\u{1b}",
+];
+const URI: &str = "clickhouse://me:p%40ss@${HOST:-db}:9440/sales?secure=true&compression=lz4";
+const JSON: &str = r#"{"conn_type": "generic", "host": "db", "port": 9000, "password": "s3cret", "extra": {"ca_certs": "a", "settings": {"max_threads": 2}}}"#;
+
+fn damaged(text: &str, random: &mut TestRng) -> String {
+    let mut text = text.to_owned();
+    for _ in 0..random.random_range(1..5) {
+        let mut span = |text: &str, most: usize| {
+            let start = text.floor_char_boundary(random.random_range(0..=text.len()));
+            start..text.floor_char_boundary(start + random.random_range(0..=most))
+        };
+        let (place, other) = (span(&text, 6), span(&text, 60));
+        let piece = match random.random_range(0..4) {
+            0 => String::new(),
+            1 => text[other].to_owned(),
+            _ => PIECES[random.random_range(0..PIECES.len())].to_owned(),
+        };
+        text.replace_range(if random.random() { place.start..place.start } else { place }, &piece);
+    }
+    text
+}
+
+fn exercise(repo: &Repo, path: &str, text: &str, split: Split) {
+    repo.write(path, text);
+    clickshift::secrets::mask_file(path, text);
+    let migration = match Migration::scan(repo.path(), &Options { airflow: Some("2.11".into()), ..Options::default() })
+    {
+        Err(error) if path == "clickshift.toml" && format!("{error:#}").contains(path) => return,
+        scanned => scanned.unwrap(),
+    };
+    let mut selection = migration.select(&Filter { review: true, ..Filter::default() });
+    selection.split = split;
+    for file in migration.plan(&selection).unwrap().files() {
+        Patch::new(&file, "");
+    }
+}
+
+fn fuzz(path: &str, samples: &[String]) {
+    let user = samples::safe("warehouse").replace("OPTIMIZE TABLE t", "query.sql");
+    let repo = Repo::with(&[("dags/user.py", &user), ("dags/query.sql", "SELECT id FROM t")]);
+    let seconds = std::env::var("FUZZ_SECONDS").map_or(0, |seconds| seconds.parse().unwrap());
+    let (deadline, mut rounds) = (Instant::now() + Duration::from_secs(seconds), 0);
+    while rounds < QUICK_ROUNDS || Instant::now() < deadline {
+        let seed = [rounds.to_le_bytes(), seconds.to_le_bytes()].concat().repeat(2);
+        let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &seed);
+        let text = damaged(&samples[random.random_range(0..samples.len())], &mut random);
+        let split = if rounds % 2 == 0 { Split::Keep } else { Split::Hold };
+        assert!(catch_unwind(AssertUnwindSafe(|| exercise(&repo, path, &text, split))).is_ok(), "{path}: {text:?}");
+        rounds += 1;
+    }
+    println!("{path}: {rounds} rounds");
+}
+
+fn files_named(folder: &str, ending: &str) -> Vec<String> {
+    let workspace = Workspace::open(&project_path(folder)).unwrap();
+    workspace
+        .files()
+        .iter()
+        .filter(|path| path.ends_with(ending))
+        .map(|path| workspace.text(path).unwrap().to_string())
+        .collect()
+}
+
+#[test]
+fn python() {
+    let connection = format!(
+        "Connection(conn_id='warehouse', conn_type='generic', port=9000, extra={{'secure': False}})\nos.environ['AIRFLOW_CONN_WAREHOUSE'] = '{URI}'\n"
+    );
+    fuzz(
+        "dags/dag.py",
+        &[files_named("tests/cases", ".py"), files_named("assets/demo", ".py"), vec![connection; 8]].concat(),
+    );
+}
+
+#[test]
+fn sql() {
+    fuzz("dags/query.sql", &[files_named("tests/cases", ".sql"), files_named("assets/demo", ".sql")].concat());
+}
+
+#[test]
+fn env() {
+    fuzz(
+        ".env",
+        &[
+            format!("HOST=a # b\nexport AIRFLOW_CONN_WAREHOUSE=\"{URI}\"\n"),
+            format!("AIRFLOW_CONN_WAREHOUSE='{JSON}'\n_PIP_ADDITIONAL_REQUIREMENTS=airflow-clickhouse-plugin a\n"),
+        ],
+    );
+}
+
+#[test]
+fn yaml() {
+    let compose = format!(
+        "x: &common\n  image: apache/airflow:${{V:-2.11.0}}\n  environment:\n    - AIRFLOW_CONN_WAREHOUSE={URI}\n    - _PIP_ADDITIONAL_REQUIREMENTS=airflow-clickhouse-plugin\nservices:\n  a:\n    <<: *common\n    ports: [\"18123:8123\"]\n    environment:\n      AIRFLOW_CONN_WAREHOUSE: >-\n        {JSON}\n"
+    );
+    fuzz("docker-compose.yml", &[compose, "warehouse:\n  conn_type: generic\n  port: 9000\n  extra: '{\"secure\": false}'\ndependencies:\n  - pip:\n    - airflow-clickhouse-plugin\n".into()]);
+}
+
+#[test]
+fn json() {
+    fuzz("connections.json", &[format!("{{\"warehouse\": {JSON}}}"), format!("{{\"warehouse\": \"{URI}\"}}")]);
+}
+
+#[test]
+fn shell() {
+    let add = "airflow connections add warehouse \\\n  --conn-type generic --conn-port=9000 --conn-password \"$P\" --conn-extra '{\"secure\": false}'\n";
+    fuzz(
+        "setup.sh",
+        &[
+            add.to_owned(),
+            format!(
+                "bash -c \"airflow connections add warehouse --conn-uri '{URI}'\" && pip install 'airflow-clickhouse-plugin>=1'\n"
+            ),
+        ],
+    );
+}
+
+#[test]
+fn dockerfile() {
+    fuzz(
+        "Dockerfile",
+        &[format!(
+            "ARG V=2.11.0\nFROM apache/airflow:${{V}}\nENV AIRFLOW_CONN_WAREHOUSE=\"{URI}\"\nRUN pip install \\\n  # why\n  airflow-clickhouse-plugin[common.sql]==1.4 \\\n  clickhouse-driver && true\nRUN [\"pip\", \"install\", \"airflow-clickhouse-plugin\"]\n"
+        )],
+    );
+}
+
+#[test]
+fn requirements() {
+    fuzz("requirements.txt", &["-r base.txt\napache-airflow>=2.11,<3\nairflow-clickhouse-plugin[pandas]==1.4 ; python_version > '3' \\\n  --hash=sha256:ab\nclickhouse-driver  # old\n".into()]);
+}
+
+#[test]
+fn toml() {
+    let project = "[project]\ndependencies = [\n  'airflow-clickhouse-plugin>=1',  # a\n  \"clickhouse-driver\"\n]\n[tool.poetry.dependencies]\napache-airflow = \"^2.11\"\nairflow-clickhouse-plugin = { version = \"^1\" }\n";
+    fuzz("pyproject.toml", &[project.into()]);
+}
+
+#[test]
+fn setup_cfg() {
+    fuzz("setup.cfg", &["[options]\ninstall_requires =\n    airflow-clickhouse-plugin>=1\n    clickhouse-driver\n[options.extras_require]\na = airflow-clickhouse-plugin; b\n".into()]);
+}
+
+#[test]
+fn setup_py() {
+    fuzz(
+        "setup.py",
+        &["setup(\n    install_requires=[f'airflow-clickhouse-plugin=={V}',  # a\n        'clickhouse-driver'],\n)\n"
+            .into()],
+    );
+}
+
+#[test]
+fn config() {
+    fuzz("clickshift.toml", &["format = 1\ndags_folder = \"dags\"\nexclude = [\"old/*\"]\n\n[assumed]\nunseen-sql = \"a\"\n\n[confirmed]\n\"step:2\" = \"b\"\n".into()]);
+}
