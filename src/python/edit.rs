@@ -41,6 +41,8 @@ pub struct CallEdit<'a> {
     list: Node<'a>,
     items: Vec<Node<'a>>,
     removed: Vec<Node<'a>>,
+    /// The ends of lines whose comments have moved elsewhere.
+    taken_comments: Vec<Range<usize>>,
     added: Vec<(Option<Node<'a>>, String)>,
     splices: Vec<Splice>,
 }
@@ -50,7 +52,7 @@ impl<'a> CallEdit<'a> {
     pub fn new(node: Node<'a>) -> Self {
         let list = node.get(Field::Arguments).unwrap_or(node);
         let items = list.children().filter(|item| item.role() != Field::ModuleName).collect();
-        Self { list, items, removed: Vec::new(), added: Vec::new(), splices: Vec::new() }
+        Self { list, items, removed: Vec::new(), taken_comments: Vec::new(), added: Vec::new(), splices: Vec::new() }
     }
 
     pub fn splice(&mut self, splice: Splice) {
@@ -68,6 +70,15 @@ impl<'a> CallEdit<'a> {
 
     pub fn remove(&mut self, item: Node<'a>) {
         self.removed.push(item);
+    }
+
+    /// Removes the comment beside an item that has its line to itself, and returns it with the space before it.
+    pub fn take_comment(&mut self, item: Node<'a>) -> Option<&'a str> {
+        let start = self.comma_end(item).unwrap_or(item.end());
+        let rest = start..self.line_break(item).and(self.free_line_end(start))?;
+        let comment = Some(&self.text()[rest.clone()]).filter(|rest| rest.contains('#'))?;
+        self.taken_comments.push(rest);
+        Some(comment)
     }
 
     /// Adds an item after `anchor`, or by default last but before any `**`.
@@ -117,6 +128,9 @@ impl<'a> CallEdit<'a> {
         }
         let runs = self.items.split(|item| kept.contains(item)).filter(|run| !run.is_empty());
         let deletions: Vec<_> = runs.map(|run| self.deletion(run)).collect();
+        let is_left =
+            |comment: &Range<usize>| !deletions.iter().any(|deletion| deletion.range.contains(&comment.start));
+        self.splices.extend(self.taken_comments.iter().cloned().filter(is_left).map(Splice::delete));
         self.splices.extend(deletions);
         self.splices
     }
@@ -182,16 +196,19 @@ impl<'a> CallEdit<'a> {
         let previous = self.items.iter().rfind(|item| item.start() < first.start());
         let next = self.items.iter().find(|item| item.start() > last.start());
         let end = self.comma_end(last).unwrap_or(last.end());
+        let is_taken = |at: usize| self.taken_comments.iter().any(|comment| comment.contains(&at));
         let continues_line = |previous: &&Node| {
             let between = &text[previous.end()..first.start()];
             !between.contains('\n') || between.contains('\\') && !between.contains('#')
         };
         let range: Range<usize> = match (previous.filter(continues_line), next, self.free_line_end(end)) {
             (Some(previous), None, _) => previous.end()..last.end(),
-            (_, _, Some(line_end)) if self.line_break(first).is_some() => match text[end..line_end].find('#') {
-                Some(comment) => first.start()..end + comment,
-                None => splice::line_start(text, first.start())..splice::next_line_start(text, line_end),
-            },
+            (_, _, Some(line_end)) if self.line_break(first).is_some() => {
+                match text[end..line_end].find('#').filter(|_| !is_taken(end)) {
+                    Some(comment) => first.start()..end + comment,
+                    None => splice::line_start(text, first.start())..splice::next_line_start(text, line_end),
+                }
+            }
             (_, Some(next), None) => first.start()..next.start(),
             _ if self.line_break(first).is_some() => first.start()..end,
             _ => text[..first.start()].trim_end_matches(' ').len()..end,
@@ -199,12 +216,9 @@ impl<'a> CallEdit<'a> {
         let (indentation, newline) = (splice::indentation(text, first.start()), splice::newline(text));
         let is_whole_lines = range.start < first.start() && text[range.clone()].ends_with('\n');
         // A comment inside an item goes wherever its value has moved to.
-        let comments = self
-            .list
-            .module
-            .comments_in(range.clone())
-            .iter()
-            .filter(|comment| !run.iter().any(|item| item.range().contains(&comment.start)));
+        let comments = self.list.module.comments_in(range.clone()).iter().filter(|comment| {
+            !is_taken(comment.start) && !run.iter().any(|item| item.range().contains(&comment.start))
+        });
         let keep = |comment: &Range<usize>| match text[comment.clone()].trim_end() {
             comment if is_whole_lines => format!("{indentation}{comment}{newline}"),
             comment => format!("{comment}{newline}{indentation}"),

@@ -84,7 +84,8 @@ pub(in crate::connections) fn load(state_dir: &Path) -> Vec<Stored> {
 /// Keeps each report in place of an earlier one for the same definition. Scan again to see the steps change.
 pub fn store(state_dir: &Path, targets: &[Target], reports: &[Report]) -> Result<()> {
     let mut results = load(state_dir);
-    for new in targets.iter().zip(reports).map(|(target, report)| Stored::new(target, report)) {
+    let tested: Vec<_> = targets.iter().zip(reports).map(|(target, report)| Stored::new(target, report)).collect();
+    for new in &tested {
         let is_same_source = |old: &Stored| {
             old.id == new.id
                 && old.is_of_file == new.is_of_file
@@ -92,8 +93,8 @@ pub fn store(state_dir: &Path, targets: &[Target], reports: &[Report]) -> Result
         };
         results
             .retain(|old| !(is_same_source(old) && (!new.is_of_file || old.is_about(&new.identity, new.present_port))));
-        results.push(new);
     }
+    results.extend(tested);
     save(state_dir, results)
 }
 

@@ -1,16 +1,13 @@
 //! `database`, `settings` and `query_id` reach the provider's hook only through `hook_params`.
 
 use super::given::{Given, Taken};
+use super::moved::{self, Item};
 use crate::python::{CallEdit, Field, Kind, Node, quoted};
 use crate::rule;
 use crate::rules::draft::{Draft, Outcome, manual};
 use crate::rules::script::Script;
 use crate::rules::settings::{self, Settings};
-use crate::splice;
 use crate::sql::Statement;
-
-/// A dict that would make its line longer than this is written one item to a line.
-const LINE_WIDTH: usize = 100;
 
 pub fn gather<'a>(draft: &mut Draft<'a, '_>, given: &mut Given<'a>, script: &Script) -> Outcome<()> {
     // Unless the server holds its reply until the end, a late failure on a cluster can be read as success.
@@ -33,12 +30,16 @@ pub fn gather<'a>(draft: &mut Draft<'a, '_>, given: &mut Given<'a>, script: &Scr
         // To the old driver an empty name was `default`, not the connection's database.
         let name =
             if matches!(&*database.text, "''" | "\"\"") { quoted("default", call) } else { database.text.clone() };
-        items.push(format!("{}: {name}", quoted("database", call)));
+        items.push(Item::new("database", &name, database.holder, call));
         draft.note(rule!("database"), "`database` moves to `hook_params`; left as an argument it would be ignored");
     }
-    items.extend(session_text.map(|text| format!("{}: {text}", quoted("session_settings", call))));
+    items.extend(
+        session_text.map(|text| {
+            Item::new("session_settings", &text, session.or(query_id).and_then(|taken| taken.holder), call)
+        }),
+    );
     if may_stall {
-        items.push(format!("{}: {}", quoted("client_kwargs", call), settings::patient_client(draft)));
+        items.push(Item::new("client_kwargs", &settings::patient_client(draft), None, call));
     }
     if session.is_some() {
         draft.note(rule!("settings"), "`settings` becomes `session_settings` in `hook_params`");
@@ -69,7 +70,8 @@ pub fn gather<'a>(draft: &mut Draft<'a, '_>, given: &mut Given<'a>, script: &Scr
         .filter(|holder| Some(*holder) != place)
         .for_each(|holder| given.edit(Some(holder)).remove(holder));
     if !items.is_empty() {
-        given.put(place, "hook_params", &dict(&items, place.or(call.written_arguments().pop()).unwrap_or(call)));
+        let dict = moved::dict(given, &items, place.or(call.written_arguments().pop()).unwrap_or(call));
+        given.put(place, "hook_params", &dict);
     }
     Ok(())
 }
@@ -109,25 +111,4 @@ fn session_settings<'a>(
     }
     extra.into_iter().for_each(|item| edit.add(None, item));
     Ok(Some(edit.into_text()))
-}
-
-/// A dict of `items` for the argument that stands where `place` does.
-pub fn dict(items: &[String], place: Node) -> String {
-    let text = &*place.module.text;
-    let (indentation, newline) = (splice::indentation(text, place.start()), splice::newline(text));
-    let one_line = format!("{{{}}}", items.join(", "));
-    let opens_line = splice::line_start(text, place.start()) + indentation.len() == place.start();
-    let is_long = indentation.len() + "hook_params=,".len() + one_line.chars().count() > LINE_WIDTH;
-    if !opens_line || !is_long && !one_line.contains('\n') || items.len() == 1 && one_line.contains('\n') {
-        return one_line;
-    }
-    let step = if indentation.contains('\t') { "\t" } else { "    " };
-    let line = |item: &String| {
-        // Indenting the lines of a long string would change it.
-        let has_long_string =
-            item.contains("\"\"\"") || item.contains("'''") || item.contains("\\\n") || item.contains("\\\r");
-        let item = if has_long_string { item.clone() } else { item.replace('\n', &format!("\n{step}")) };
-        format!("{newline}{indentation}{step}{item},")
-    };
-    format!("{{{}{newline}{indentation}}}", items.iter().map(line).collect::<String>())
 }

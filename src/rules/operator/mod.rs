@@ -4,6 +4,7 @@ mod defaults;
 mod given;
 mod hook_params;
 pub mod internals;
+mod moved;
 mod python_task;
 mod query;
 mod readers;

@@ -1,8 +1,9 @@
 //! Where `common.sql` has nothing faithful, the task becomes a Python task over the helper module.
 
 use super::given::Given;
+use super::moved::{self, Item};
 use super::text::Sent;
-use super::{Construction, hook_params, rename};
+use super::{Construction, rename};
 use crate::python::{Node, Value, quoted};
 use crate::rules::connection;
 use crate::rules::draft::{Draft, Outcome, manual};
@@ -39,7 +40,7 @@ pub fn operator<'a>(
     };
     let callable = draft.helper(given.call, Function::SqlTask);
     let (place, items) = take_query(draft, given)?;
-    put_callable(given, place, &callable, &hook_params::dict(&items, place.unwrap_or(given.call)));
+    put_callable(given, place, &callable, &items);
     if sent.script.has_files || sent.script.is_opaque() {
         given.put(None, "templates_exts", &format!("[{}]", quoted(".sql", given.call)));
     }
@@ -70,13 +71,13 @@ pub fn sensor<'a>(
     }
     let callable = format!("{}({})", draft.helper(given.call, Function::RowsCheck), checks.join(", "));
     let (place, items) = take_query(draft, given)?;
-    put_callable(given, place, &callable, &hook_params::dict(&items, place.unwrap_or(given.call)));
+    put_callable(given, place, &callable, &items);
     rename(draft, class, &standard_module(draft, "sensors"), "PythonSensor");
     Ok("the task becomes a `PythonSensor`, whose callables still see every row".to_owned())
 }
 
 /// Takes out the arguments that describe the query. Returns where the first stood, and all as items of a dict.
-fn take_query<'a>(draft: &mut Draft<'a, '_>, given: &mut Given<'a>) -> Outcome<(Option<Node<'a>>, Vec<String>)> {
+fn take_query<'a>(draft: &mut Draft<'a, '_>, given: &mut Given<'a>) -> Outcome<(Option<Node<'a>>, Vec<Item<'a>>)> {
     let (call, mut twin) = (given.call, connection::twin(draft)?);
     let (mut place, mut items) = (None, Vec::new());
     for key in QUERY_ARGUMENTS {
@@ -86,7 +87,8 @@ fn take_query<'a>(draft: &mut Draft<'a, '_>, given: &mut Given<'a>) -> Outcome<(
             "None".to_owned()
         };
         let taken = given.take(draft, key, &fallback)?;
-        if let Some(holder) = taken.as_ref().and_then(|taken| taken.holder) {
+        let holder = taken.as_ref().and_then(|taken| taken.holder);
+        if let Some(holder) = holder {
             if holder.parent().parent() != call {
                 return manual(
                     format!("`{key}` must move into `op_kwargs`, and it is in a shared dict"),
@@ -103,23 +105,25 @@ fn take_query<'a>(draft: &mut Draft<'a, '_>, given: &mut Given<'a>) -> Outcome<(
                         "Write a PythonOperator that builds `ExternalData` and calls `get_client().query`.",
                     );
                 }
-                Some(format!(
-                    "{}: {}({text})",
-                    quoted("external_data", call),
-                    draft.helper(call, Function::ExternalTables)
+                Some(Item::new(
+                    "external_data",
+                    &format!("{}({text})", draft.helper(call, Function::ExternalTables)),
+                    holder,
+                    call,
                 ))
             }
-            (_, text) => text.map(|text| format!("{}: {text}", quoted(key, call))),
+            (_, text) => text.map(|text| Item::new(key, &text, holder, call)),
         });
     }
     given.discard(draft, "types_check")?;
     Ok((place, items))
 }
 
-fn put_callable<'a>(given: &mut Given<'a>, place: Option<Node<'a>>, callable: &str, arguments: &str) {
+fn put_callable<'a>(given: &mut Given<'a>, place: Option<Node<'a>>, callable: &str, items: &[Item<'a>]) {
+    let arguments = moved::dict(given, items, place.unwrap_or(given.call));
     given.put(place, "python_callable", callable);
     let edit = given.edit(None);
-    edit.add(place, edit.item("op_kwargs", arguments));
+    edit.add(place, edit.item("op_kwargs", &arguments));
 }
 
 /// The old paths work on both versions, with a warning on Airflow 3.

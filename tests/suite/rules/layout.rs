@@ -16,7 +16,7 @@ fn comments_stay_when_their_arguments_move_or_go() {
             "{OPERATOR}ClickHouseOperator(\n\ttask_id='a',\n\tdatabase='b',  # where\n\ttypes_check=True,  # strict\n\tsettings={{'max_threads': 1}},\n\tsql='DROP TABLE t'  # last\n)\n"
         ),
         &format!(
-            "{NEW_OPERATOR}\nSQLExecuteQueryOperator(\n\ttask_id='a',\n\tconn_id='clickhouse_default',\n\thook_params={{'database': 'b', 'session_settings': {{'max_threads': 1}}}},  # where\n\t# strict\n\tsql='DROP TABLE t'  # last\n)\n"
+            "{NEW_OPERATOR}\nSQLExecuteQueryOperator(\n\ttask_id='a',\n\tconn_id='clickhouse_default',\n\thook_params={{\n\t\t'database': 'b',  # where\n\t\t'session_settings': {{'max_threads': 1}},\n\t}},\n\t# strict\n\tsql='DROP TABLE t'  # last\n)\n"
         ),
     );
 }
