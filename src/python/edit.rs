@@ -129,8 +129,8 @@ impl<'a> CallEdit<'a> {
         let runs = self.items.split(|item| kept.contains(item)).filter(|run| !run.is_empty());
         let deletions: Vec<_> = runs.map(|run| self.deletion(run)).collect();
         let is_left =
-            |comment: &Range<usize>| !deletions.iter().any(|deletion| deletion.range.contains(&comment.start));
-        self.splices.extend(self.taken_comments.iter().cloned().filter(is_left).map(Splice::delete));
+            |comment: &&Range<usize>| !deletions.iter().any(|deletion| deletion.range.contains(&comment.start));
+        self.splices.extend(self.taken_comments.iter().filter(is_left).cloned().map(Splice::delete));
         self.splices.extend(deletions);
         self.splices
     }
