@@ -63,6 +63,11 @@ pub fn indentation(text: &str, offset: usize) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }
 
+/// Where a line first ends in a carriage return alone, which Python accepts and the parsers here do not.
+pub fn lone_carriage_return(text: &str) -> Option<usize> {
+    memchr::memchr_iter(b'\r', text.as_bytes()).find(|&at| text.as_bytes().get(at + 1) != Some(&b'\n'))
+}
+
 /// The line ending that new lines in `text` should have.
 pub fn newline(text: &str) -> &'static str {
     match text.find('\n') {

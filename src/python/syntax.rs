@@ -111,6 +111,7 @@ impl Module {
         let line_ends = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
         let (path, nodes, comments, names) = (path.to_owned(), Vec::new(), Vec::new(), Names::default());
         let mut module = Self { path, text, syntax_error: None, nodes, comments, line_ends, names };
+        module.syntax_error = crate::splice::lone_carriage_return(&module.text);
         module.flatten(&tree);
         module.names = Names::of(&module);
         module

@@ -7,9 +7,9 @@ use super::context::{Context, Repository, Word};
 use super::draft::manual;
 use super::plugin::{self, PACKAGE};
 use crate::python::{Kind, Node};
-use crate::rule;
 use crate::uses::{ConnectionId, Use, Verdict};
 use crate::workspace::file_name;
+use crate::{rule, splice};
 
 const DOCUMENTS: [&str; 4] = [".md", ".rst", ".adoc", ".html"];
 /// Files that can build DAGs, as dag-factory's do, or run Python.
@@ -120,10 +120,12 @@ pub fn outside_code(repository: &Repository) -> (Vec<Use>, Mentions) {
             )
         })
         .collect();
-    let undecoded = repository
-        .files_with(&[Word::Plugin])
-        .into_iter()
-        .filter_map(|path| Some((path, workspace.text(path).err()?.to_string())));
+    let undecoded = repository.files_with(&[Word::Plugin]).into_iter().filter_map(|path| match workspace.text(path) {
+        Ok(text) => {
+            splice::lone_carriage_return(&text).map(|_| (path, "lines end in a carriage return alone".to_owned()))
+        }
+        Err(cause) => Some((path, cause.to_string())),
+    });
     for (path, cause) in
         undecoded.chain(repository.program.unreadable().iter().map(|(path, cause)| (*path, cause.to_string())))
     {
@@ -133,7 +135,7 @@ pub fn outside_code(repository: &Repository) -> (Vec<Use>, Mentions) {
             line,
             rule!("unreadable"),
             cause,
-            "Make it a readable UTF-8 file and scan again, or exclude it in clickshift.toml.",
+            "Make it a readable UTF-8 file with LF or CRLF line endings and scan again, or exclude it in clickshift.toml.",
         );
         found.connections.insert(ConnectionId::Unknown);
         uses.push(found);

@@ -18,6 +18,7 @@ fn what_has_no_faithful_rewrite_is_manual() {
         Risk::Manual,
         &[
             ("hook", HOOK, "ClickHouseHook('warehouse')"),
+            ("unreadable", "# comment\r", HOOK),
             (
                 "operator",
                 OPERATOR,
