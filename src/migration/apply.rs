@@ -7,6 +7,8 @@ use anyhow::{Context, Result, bail};
 use super::decision::Obstacles;
 use super::{CONFIG_FILE, Commit, Migration, Plan};
 use crate::git::{Git, Message, Reason, Writer};
+use crate::rules::HELPER_MODULE;
+use crate::workspace::file_name;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Destination {
@@ -87,7 +89,9 @@ impl Migration {
             for obstacle in
                 git.map(|git| git.obstacles(files.iter().map(|file| &*file.path))).transpose()?.unwrap_or_default()
             {
-                if obstacle.reason == Reason::Ignored {
+                // Committed code must not import a module that stays out of git.
+                let is_helper = file_name(&obstacle.path).strip_suffix(".py") == Some(HELPER_MODULE);
+                if obstacle.reason == Reason::Ignored && !is_helper {
                     notices.push(obstacle.to_string());
                 } else if obstacle.path == CONFIG_FILE {
                     config_is_users = true;

@@ -50,6 +50,8 @@ use crate::workspace::Workspace;
 use crate::{connections, git, rules};
 use airflowignore::AirflowIgnore;
 
+const PART_OF_REPOSITORY: &str = "Only this folder was read. If code outside it uses its hooks or connections, scan from the top and choose files with --only.";
+
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// The Airflow that the code will run on, in place of the one found in the repository.
@@ -102,9 +104,10 @@ impl Migration {
         let code_options = rules::Options { airflow_major, dags_folder, twins, exclude: exclude.clone(), column_types };
         let read_git = || {
             let git = git::Git::open(workspace.root()).ok().flatten();
-            (history::moved_connections(git.as_ref(), &config), git.map(|git| git.state_dir()))
+            let is_part = git.as_ref().is_some_and(|git| !git.prefix.is_empty());
+            (history::moved_connections(git.as_ref(), &config), git.map(|git| git.state_dir()), is_part)
         };
-        let (mut code, (moved, state_dir)) = rayon::join(|| rules::scan(&workspace, &code_options), read_git);
+        let (mut code, (moved, state_dir, is_part)) = rayon::join(|| rules::scan(&workspace, &code_options), read_git);
         let connection_options = connections::Options {
             plugin_ids: code.uses.iter().flat_map(|usage| &usage.connections).cloned().collect(),
             provider_ids: &code.provider_connections | &moved,
@@ -145,6 +148,7 @@ impl Migration {
         };
         migration.steps = migration.checklist();
         migration.notices.extend(migration.version_notice());
+        migration.notices.extend(is_part.then(|| PART_OF_REPOSITORY.to_owned()));
         Ok(migration)
     }
 

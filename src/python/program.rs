@@ -31,6 +31,10 @@ pub struct Program<'w> {
 struct File<'w> {
     path: &'w str,
     marks: Marks,
+    /// It may put its own folder on `sys.path`.
+    edits_path: bool,
+    /// The dotted names that it imports and that may be modules of the repository.
+    imports: Vec<String>,
     module: OnceLock<Option<Box<Module>>>,
 }
 
@@ -38,7 +42,8 @@ struct File<'w> {
 #[derive(Default)]
 struct Stem {
     files: Vec<usize>,
-    imports: Vec<(usize, String)>,
+    /// By file, and by position among its imports.
+    imports: Vec<(usize, usize)>,
     importers: OnceLock<FxHashMap<usize, Vec<usize>>>,
 }
 
@@ -51,20 +56,23 @@ impl<'w> Program<'w> {
             by_stem.entry(file_name(module_path(path)).as_bytes()).or_default().files.push(index);
         }
         let finders: Vec<_> = words.iter().map(Finder::new).collect();
+        let path_edit = Finder::new("sys.path");
         let search = |path: &&str| {
             let source = workspace.bytes(path)?;
             let marks =
                 finders.iter().rev().fold(0, |marks, word| marks << 1 | Marks::from(word.find(&source).is_some()));
-            Ok((marks, local_imports(path, &source, &by_stem)))
+            Ok((marks, path_edit.find(&source).is_some(), local_imports(path, &source, &by_stem)))
         };
         let searched: Vec<Result<_, Unreadable>> = paths.par_iter().map(search).collect();
         let (mut files, mut unreadable) = (Vec::with_capacity(paths.len()), Vec::new());
         for (index, (&path, searched)) in paths.iter().zip(searched).enumerate() {
-            let (marks, imports) = searched.map_err(|cause| unreadable.push((path, cause))).unwrap_or_default();
-            for (stem, dotted) in imports {
-                by_stem.entry(stem).or_default().imports.push((index, dotted));
+            let (marks, edits_path, imports) =
+                searched.map_err(|cause| unreadable.push((path, cause))).unwrap_or_default();
+            for (position, (stem, _)) in imports.iter().enumerate() {
+                by_stem.entry(stem).or_default().imports.push((index, position));
             }
-            files.push(File { path, marks, module: OnceLock::new() });
+            let imports = imports.into_iter().map(|(_, dotted)| dotted).collect();
+            files.push(File { path, marks, edits_path, imports, module: OnceLock::new() });
         }
         Self { workspace, files, by_path: paths.into_iter().zip(0..).collect(), by_stem, unreadable }
     }
@@ -94,7 +102,8 @@ impl<'w> Program<'w> {
         let is_in_word = |byte: Option<&u8>| byte.is_some_and(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
         let spells_it = |source: Vec<u8>| {
             let is_whole = |at: usize| !is_in_word(source[..at].last()) && !is_in_word(source.get(at + name.len()));
-            memmem::find_iter(&source, name).any(is_whole) || memmem::find(&source, b"import *").is_some()
+            memmem::find_iter(&source, name).any(is_whole)
+                || ["import *", "getattr("].iter().any(|word| memmem::find(&source, word.as_bytes()).is_some())
         };
         let is_worth_parsing =
             self.files[index].module.get().is_some() || self.workspace.bytes(path).is_ok_and(spells_it);
@@ -108,15 +117,27 @@ impl<'w> Program<'w> {
         !is_central && self.importers(path).len() > MAX_IMPORTERS
     }
 
-    /// The files of the repository that `module` imports. One may come twice.
-    pub fn imported_by<'p>(&'p self, module: &'p Module) -> impl Iterator<Item = &'w str> + 'p {
-        let names = module.imports().flat_map(|import| [import.target(), import.module]);
-        names.filter_map(|dotted| self.resolve(&module.path, &dotted))
+    /// The files of the repository that the one at `path` imports. One may come twice.
+    pub fn imported_by<'p>(&'p self, path: &'p str) -> impl Iterator<Item = &'w str> + 'p {
+        let names = self.by_path.get(path).into_iter().flat_map(|&index| &self.files[index].imports);
+        names.filter_map(move |dotted| self.resolve(path, dotted))
     }
 
-    /// `path` and all files that import it, however indirectly.
-    pub fn dependents<'p>(&'p self, path: &'p str) -> Vec<&'p str> {
-        super::reachable(path, |path| self.importers(path))
+    /// The files that an object from `path` can get to: those that import it, however indirectly, and all that they import.
+    pub fn within_reach<'p>(&'p self, path: &'p str) -> Vec<&'p str> {
+        let dependents = super::reachable(path, |path| self.importers(path));
+        let imported = |path: &Option<&'p str>| {
+            path.map_or_else(|| dependents.clone(), |path| self.imported_by(path).collect()).into_iter().map(Some)
+        };
+        super::reachable(None, imported).into_iter().flatten().collect()
+    }
+
+    /// The files that can name the module at `path`: by importing it, or a package through which it is an attribute.
+    pub fn namers<'p>(&'p self, path: &'p str) -> Vec<&'p str> {
+        let through = |file: &&'p str| {
+            if *file == path || file_name(file) == "__init__.py" { self.importers(file) } else { Vec::new() }
+        };
+        super::reachable(path, through).split_off(1)
     }
 
     pub fn into_parsed(self) -> impl Iterator<Item = Module> + use<'w> {
@@ -144,17 +165,34 @@ impl<'w> Program<'w> {
             return None;
         }
         let is_other = |index: &usize| self.files[*index].path != from;
-        let mut roots = folders_above(from).flat_map(|folder| IMPORT_ROOTS.map(|root| join(folder, root)));
-        // Otherwise `sys.path` is changed somewhere, and a module that alone has the name is the one meant.
-        roots.find_map(|root| file_in(&root).filter(is_other)).or_else(|| {
-            let suffix = format!("/{relative}");
-            let is_named = |index: &usize| {
-                let root = module_path(self.files[*index].path).strip_suffix(&suffix);
-                root.is_some_and(|root| !self.by_path.contains_key(join(root, "__init__.py").as_str()))
-            };
-            let mut named = namesakes.iter().copied().filter(is_other).filter(is_named);
-            named.next().filter(|_| named.next().is_none())
-        })
+        // Airflow puts the DAGs folder on the path, and not the folder of the file itself.
+        let edits_path = self.by_path.get(from).is_some_and(|&index| self.files[index].edits_path);
+        let dags_folder = folders_above(from).filter(|folder| file_name(folder) == "dags").last().unwrap_or("");
+        let near = folders_above(from).flat_map(|folder| IMPORT_ROOTS.map(|root| join(folder, root)));
+        let mut roots = (!edits_path).then(|| dags_folder.to_owned()).into_iter().chain(near);
+        roots
+            .find_map(|root| file_in(&root).filter(is_other))
+            .or_else(|| self.only_namesake(&relative, namesakes.iter().copied().filter(is_other)))
+    }
+
+    /// Where `sys.path` is set somewhere else, the one module that the name can mean.
+    fn only_namesake(&self, name: &str, namesakes: impl Iterator<Item = usize>) -> Option<usize> {
+        let is_package = |folder: &str| self.by_path.contains_key(join(folder, "__init__.py").as_str());
+        let is_named = |index: &usize| {
+            let path = module_path(self.files[*index].path);
+            let is_below_a_root =
+                path.strip_suffix(name).and_then(|root| root.strip_suffix('/')).is_some_and(|root| !is_package(root));
+            // The repository is itself in a folder on the path, as under git-sync.
+            let outer = name.strip_suffix(path).and_then(|outer| outer.strip_suffix('/'));
+            is_below_a_root
+                || outer.is_some_and(|outer| {
+                    path.contains('/')
+                        || matches!(outer, "dags" | "repo" | "plugins")
+                        || self.workspace.root().ends_with(outer)
+                })
+        };
+        let mut named = namesakes.filter(is_named);
+        named.next().filter(|_| named.next().is_none())
     }
 
     /// The paths of the files that import the module at `path`.
@@ -162,8 +200,9 @@ impl<'w> Program<'w> {
         let Some(stem) = self.by_stem.get(file_name(module_path(path)).as_bytes()) else { return Vec::new() };
         let importers = stem.importers.get_or_init(|| {
             let mut importers: FxHashMap<_, Vec<_>> = FxHashMap::default();
-            for (importer, dotted) in &stem.imports {
-                if let Some(imported) = self.locate(self.files[*importer].path, dotted) {
+            for (importer, position) in &stem.imports {
+                let File { path, imports, .. } = &self.files[*importer];
+                if let Some(imported) = self.locate(path, &imports[*position]) {
                     importers.entry(imported).or_default().push(*importer);
                 }
             }

@@ -35,8 +35,11 @@ pub fn twin(draft: &Draft) -> Outcome<Option<String>> {
 
 pub fn of_provider_hooks(context: &Context) -> BTreeSet<ConnectionId> {
     let (flow, hook) = (&context.flow, format!("{PROVIDER_HOOKS}.{HOOK}"));
-    let modules =
-        context.repository.modules_with(&[Word::Provider]).filter(|module| !super::helper::is_module(&module.path));
+    let modules = context
+        .repository
+        .modules_with(&[Word::Provider])
+        .into_iter()
+        .filter(|module| !super::helper::is_module(&module.path));
     let imports = modules.flat_map(|module| module.imports().filter(|import| import.target() == hook));
     let calls = imports.flat_map(|import| import.binding.reads()).filter_map(Node::call);
     calls.flat_map(|call| ids(flow, flow.arguments(call).get(0, "clickhouse_conn_id").as_slice())).collect()
@@ -48,7 +51,17 @@ pub fn read_for_driver(context: &Context, provider_connections: &BTreeSet<Connec
     let mut moving = provider_connections.clone();
     moving.extend(context.findings().iter().flat_map(|finding| finding.found.connections.iter().cloned()));
     read_in_templates(context, &moving);
-    for module in context.repository.modules_with(&[Word::Driver, Word::GetConnection]) {
+    read_from_environment(context, &moving);
+    let may_be_ours = |text: &str| {
+        let names_id = |id: &ConnectionId| matches!(id, ConnectionId::Named(id) if text.contains(&format!("'{id}'")) || text.contains(&format!("\"{id}\"")));
+        let lookups = text
+            .match_indices("get_connection")
+            .map(|(at, _)| text[at..].split(')').next().unwrap_or_default().to_ascii_lowercase());
+        text.contains("clickhouse_driver")
+            || moving.iter().any(names_id)
+            || lookups.into_iter().any(|lookup| ["click", "(ch", "_ch", ".ch"].iter().any(|word| lookup.contains(word)))
+    };
+    for module in context.repository.modules_where(&[Word::GetConnection], may_be_ours) {
         let lookups =
             ["get_connection", "get_connection_from_secrets"].into_iter().flat_map(|name| module.identifiers(name));
         for call in lookups.filter_map(|name| name.parent().call()) {
@@ -64,7 +77,12 @@ pub fn read_for_driver(context: &Context, provider_connections: &BTreeSet<Connec
             });
             read.retain(|id| *id != ConnectionId::Unknown && (is_through_plugin || moving.contains(id)));
             let takes_port = |node: Node| {
-                node.member().is_some_and(|(name, _)| matches!(name, "port" | "get_uri" | "extra" | "extra_dejson"))
+                let is_native = node.module.text.contains("clickhouse_driver");
+                let callee = node.enclosing(Kind::Call).map_or("", |call| call.text_of(Field::Function));
+                let is_only_shown = callee == "print" || callee.contains("log");
+                node.member().is_some_and(|(name, _)| {
+                    !is_only_shown && (matches!(name, "port" | "get_uri") || is_native && name.starts_with("extra"))
+                })
             };
             if let (Some(ConnectionId::Named(id)), true) =
                 (read.first().cloned(), flow.sinks(call).iter().any(|sink| takes_port(sink.node)))
@@ -72,7 +90,7 @@ pub fn read_for_driver(context: &Context, provider_connections: &BTreeSet<Connec
                 context.report(call, rule!("driver-connection"), &[], |draft| {
                     draft.connections = read;
                     manual(
-                        format!("`clickhouse_driver` gets its port or options from the connection `{id}`, which will switch to HTTP"),
+                        format!("this code takes its port or options from the connection `{id}`, which will switch to HTTP"),
                         format!("Give this code a connection of its own, such as `{id}_native`, that keeps the native port. Or move it to the provider's `get_client()`."),
                     )
                 });
@@ -94,6 +112,25 @@ fn read_in_templates(context: &Context, moving: &BTreeSet<ConnectionId>) {
                     manual(
                         format!("a template reads the port of the connection `{id}`, which will switch to HTTP"),
                         format!("Give it a connection of its own, such as `{id}_native`, that keeps the native port."),
+                    )
+                });
+            }
+        }
+    }
+}
+
+/// As in `Client.from_url(os.environ["AIRFLOW_CONN_WAREHOUSE"])`.
+fn read_from_environment(context: &Context, moving: &BTreeSet<ConnectionId>) {
+    for module in context.repository.modules_where(&[Word::Driver], |text| text.contains("AIRFLOW_CONN_")) {
+        for (at, _) in module.text.match_indices("AIRFLOW_CONN_") {
+            let string = module.node_at(at);
+            let is_named = |id: &&ConnectionId| matches!(id, ConnectionId::Named(id) if string.text().strip_prefix("AIRFLOW_CONN_").is_some_and(|name| name.eq_ignore_ascii_case(id)));
+            if let Some(id) = moving.iter().find(is_named).filter(|_| !string.parent().parent().is_target()) {
+                context.report(string, rule!("driver-connection"), &[], |draft| {
+                    draft.connections.insert(id.clone());
+                    manual(
+                        format!("`{}` is read here, and will switch to HTTP", string.text()),
+                        "Give this code a variable of its own that keeps the native port.",
                     )
                 });
             }

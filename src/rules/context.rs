@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::Options;
 use super::draft::{Draft, Finding, Outcome};
-use super::helper::Home;
+use super::home::Home;
 use super::operator::Pulls;
 use crate::catalogue::Rule;
 use crate::python::{Flow, Module, Node, Program};
@@ -63,19 +63,19 @@ impl<'a> Repository<'a> {
     }
 
     /// The valid modules that hold all of the words, outside any copy of the plugin.
-    pub fn modules_with(&self, words: &[Word]) -> impl Iterator<Item = &'a Module> + use<'a> {
+    pub fn modules_with(&self, words: &[Word]) -> Vec<&'a Module> {
         self.modules_where(words, |_| true)
     }
 
     /// Of those, the ones whose text passes a further test.
-    pub fn modules_where(&self, words: &[Word], test: fn(&str) -> bool) -> impl Iterator<Item = &'a Module> + use<'a> {
+    pub fn modules_where(&self, words: &[Word], test: impl Fn(&str) -> bool + Sync) -> Vec<&'a Module> {
         let program = self.program;
         let is_wanted = |path: &&str| {
             !super::plugin::is_vendored(path) && program.workspace.text(path).is_ok_and(|text| test(&text))
         };
         let modules: Vec<_> =
             self.files_with(words).into_par_iter().filter(is_wanted).filter_map(|path| program.module(path)).collect();
-        modules.into_iter().filter(|module| module.syntax_error.is_none())
+        modules.into_iter().filter(|module| module.syntax_error.is_none()).collect()
     }
 
     pub fn sql_files(&self) -> &[&'a str] {

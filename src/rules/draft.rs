@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::context::Context;
 use super::helper::{self, Function};
+use super::home::Place;
 use super::plugin;
 use crate::catalogue::Rule;
 use crate::python::{Import, Kind, Node};
@@ -44,12 +45,14 @@ pub struct Draft<'a, 'c> {
     ties: Vec<Node<'a>>,
     edited: Vec<Node<'a>>,
     notes: Vec<(Rule, String)>,
+    /// What keeps the helper module from being used, which overrules the rule's own outcome.
+    obstacle: Outcome<()>,
 }
 
 impl<'a, 'c> Draft<'a, 'c> {
     pub fn new(context: &'c Context<'a>, site: Node<'a>, rule: Rule) -> Self {
         let (connections, edits, assumptions, edited, notes) = Default::default();
-        Self { context, site, rule, connections, edits, assumptions, ties: vec![site], edited, notes }
+        Self { context, site, rule, connections, edits, assumptions, ties: vec![site], edited, notes, obstacle: Ok(()) }
     }
 
     pub fn tie(&mut self, node: Node<'a>) {
@@ -142,22 +145,45 @@ impl<'a, 'c> Draft<'a, 'c> {
 
     /// Makes a function of the helper module available at `at`, and returns how to spell it there.
     pub fn helper(&mut self, at: Node<'a>, function: Function) -> String {
-        let home = self.context.repository.helper_home();
-        let (folder, is_guess) = home.folder_for(&at.module.path);
-        if is_guess {
-            let shown = if folder.is_empty() { "." } else { folder };
-            let question = format!(
-                "Is `{shown}` your DAGs folder, or otherwise on Airflow's import path? {}.py goes there.",
-                helper::MODULE
+        let repository = self.context.repository;
+        let folder = match repository.helper_home().place_for(&at.module.path) {
+            Place::Known(folder) => folder,
+            Place::Guessed(folder) => {
+                let shown = if folder.is_empty() { "." } else { folder };
+                let question = format!(
+                    "Is `{shown}` your DAGs folder, or otherwise on Airflow's import path? {}.py goes there.",
+                    helper::MODULE
+                );
+                self.assume(format!("dags-folder:{shown}"), question);
+                folder
+            }
+            Place::OutOfReach => {
+                self.obstacle = manual(
+                    "the helper module belongs in the DAGs folder, above the folder that is scanned",
+                    "Scan the whole repository, and choose files with `--only`.",
+                );
+                ""
+            }
+        };
+        if let Some(theirs) =
+            repository.program.module(&helper::path_in(folder)).filter(|module| helper::is_shadowed(module, function))
+        {
+            self.obstacle = manual(
+                format!(
+                    "{} has a `{}` of its own, where the rewrite needs the helper function",
+                    theirs.path,
+                    function.name()
+                ),
+                "Rename that module or function, then scan again.",
             );
-            self.assume(format!("dags-folder:{shown}"), question);
         }
         self.edits.push(Edit { path: helper::path_in(folder), action: Action::Define(function.name()) });
         self.import(at, helper::MODULE, function.name())
     }
 
     pub fn finish(mut self, outcome: Outcome) -> Vec<Finding<'a>> {
-        let outcome = outcome.and_then(|message| self.check_edited_files().map(|()| message));
+        let checked = self.check_edited_files().and(self.obstacle);
+        let outcome = outcome.and_then(|message| checked.map(|()| message));
         self.assumptions.sort();
         self.assumptions.dedup();
         let (message, verdict) = match outcome {

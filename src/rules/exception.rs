@@ -46,7 +46,7 @@ pub fn in_repository<'a>(context: &Context<'a>) {
                 let nearby: Vec<_> = context
                     .repository
                     .program
-                    .dependents(&module.path)
+                    .within_reach(&module.path)
                     .into_iter()
                     .filter_map(|path| by_module.get(path))
                     .flatten()

@@ -1,14 +1,13 @@
-//! The helper module: where it goes, and the part of `assets/helper` that a repository needs.
+//! The helper module: the part of `assets/helper` that a repository needs.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use anyhow::Result;
 
-use super::context::{Repository, Word};
 use crate::python::{Field, Import, Kind, Module, NewImport, Node, import_splices, reachable};
 use crate::splice::{self, Splice};
-use crate::workspace::{file_name, folder_of, folders_above, join};
+use crate::workspace::{file_name, join};
 
 pub const MODULE: &str = "clickhouse_calls";
 
@@ -56,78 +55,13 @@ pub fn is_module(path: &str) -> bool {
     file_name(path).strip_suffix(".py") == Some(MODULE)
 }
 
-/// The folders that are known to be on Airflow's import path.
-pub struct Home {
-    /// From `clickshift.toml`, or where the module already is.
-    settled: Option<String>,
-    /// `plugins` folders with code that uses the plugin. Airflow's web server imports from these alone.
-    plugins: BTreeSet<String>,
-    /// Folders named `dags`, or with an `.airflowignore`.
-    dags: BTreeSet<String>,
-    root_is_on_path: bool,
-}
-
-impl Home {
-    pub fn find(repository: &Repository) -> Self {
-        let (workspace, program) = (repository.program.workspace, repository.program);
-        let named =
-            |path: &str, name: &str| folders_above(path).find(|folder| file_name(folder) == name).map(str::to_owned);
-        let users: Vec<_> = repository
-            .files_with(&[Word::Plugin])
-            .into_iter()
-            .filter(|path| !super::plugin::is_vendored(path))
-            .collect();
-        let python = || workspace.files().iter().filter(|path| path.ends_with(".py"));
-        let dags: BTreeSet<_> = python().filter_map(|path| named(path, "dags")).collect();
-        let existing =
-            python().filter(|path| is_module(path)).map(|path| folder_of(path).to_owned()).collect::<Vec<_>>();
-        let configured = repository
-            .options
-            .dags_folder
-            .as_deref()
-            .map(|folder| folder.trim_start_matches("./").trim_end_matches('/'));
-        let settled = configured
-            .map(|folder| if folder == "." { "" } else { folder }.to_owned())
-            .or_else(|| existing.first().filter(|_| existing.len() == 1).cloned());
-        // Imports that start at the top show that it is the DAGs folder. DAG files at the top do not, in a
-        // repository: that may be cloned into a folder below it.
-        let is_clone = workspace.root().join(".git").exists();
-        let imports_from_root = |path: &&str| {
-            let mut imports = program.module(path).into_iter().flat_map(Module::imports);
-            imports.any(|import| {
-                program
-                    .resolve(path, &import.module)
-                    .is_some_and(|found| found.starts_with(&import.module.replace('.', "/")))
-            })
-        };
-        let root_is_on_path = workspace.root().ends_with("dags")
-            || workspace.contains(".airflowignore")
-            || dags.is_empty() && users.iter().any(|path| !is_clone && !path.contains('/') || imports_from_root(path));
-        Self {
-            settled,
-            plugins: users.iter().filter_map(|path| named(path, "plugins")).collect(),
-            dags,
-            root_is_on_path,
-        }
-    }
-
-    /// The folder for the module that the file at `path` will import, and whether that is a guess.
-    pub fn folder_for(&self, path: &str) -> (&str, bool) {
-        if let Some(folder) = &self.settled {
-            return (folder, false);
-        }
-        let beside =
-            |folder: &str| self.plugins.get(&join(folder, "plugins")).or_else(|| self.dags.get(&join(folder, "dags")));
-        match folders_above(path).find_map(beside) {
-            Some(folder) if !self.root_is_on_path || !folder.contains('/') => {
-                let is_near = ["dags", "plugins", "include"]
-                    .iter()
-                    .any(|name| path.starts_with(&join(folder_of(folder), &format!("{name}/"))));
-                (folder, !is_near)
-            }
-            _ => ("", !self.root_is_on_path),
-        }
-    }
+/// Whether `module` has a function of this name that is not ours.
+pub fn is_shadowed(module: &Module, function: Function) -> bool {
+    let first_parameter = |module: &Module| {
+        let definition = module.root().declared(function.name()).pop()?.parent();
+        Some(definition.parameters().first().map(|first| first.name.text().to_owned()))
+    };
+    first_parameter(module).is_some_and(|theirs| Some(theirs) != first_parameter(&SOURCE))
 }
 
 /// The text of the module with these functions: a new file, or `existing` with what it lacks.

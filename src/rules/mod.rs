@@ -6,6 +6,7 @@ mod context;
 mod draft;
 mod exception;
 mod helper;
+mod home;
 mod hook;
 mod import;
 mod mention;

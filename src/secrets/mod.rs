@@ -4,6 +4,7 @@
 //! Masking never changes the number of lines.
 
 mod assignments;
+mod logins;
 mod sql;
 
 use std::borrow::Cow;
@@ -86,6 +87,7 @@ fn spans(path: &str, text: &str) -> Vec<Range<usize>> {
     for word in text.split(|next: char| !(next.is_ascii_alphanumeric() || next == '_' || next == '-')) {
         if word.len() > 1 {
             candidates.extend(sql::secrets_after(text, range_of(text, word)));
+            candidates.extend(logins::secret_at(text, range_of(text, word)));
             candidates.extend(assignments::secret_after(text, range_of(text, word), is_code));
         }
     }

@@ -22,7 +22,7 @@ impl<'a> Flow<'a> {
         let (mut imports, mut reads) = (Vec::new(), Vec::new());
         let mut exporters = Worklist::of([(module.root(), name)]);
         while let Some((exporter, name)) = exporters.pop() {
-            let importers = self.program.importers(&exporter.module.path).into_iter();
+            let importers = self.program.namers(&exporter.module.path).into_iter();
             for importer in importers.filter_map(|path| self.program.module_naming(path, name)) {
                 let takes_from_exporter = |import: &Import| {
                     self.program.resolve(&importer.path, &import.module) == Some(&exporter.module.path)
@@ -31,6 +31,7 @@ impl<'a> Flow<'a> {
                     reads.extend(importer.free_reads(name));
                     exporters.extend([(importer.root(), name)]);
                 }
+                reads.extend(self.looked_up_by_name(importer, exporter, name));
                 for identifier in importer.identifiers(name) {
                     let import = Import::binding(identifier).filter(|import| {
                         import.name == Some(name) && import.item.first().is_some_and(|named| named.contains(identifier))
@@ -58,15 +59,23 @@ impl<'a> Flow<'a> {
             *owner == Value::Unknown
                 || self.classes_of(owner).into_iter().any(|candidate| self.lineage(candidate).contains(&class))
         };
-        let mut paths = self.program.dependents(&class.module.path);
-        paths.extend(self.lineage(class).into_iter().map(|base| base.module.path.as_str()));
-        paths.sort_unstable();
-        paths.dedup();
+        let paths = self.program.within_reach(&class.module.path);
         let modules = paths.into_iter().filter_map(|path| self.program.module_naming(path, name));
         let identifiers = modules.flat_map(|module| module.identifiers(name));
         let reads =
             identifiers.filter(|&name| !name.parent().is_target() && self.owners(name).iter().any(may_be_instance));
         reads.map(Node::parent).collect()
+    }
+
+    /// Each `getattr(module, ...)` that may give `name`.
+    fn looked_up_by_name(&self, importer: &'a Module, module: Node<'a>, name: &str) -> Vec<Node<'a>> {
+        let may_give_it = |call: &Node<'a>| match call.written_arguments()[..] {
+            [owner, key, ..] => {
+                self.origins(owner).contains(&Value::Module(module)) && self.constant(key).is_none_or(|key| key == name)
+            }
+            _ => false,
+        };
+        importer.identifiers("getattr").filter_map(Node::call).filter(may_give_it).collect()
     }
 
     /// For the `name` of `x.name`: what `x` may hold.

@@ -21,7 +21,7 @@ pub fn follow<'a>(context: &Context<'a>, source: Node<'a>, kind: Hook, anchor: N
                     draft.assume(
                         format!("no-outside-callers:{}:{name}", node.module.path),
                         format!(
-                            "Nothing in this repository calls `{name}` in {}. Is it unused elsewhere too?",
+                            "No call of `{name}` in {} was found. Is it unused, here and in other repositories?",
                             node.module.path
                         ),
                     );
@@ -82,7 +82,7 @@ fn is_only_looked_at(node: Node) -> bool {
 }
 
 fn escapes(node: Node, kind: Hook) -> Outcome {
-    let (name, what) = (label(node, "it"), if kind == Hook::Client { "client" } else { "hook" });
+    let (name, what) = (label(node, "hook"), if kind == Hook::Client { "client" } else { "hook" });
     if node.enclosing(Kind::Call).is_some_and(|call| matches!(call.text_of(Field::Function), "hasattr" | "getattr")) {
         return manual(
             format!("the code asks which methods `{name}` has, and the provider's {what} would answer differently"),
@@ -158,7 +158,7 @@ fn kind_made<'a>(context: &Context<'a>, made: Node<'a>) -> Option<Hook> {
 
 /// A call is rewritten for every object that reaches it, so all of them must be ours and of one kind.
 fn check_receiver<'a>(draft: &mut Draft<'a, '_>, receiver: Node<'a>, kind: Hook) -> Outcome<()> {
-    let (context, name) = (draft.context, label(receiver, "the receiver"));
+    let (context, name) = (draft.context, label(receiver, "..."));
     let is_declared = |binding: Node<'a>| {
         let annotation = binding.parent().get(Field::Type).into_iter().flat_map(Node::and_descendants);
         let names_hook = |part: Node<'a>| match part.kind() {
@@ -174,7 +174,7 @@ fn check_receiver<'a>(draft: &mut Draft<'a, '_>, receiver: Node<'a>, kind: Hook)
             Some(other) => {
                 return manual(
                     format!(
-                        "`{name}` can also be what {}:{} makes, which needs a different call",
+                        "the object here can also be what {}:{} makes, which needs a different call",
                         other.module.path,
                         other.line()
                     ),

@@ -278,6 +278,11 @@ impl<'a> Given<'a> {
             self.edit(Some(holder)).name(holder, "conn_id");
             return Ok(());
         }
+        let is_left_out = self.values(key).is_empty();
+        let (default, twin) = match twin {
+            Some(twin) if is_left_out => (twin, None),
+            twin => (default, twin),
+        };
         match (self.take(draft, key, &default)?, twin) {
             (Some(Taken { holder: Some(holder), .. }), None) if !(key == "conn_id" && is_none) => {
                 self.edit(Some(holder)).name(holder, "conn_id")

@@ -27,7 +27,7 @@ pub fn in_repository<'a>(context: &Context<'a>) {
         program.workspace.files().iter().filter(|path| path.ends_with("airflow_local_settings.py")).collect();
     let mut served: BTreeMap<&str, Vec<Node>> = BTreeMap::new();
     for (path, sites) in tasks {
-        let imported = program.imported_by(sites[0].module).filter(|path| !program.is_widely_used(path));
+        let imported = program.imported_by(path).filter(|path| !program.is_widely_used(path));
         for server in imported.chain([path]).chain(policies.iter().map(|path| path.as_str())) {
             served.entry(server).or_default().extend(&sites);
         }

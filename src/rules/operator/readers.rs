@@ -112,6 +112,8 @@ pub fn find<'a>(draft: &Draft<'a, '_>, construction: &Construction<'a>, given: &
             }
         }
     }
+    let named_in = given.values("task_id").into_iter().flat_map(|id| flow.origins(id).to_vec());
+    modules.extend(named_in.filter_map(|origin| Some(origin.made()?.module)));
     modules.sort_by_key(|module| &module.path);
     modules.dedup_by_key(|module| &module.path);
     let stray_output = modules
@@ -138,8 +140,10 @@ fn pull_of<'a>(draft: &Draft<'a, '_>, given: &Given<'a>, modules: &[&Module]) ->
             })
     };
     // The callables of a DAG's other tasks are in its own file or in one that it imports.
-    let imported =
-        modules.iter().flat_map(|module| program.imported_by(module)).filter(|path| !program.is_widely_used(path));
+    let imported = modules
+        .iter()
+        .flat_map(|module| program.imported_by(&module.path))
+        .filter(|path| !program.is_widely_used(path));
     let mut nearby = modules
         .iter()
         .map(|module| module.path.as_str())

@@ -2,6 +2,7 @@
 
 mod layout;
 mod live;
+mod modules;
 mod properties;
 mod unchanged;
 mod verdicts;

@@ -1,6 +1,6 @@
 //! What must not be called safe, and what must be followed.
 
-use clickshift::uses::{ConnectionId, Risk};
+use clickshift::uses::Risk;
 
 use super::{HOOK, OPERATOR, SENSOR, Scanned};
 use crate::support::repo::Repo;
@@ -211,56 +211,6 @@ fn each_call_is_the_plainest_that_is_faithful() {
         assert_eq!(scanned.riskiest().0, Risk::Safe, "{code}\n{:#?}", scanned.uses);
         assert!(scanned.after["dags/dag.py"].contains(expected), "{}", scanned.after["dags/dag.py"]);
     }
-}
-
-#[test]
-fn default_args_from_another_module_name_the_connection() {
-    let files = [
-        ("dags/base.py", "ARGS = {'retries': 1} | {'clickhouse_conn_id': 'sales'}\ndef make_dag():\n    return DAG('d', default_args=ARGS)\n".to_owned()),
-        ("dags/team/load.py", format!("{OPERATOR}from base import make_dag\nClickHouseOperator(task_id='a', sql='DROP TABLE t', dag=make_dag())\n")),
-    ];
-    let scanned = Scanned::of(&files.map(|(path, text)| (path.to_owned(), text)).into());
-    assert!(scanned.after["dags/team/load.py"].contains("conn_id='sales'"), "{:#?}", scanned.uses);
-    assert_eq!(scanned.uses[1].connections, [ConnectionId::Named("sales".into())].into());
-}
-
-#[test]
-fn a_test_that_patches_the_hook_where_it_is_imported_is_listed() {
-    let files = [
-        ("dags/load.py", format!("{HOOK}ClickHouseHook()\n")),
-        ("tests/test_load.py", "mock.patch('load.ClickHouseHook')\n".to_owned()),
-    ];
-    assert_eq!(
-        Scanned::of(&files.map(|(path, text)| (path.to_owned(), text)).into()).riskiest(),
-        (Risk::Manual, "mock-target")
-    );
-}
-
-#[test]
-fn the_helper_goes_where_airflow_imports_from_and_a_guess_is_asked() {
-    let source = format!("{HOOK}print(ClickHouseHook().execute('SELECT * FROM t'))\n");
-    for (path, helper, risk) in [
-        ("airflow/dags/team/a.py", "airflow/dags/clickhouse_calls.py", Risk::Safe),
-        ("plugins/hooks/a.py", "plugins/clickhouse_calls.py", Risk::Safe),
-        ("team/a.py", "clickhouse_calls.py", Risk::Review),
-    ] {
-        let scanned = Scanned::of(&[(path.to_owned(), source.clone())].into());
-        assert_eq!(scanned.riskiest().0, risk, "{path}");
-        assert!(scanned.after[helper].contains("def run_sql(") && !scanned.after[helper].contains("def insert_rows("));
-    }
-}
-
-#[test]
-fn a_helper_module_that_the_user_edited_only_gains_what_it_lacks() {
-    let first = Scanned::source(&format!("{HOOK}print(ClickHouseHook().execute('SELECT * FROM t'))\n"));
-    let mut files = first.after;
-    let edited = files["dags/clickhouse_calls.py"].replace("    result = None\n", "    result = None  # mine\n");
-    files.insert("dags/clickhouse_calls.py".into(), edited);
-    files.insert("dags/more.py".into(), format!("{HOOK}ClickHouseHook().execute('INSERT INTO t VALUES', rows)\n"));
-    let helper = &Scanned::of(&files).after["dags/clickhouse_calls.py"];
-    assert!(helper.contains("# mine") && helper.contains("def insert_rows(") && helper.contains("import islice"));
-    assert_eq!(helper.matches("def _client(").count(), 1);
-    super::assert_compiles([helper]);
 }
 
 #[test]

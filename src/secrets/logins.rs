@@ -1,0 +1,61 @@
+//! Secrets that no name introduces: `curl -u me:x`, `mysql -px`, `auth=("me", "x")`, and a `value` before its `name`.
+
+use std::ops::Range;
+
+use super::{is_secret_name, quoted, range_of, within_reach};
+
+pub(super) fn secret_at(text: &str, word: Range<usize>) -> Option<Range<usize>> {
+    let rest = || within_reach(text, word.end);
+    let shell_word = |from: usize| within_reach(text, from).split([' ', '\r', '\n', '"', '\'']).next();
+    match &text[word.clone()] {
+        "-u" | "--user" => {
+            let login = rest().trim_start_matches([' ', '=', '"', '\'']);
+            let (_, password) = shell_word(range_of(text, login).start)?.split_once(':')?;
+            // `docker run -u 1000:1000` names a group.
+            (!password.bytes().all(|byte| byte.is_ascii_digit())).then(|| range_of(text, password))
+        }
+        "auth" | "HTTPBasicAuth" => {
+            let (_, second) =
+                rest().trim_start_matches([' ', '=']).strip_prefix('(')?.split(')').next()?.split_once(',')?;
+            quoted(text, range_of(text, second.trim_start()).start)
+        }
+        "value" => {
+            let mut lines = rest().strip_prefix(':')?.lines();
+            let (value, name) =
+                (lines.next()?.trim().trim_matches(['"', '\'']), lines.next()?.trim().strip_prefix("name:")?);
+            (!value.is_empty() && is_secret_name(name.trim().trim_matches(['"', '\'']))).then(|| range_of(text, value))
+        }
+        flag if flag.starts_with("-p") => {
+            let before = &text[text.floor_char_boundary(word.start.saturating_sub(200))..word.start];
+            let is_mysql = before.rsplit('\n').next()?.contains("mysql") && before.ends_with(' ');
+            shell_word(word.start + 2)
+                .filter(|password| is_mysql && !password.is_empty())
+                .map(|password| range_of(text, password))
+        }
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::secrets::mask;
+
+    #[test]
+    fn a_password_is_hidden_by_its_place() {
+        for text in [
+            "curl -u me:hunter2 a",
+            "mysql -uroot -phunter2 a",
+            "auth = ('me', 'hunter2')",
+            "- value: hunter2\n  name: PG_PASSWORD\n",
+        ] {
+            assert_eq!(mask(text), text.replace("hunter2", "***"));
+        }
+        for text in [
+            "docker run -u 1000:0 -p8080:80",
+            "- value: a\n  name: HOST\n- name: PG_PASSWORD\n",
+            "auth=(user, password)",
+        ] {
+            assert_eq!(mask(text), text);
+        }
+    }
+}
