@@ -55,7 +55,11 @@ impl Home {
         };
         let is_root_on_path = dags.is_empty()
             && (workspace.contains(".airflowignore")
-                || users.iter().any(|path| !is_clone && !path.contains('/') || imports_from_root(path)));
+                || users.iter().any(|path| {
+                    !is_clone && !path.contains('/')
+                        || imports_from_root(path)
+                        || program.importers(path).into_iter().any(imports_from_root)
+                }));
         let top = root.ancestors().find(|folder| folder.join(".git").exists());
         let is_inside_dags = top
             .and_then(|top| root.parent()?.strip_prefix(top).ok())

@@ -4,7 +4,7 @@ use super::context::Context;
 use super::draft::{Outcome, label, manual};
 use super::plugin::{self, PACKAGE, Symbol};
 use super::{alias, hook, operator};
-use crate::python::{Field, Import, Kind, Module, Node};
+use crate::python::{CallEdit, Field, Import, Kind, Module, Node};
 use crate::rule;
 
 pub fn in_file(context: &Context, path: &str) {
@@ -53,7 +53,8 @@ fn follow<'a>(context: &Context<'a>, import: &Import<'a>) {
         Default::default()
     };
     let obstacle = obstacle(context, import, &references);
-    let is_all_or_nothing = obstacle.is_err() || !reimports.is_empty() || !foreign.is_empty();
+    let listed = listed_in_all(binding);
+    let is_all_or_nothing = obstacle.is_err() || !listed.is_empty() || !reimports.is_empty() || !foreign.is_empty();
     references.extend(foreign);
 
     let first_finding = context.findings().len();
@@ -83,6 +84,12 @@ fn follow<'a>(context: &Context<'a>, import: &Import<'a>) {
         if references.is_empty() || is_all_or_nothing {
             reimports.iter().chain([import]).for_each(|import| draft.release_import(import, import.binding));
         }
+        // Whoever took the name from here now imports the provider's directly.
+        for item in listed {
+            let mut names = CallEdit::new(item.parent());
+            names.remove(item);
+            draft.splice(item, names.finish());
+        }
         let name = import.name.unwrap_or(&import.module);
         Ok(if references.is_empty() {
             format!("`{name}` is imported and never used")
@@ -90,6 +97,11 @@ fn follow<'a>(context: &Context<'a>, import: &Import<'a>) {
             format!("`{name}` is imported from the plugin")
         })
     });
+}
+
+fn listed_in_all(binding: Node<'_>) -> Vec<Node<'_>> {
+    let items = binding.module.identifiers("__all__").flat_map(|all| all.statement().and_descendants());
+    items.filter(|item| item.is(Kind::String) && item.string().as_deref() == Some(binding.text())).collect()
 }
 
 fn obstacle<'a>(context: &Context<'a>, import: &Import<'a>, references: &[Node<'a>]) -> Outcome<()> {
@@ -129,11 +141,20 @@ fn obstacle<'a>(context: &Context<'a>, import: &Import<'a>, references: &[Node<'
             format!("If the copy is unchanged, import from `{PACKAGE}` and scan again."),
         );
     }
-    let lists_it = |all: Node| {
-        all.statement().and_descendants().any(|item| item.is(Kind::String) && item.string().as_deref() == Some(name))
-    };
     let is_starred_onward = name == "*" && !context.repository.program.importers(&binding.module.path).is_empty();
-    if binding.module.identifiers("__all__").any(lists_it) || is_starred_onward {
+    let exports_other = |item: &Node| {
+        let is_plugins = |other: Node| {
+            other != *item
+                && other.string().is_some_and(|name| {
+                    item.visible(&name)
+                        .into_iter()
+                        .filter_map(Import::binding)
+                        .any(|import| import.module.starts_with(PACKAGE))
+                })
+        };
+        !item.parent().is(Kind::List) || item.parent().children().any(is_plugins)
+    };
+    if is_starred_onward || listed_in_all(binding).iter().any(exports_other) {
         return manual(
             "this module passes the plugin's names on to others",
             format!("Import `{}` by name where it is used, drop it here, then scan again.", import.target()),

@@ -11,15 +11,20 @@ const AFTER_TYPE: [&str; 9] =
 /// A column's name and its type as written.
 pub type Column = (String, String);
 
-/// Tables are known by their last name, so one name may have several definitions; all must agree for a fact to hold.
+/// A name without a database may have several definitions; all must agree for a fact to hold.
 #[derive(Default)]
 pub struct Schema {
-    tables: FxHashMap<String, Vec<Column>>,
+    /// Each column with the database that its definition names, if any.
+    tables: FxHashMap<String, Vec<(String, Column)>>,
 }
 
 impl Schema {
     pub fn add(&mut self, table: &str, columns: impl IntoIterator<Item = Column>) {
-        self.tables.entry(last_name(table).to_owned()).or_default().extend(columns);
+        let (database, name) = split(table);
+        self.tables
+            .entry(name.to_owned())
+            .or_default()
+            .extend(columns.into_iter().map(|column| (database.to_owned(), column)));
     }
 
     /// Learns from every `CREATE TABLE`, `ADD COLUMN` and `MODIFY COLUMN` in `script`.
@@ -58,7 +63,9 @@ impl Schema {
 
     /// Every type that `column` has in a table of this name; `*` asks for all columns.
     pub fn types(&self, table: &str, column: &str) -> Vec<&str> {
-        let columns = self.tables.get(last_name(table)).into_iter().flatten();
+        let (database, name) = split(table);
+        let may_be_same = |(other, _): &&(String, Column)| database.is_empty() || other.is_empty() || other == database;
+        let columns = self.tables.get(name).into_iter().flatten().filter(may_be_same).map(|(_, column)| column);
         columns
             .filter(|(name, _)| column == "*" || name == "*" || name == column)
             .map(|(_, kind)| kind.as_str())
@@ -66,8 +73,8 @@ impl Schema {
     }
 }
 
-fn last_name(table: &str) -> &str {
-    table.rsplit('.').next().unwrap_or(table)
+fn split(table: &str) -> (&str, &str) {
+    table.rsplit_once('.').unwrap_or(("", table))
 }
 
 fn column(script: &str, definition: &[Token]) -> Option<Column> {

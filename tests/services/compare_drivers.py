@@ -114,6 +114,7 @@ class SameAsTheDriver(unittest.TestCase):
         self.assert_same_result("SELECT '100%%', lower(%(name)s)", {"name": "O'%%"})
 
     def test_parameters(self):
+        self.assert_same_result("SELECT '{a:b} {value:String}', %(value)s -- {c:d}", {"value": 1})
         for value in [*MOMENTS, AWARE, date(2024, 1, 2), None, [1, "a\n"], ("a", 2), 1.5, True, UUID(int=1), "\\\t`"]:
             self.assert_same_result("SELECT toString(tuple(%(value)s))", {"value": value})
 

@@ -4,6 +4,7 @@
 mod calls;
 mod collections;
 mod origins;
+mod records;
 mod references;
 mod sinks;
 mod text;

@@ -225,7 +225,12 @@ impl<'a> Flow<'a> {
                 class.module.identifiers(name).filter(|name| name.role() == Field::Attribute).map(Node::parent);
             attributes.filter(move |&attribute| class.contains(attribute) && attribute.is_target())
         });
-        declared.into_iter().flat_map(from_declaration).chain(stored.map(Step::Target)).collect()
+        declared
+            .into_iter()
+            .flat_map(from_declaration)
+            .chain(stored.map(Step::Target))
+            .chain(lineage.iter().flat_map(|&class| self.passed_for_field(class, name)))
+            .collect()
     }
 
     fn assigned_to(&self, target: Node<'a>) -> Vec<Step<'a>> {

@@ -71,6 +71,9 @@ impl<'a> Flow<'a> {
             }
             Kind::ArgumentList | Kind::Keyword | Kind::DictSplat => {
                 let call = node.enclosing(Kind::ArgumentList).map(Node::parent).filter(|call| call.is(Kind::Call))?;
+                if let Some(field) = self.field_set_by(call, node) {
+                    return carry(self.references(field), item);
+                }
                 let spread = item.and_then(|item| Some((self.receivers(call, item)?, None)));
                 let (parameters, item) = spread.or_else(|| Some((self.receivers(call, node)?, item)))?;
                 carry(parameters.into_iter().flat_map(Node::reads).collect(), item)

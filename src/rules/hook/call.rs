@@ -1,7 +1,7 @@
 //! A call that sends SQL. It becomes the provider's own call where that is faithful, and a helper function otherwise.
 
 use super::plain;
-use crate::python::{CallEdit, Field, Kind, Node};
+use crate::python::{CallEdit, Entry, Field, Flow, Kind, Node};
 use crate::rule;
 use crate::rules::draft::{Draft, Outcome, manual};
 use crate::rules::exception;
@@ -90,15 +90,16 @@ impl<'a> Call<'a> {
 
 pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, receiver: Node<'a>, kind: Hook, method: Method) -> Outcome {
     let (site, flow) = (draft.site, &draft.context.flow);
-    let arguments = bind(site, method.parameters(kind))?;
+    let mut arguments = bind(site, method.parameters(kind))?;
+    arguments.extend(spread(flow, site, method == Method::Execute && kind != Hook::Legacy)?);
     let origins = |name| {
         arguments
             .iter()
-            .find(|argument| argument.name == name)
-            .map(|argument| flow.origins(argument.value))
-            .unwrap_or_default()
+            .filter(|argument| argument.name == name)
+            .flat_map(|argument| flow.origins(argument.value).to_vec())
+            .collect::<Vec<_>>()
     };
-    let script = Script::of(flow, origins("sql").to_vec());
+    let script = Script::of(flow, origins("sql"));
     let payload =
         if method == Method::InsertFrame { Payload::Rows } else { Payload::of(flow, &origins("params"), &script) };
     let settings = Settings::of(
@@ -130,11 +131,8 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, receiver: Node<'a>, kind: Hook, me
 fn bind<'a>(call: Node<'a>, parameters: &[&'static str]) -> Outcome<Vec<Argument<'a>>> {
     let argument = |(position, item): (usize, Node<'a>)| {
         let name = match (item.kind(), item.text_of(Field::Name)) {
-            (Kind::ListSplat | Kind::DictSplat, _) => {
-                return manual(
-                    "the arguments are spread from a list or dict",
-                    "Pass each argument by name, then scan again.",
-                );
+            (Kind::ListSplat, _) => {
+                return manual("the arguments are spread from a list", "Pass each argument by name, then scan again.");
             }
             (Kind::Keyword, "query") => "sql",
             (Kind::Keyword, "parameters" | "dataframe") => "params",
@@ -156,7 +154,31 @@ fn bind<'a>(call: Node<'a>, parameters: &[&'static str]) -> Outcome<Vec<Argument
             }
         }
     };
-    call.written_arguments().into_iter().enumerate().map(argument).collect()
+    call.written_arguments().into_iter().filter(|item| !item.is(Kind::DictSplat)).enumerate().map(argument).collect()
+}
+
+/// The arguments that `**` may bring. They cannot be renamed, so they must be ones that the helper names alike.
+fn spread<'a>(flow: &Flow<'a>, call: Node<'a>, is_execute: bool) -> Outcome<Vec<Argument<'a>>> {
+    let mut arguments = Vec::new();
+    for item in call.written_arguments().into_iter().filter(|item| item.is(Kind::DictSplat)) {
+        let entries = item.first().map(|mapping| flow.entries(mapping)).unwrap_or_default();
+        let argument = |entry: &Entry<'a>| {
+            let name = ["with_column_types", "columnar", "query_id", "settings"]
+                .into_iter()
+                .find(|name| *name == entry.key)?;
+            Some(Argument { name, item, value: entry.value })
+        };
+        match entries.items.iter().map(argument).collect::<Option<Vec<_>>>() {
+            Some(found) if is_execute && !entries.is_open => arguments.extend(found),
+            _ => {
+                return manual(
+                    "`**` may bring arguments that need a new name",
+                    "Pass each argument by name, then scan again.",
+                );
+            }
+        }
+    }
+    Ok(arguments)
 }
 
 fn check<'a>(draft: &mut Draft<'a, '_>, call: &Call<'a>) -> Outcome<()> {
@@ -220,6 +242,7 @@ fn through_helper<'a>(draft: &mut Draft<'a, '_>, call: &Call<'a>, edit: &mut Cal
     let site = draft.site;
     for (position, &Argument { name, item, value }) in call.arguments.iter().enumerate() {
         let new_name = match name {
+            _ if item.is(Kind::DictSplat) => continue,
             "params" => second,
             "external_tables" => "external_data",
             "types_check" => continue,

@@ -12,6 +12,7 @@ use crate::sql::{Action, Statement, Values};
 pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, call: &Call<'a>, edit: &mut CallEdit<'a>) -> Option<String> {
     let is_supported = |name| matches!(name, "sql" | "params" | "settings" | "types_check" | "autocommit");
     let is_simple = call.arguments.iter().all(|argument| is_supported(argument.name))
+        && !draft.site.written_arguments().iter().any(|item| item.is(Kind::DictSplat))
         && call.settings.are_all_known()
         && matches!(call.method, Method::Execute | Method::Run | Method::Records | Method::First)
         && !call.script.any(needs_preparing);

@@ -118,7 +118,12 @@ fn member<'a>(
             call::rewrite(draft, receiver, kind, method)
         }),
         (Hook::Native | Hook::Legacy, "get_conn", Some(call)) => {
-            context.report(call, rule!("raw-client"), &[anchor], |draft| rename(draft, "get_client"));
+            context.report(call, rule!("raw-client"), &[anchor], |draft| {
+if call.enclosing(Kind::Function).or(call.enclosing(Kind::Lambda)).is_none() {
+draft.assume("connects-on-import", "`get_client()` connects at once, where `get_conn()` waited for a query. May a module reach ClickHouse whenever it is imported?");
+}
+rename(draft, "get_client")
+});
             follow(context, call, Hook::Client, anchor);
         }
         (Hook::Client, "disconnect" | "disconnect_connection", _) => context.report(attribute, rule!("raw-client"), &[anchor], |draft| rename(draft, "close")),

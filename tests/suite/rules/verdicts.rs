@@ -94,7 +94,7 @@ fn what_has_no_faithful_rewrite_is_manual() {
             ),
             ("mock-target", "", "mock.patch('airflow_clickhouse_plugin.hooks.clickhouse.ClickHouseHook.execute')"),
             ("import", "try:\n    ", &format!("{HOOK}except ImportError:\n    ClickHouseHook = None")),
-            ("import", HOOK, "__all__ = ['ClickHouseHook']"),
+            ("import", HOOK, "__all__ = ('ClickHouseHook',)"),
             ("hook", HOOK, "ClickHouseHook()\ndef broken(:"),
             ("operator", OPERATOR, "ClickHouseOperator(task_id='a', **load_config())"),
             ("operator", OPERATOR, "def make(**kwargs):\n    return ClickHouseOperator(**kwargs)"),
@@ -155,7 +155,8 @@ fn what_the_source_cannot_settle_is_asked() {
             ("hook", HOOK, "def connect():\n    return ClickHouseHook()"),
             ("hook-call", HOOK, "print(ClickHouseHook().execute(Variable.get('sql')))"),
             ("hook-call", HOOK, "print(ClickHouseHook().execute('SELECT 1', settings=load()))"),
-            ("hook-call", HOOK, "ClickHouseHook().get_conn().execute('SET max_threads = 1')"),
+            ("hook-call", HOOK, "def run():\n    ClickHouseHook().get_conn().execute('SET max_threads = 1')"),
+            ("raw-client", HOOK, "client = ClickHouseHook().get_conn()"),
             ("hook-call", HOOK, "def run(db):\n    db.execute('SELECT 1')\nrun(ClickHouseHook())\nregister(run)"),
             ("operator", OPERATOR, "ClickHouseOperator(task_id='a', sql=f\"INSERT INTO t VALUES ('{name}')\")"),
             ("operator", OPERATOR, "ClickHouseOperator(task_id='a', sql='INSERT INTO t VALUES' + values)"),
@@ -173,7 +174,7 @@ fn what_the_source_cannot_settle_is_asked() {
 
 #[test]
 fn each_call_is_the_plainest_that_is_faithful() {
-    let ddl = "DDL = '''CREATE TABLE t (id UInt8, code FixedString(2), name String) ENGINE = Memory'''\n";
+    let ddl = "DDL = '''CREATE TABLE shop.t (id UInt8, code FixedString(2), name String) ENGINE = Memory'''\n";
     for (code, expected) in [
         ("hook.execute(f'TRUNCATE TABLE {database}.{table}')", "hook.run("),
         ("for table in ('a', 'b'):\n    hook.execute(\"DELETE FROM t WHERE name = '{}'\".format(table))", "hook.run("),
@@ -188,6 +189,7 @@ fn each_call_is_the_plainest_that_is_faithful() {
         ),
         ("hook.execute('DROP TABLE t ON CLUSTER c')", "run_sql(hook, "),
         ("print(hook.execute('SELECT max(id) FROM t'))", "hook.get_records("),
+        ("print(hook.execute('SELECT max(id) FROM other.t'))", "run_sql(hook, "),
         ("print(hook.execute('SELECT code FROM t'))", "run_sql(hook, "),
         ("print(hook.execute('SELECT * FROM t'))", "run_sql(hook, "),
         ("print(hook.execute('SELECT code AS id, max(id) FROM t'))", "run_sql(hook, "),
