@@ -156,9 +156,11 @@ impl<'a> Statement<'a> {
         self.has_words(&["ON", "CLUSTER"])
     }
 
-    /// Whether it is a command that answers with rows all the same.
+    /// Whether it answers with rows that HTTP gives only as text.
     pub fn reports(&self) -> bool {
-        self.is_on_cluster() || ["CHECK", "KILL", "BACKUP", "RESTORE"].iter().any(|word| self.opens_with(word))
+        self.is_on_cluster()
+            || self.has_words(&["EXPLAIN", "AST"])
+            || ["CHECK", "KILL", "BACKUP", "RESTORE"].iter().any(|word| self.opens_with(word))
     }
 
     pub fn inserts_into_function(&self) -> bool {

@@ -135,7 +135,7 @@ class HttpClient:
     def create_insert_context(self, table: str, column_names: Any = None, **options: Any) -> SimpleNamespace:
         named = [] if column_names in (None, "*") else list(column_names)
         names = named or self.table_columns
-        types = [get_from_name(TYPE)] * len(names)
+        types = [get_from_name("Dynamic")] * len(names)  # takes any value as it is
         return SimpleNamespace(table=table, named=named, column_names=names, column_types=types, options=options)
 
     def insert(

@@ -93,7 +93,12 @@ fn defines(class: Node, member: &str) -> bool {
 
 /// The kind of hook that `value` is through a class of the repository.
 pub fn inherited_kind<'a>(context: &Context<'a>, value: &Value<'a>) -> Option<Hook> {
-    let classes = context.flow.classes_of(value).into_iter().flat_map(|class| context.flow.lineage(class));
+    let own_class = value
+        .made()
+        .filter(|call| call.text_of(Field::Function) == "super")
+        .and_then(|call| call.enclosing(Kind::Class));
+    let classes =
+        context.flow.classes_of(value).into_iter().chain(own_class).flat_map(|class| context.flow.lineage(class));
     let mut bases = classes.filter_map(|class| class.get(Field::Superclasses)).flat_map(Node::children);
     bases.find_map(|base| {
         if let Some(Symbol::Hook(kind)) = plugin::symbol_at(&context.flow, base) { Some(kind) } else { None }

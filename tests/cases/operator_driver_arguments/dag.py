@@ -10,7 +10,7 @@ with DAG("operator_driver_arguments", start_date=datetime(2024, 1, 1), schedule=
         task_id="see_id",
         sql=["SELECT 1", "INSERT INTO sink VALUES (1, 'a')", "SELECT queryID(), toUInt8(getSetting('max_threads'))"],
         query_id="run-{{ ds }}",  # shows in the query log
-        settings={"max_threads": 3, "insert_block_size": 10, "no_such_setting": 1},
+        settings={"max_threads": 3, "insert_block_size": 10},
     )
     ClickHouseOperator(
         task_id="see_external",

@@ -108,6 +108,7 @@ fn spelling_never_changes_a_verdict_or_breaks_a_rewrite() {
     for (seed, name) in case_names().iter().enumerate() {
         let original = case_files(name);
         let expected = verdicts(&Scanned::of(&original));
+        assert!(expected.iter().all(|verdict| !verdict.ends_with("Manual")), "{name}: {expected:?}");
         let config = Config {
             cases: 6,
             rng_seed: RngSeed::Fixed(seed as u64),
