@@ -75,7 +75,7 @@ fn in_file(workspace: &Workspace, path: &str, search: Search) -> Option<Gathered
     let format = Format::of(path)?;
     let notice = |reason: &dyn std::fmt::Display| vec![format!("{path} may define a connection, but {reason}")];
     let unread = |reason: &Unreadable| Gathered { notices: notice(reason), ..Gathered::default() };
-    let bytes = match workspace.bytes(path) {
+    let bytes = match workspace.searchable(path) {
         Ok(bytes) if matches!(format, Format::Env | Format::Yaml) && bytes.contains(&0) => {
             return Some(unread(&Unreadable::NotUtf8));
         }

@@ -95,7 +95,7 @@ fn is_only_pins(manifest: &Manifest) -> bool {
 }
 
 fn read(workspace: &Workspace, path: &str, format: Format) -> Option<Manifest> {
-    let mut searched = folded(&workspace.bytes(path).ok()?);
+    let mut searched = folded(&workspace.searchable(path).ok()?);
     // With the zero bytes gone, a UTF-16 file is noticed too.
     searched.retain(|&byte| byte != 0);
     let holds = |sign: &str| memmem::find(&searched, sign.as_bytes()).is_some();

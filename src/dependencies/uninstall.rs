@@ -56,7 +56,7 @@ impl<'a> Needs<'a> {
 fn file_holding<'a>(workspace: &'a Workspace, suffix: &str, needle: &str) -> Option<&'a str> {
     let holds = |path: &&String| {
         path.ends_with(suffix)
-            && workspace.bytes(path).is_ok_and(|bytes| memmem::find(&bytes, needle.as_bytes()).is_some())
+            && workspace.searchable(path).is_ok_and(|bytes| memmem::find(&bytes, needle.as_bytes()).is_some())
     };
     workspace.files().par_iter().find_first(holds).map(String::as_str)
 }

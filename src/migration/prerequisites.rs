@@ -62,7 +62,7 @@ impl Migration {
 
     fn concerns_clickhouse(&self) -> bool {
         let mentions = |path: &String| {
-            let bytes = path.ends_with(".py").then(|| self.workspace.bytes(path).ok()).flatten();
+            let bytes = path.ends_with(".py").then(|| self.workspace.searchable(path).ok()).flatten();
             bytes.is_some_and(|bytes| memmem::find(&bytes.to_ascii_lowercase(), b"clickhouse").is_some())
         };
         !self.findings.is_empty()

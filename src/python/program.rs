@@ -1,5 +1,6 @@
 //! The Python files of a repository: each is searched once, and parsed only when something leads to it.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use memchr::memmem::{self, Finder};
@@ -15,6 +16,7 @@ const IMPORT_ROOTS: [&str; 4] = ["", "dags", "plugins", "include"];
 /// Never looked for in the repository, even where a copy or a folder of that name exists.
 const INSTALLED: [&str; 3] = ["airflow", "airflow_clickhouse_plugin", "clickhouse_driver"];
 
+const FEW_NAMESAKES: usize = 32;
 const MAX_IMPORTERS: usize = 100;
 
 /// Bit `n` is set when the file holds the `n`th word given to `Program::new`.
@@ -58,7 +60,7 @@ impl<'w> Program<'w> {
         let finders: Vec<_> = words.iter().map(Finder::new).collect();
         let path_edit = Finder::new("sys.path");
         let search = |path: &&str| {
-            let source = workspace.bytes(path)?;
+            let source = workspace.searchable(path)?;
             let marks =
                 finders.iter().rev().fold(0, |marks, word| marks << 1 | Marks::from(word.find(&source).is_some()));
             Ok((marks, path_edit.find(&source).is_some(), local_imports(path, &source, &by_stem)))
@@ -100,13 +102,13 @@ impl<'w> Program<'w> {
     pub fn module_naming(&self, path: &str, name: &str) -> Option<&Module> {
         let index = *self.by_path.get(path)?;
         let is_in_word = |byte: Option<&u8>| byte.is_some_and(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        let spells_it = |source: Vec<u8>| {
+        let spells_it = |source: Cow<[u8]>| {
             let is_whole = |at: usize| !is_in_word(source[..at].last()) && !is_in_word(source.get(at + name.len()));
             memmem::find_iter(&source, name).any(is_whole)
                 || ["import *", "getattr("].iter().any(|word| memmem::find(&source, word.as_bytes()).is_some())
         };
         let is_worth_parsing =
-            self.files[index].module.get().is_some() || self.workspace.bytes(path).is_ok_and(spells_it);
+            self.files[index].module.get().is_some() || self.workspace.searchable(path).is_ok_and(spells_it);
         is_worth_parsing.then(|| self.parsed(index))?
     }
 
@@ -165,6 +167,11 @@ impl<'w> Program<'w> {
             return None;
         }
         let is_other = |index: &usize| self.files[*index].path != from;
+        // An installed module often shares only its last word with one of ours.
+        let ends_so = |index: &usize| module_path(self.files[*index].path).ends_with(&relative);
+        if namesakes.len() < FEW_NAMESAKES && !namesakes.iter().any(ends_so) {
+            return self.only_namesake(&relative, namesakes.iter().copied().filter(is_other));
+        }
         // Airflow puts the DAGs folder on the path, and not the folder of the file itself.
         let edits_path = self.by_path.get(from).is_some_and(|&index| self.files[index].edits_path);
         let dags_folder = folders_above(from).filter(|folder| file_name(folder) == "dags").last().unwrap_or("");

@@ -101,7 +101,9 @@ pub fn read_for_driver(context: &Context, provider_connections: &BTreeSet<Connec
 
 /// As in `clickhouse-client --port {{ conn.warehouse.port }}`.
 fn read_in_templates(context: &Context, moving: &BTreeSet<ConnectionId>) {
-    for module in context.repository.modules_with(&[Word::TemplatedConnection]) {
+    for module in context.repository.modules_where(&[Word::TemplatedConnection], |text| {
+        moving.iter().any(|id| matches!(id, ConnectionId::Named(id) if text.contains(&format!("conn.{id}.port"))))
+    }) {
         for (at, _) in module.text.match_indices("conn.") {
             let Some((id, field)) = module.text[at + "conn.".len()..].split_once('.') else { continue };
             let (string, connection) =

@@ -87,7 +87,7 @@ impl<'a> Repository<'a> {
         self.schema.get_or_init(|| {
             let mut schema = Schema::default();
             for path in self.sql_files().iter().chain(&self.files_with(&[Word::Engine])) {
-                let source = self.program.workspace.bytes(path).unwrap_or_default();
+                let source = self.program.workspace.searchable(path).unwrap_or_default();
                 let text = String::from_utf8_lossy(&source);
                 // In Python, a long string is the only place for a whole definition.
                 let scripts = text.split("\"\"\"").flat_map(|part| part.split("'''"));

@@ -93,7 +93,7 @@ pub fn outside_code(repository: &Repository) -> (Vec<Use>, Mentions) {
     let workspace = repository.program.workspace;
     let ends_with = |path: &str, endings: &[&str]| endings.iter().any(|ending| path.ends_with(ending));
     let first_line = |path: &String| {
-        let source = workspace.bytes(path).ok()?;
+        let source = workspace.searchable(path).ok()?;
         // Without the dot it is the name of the package, in a list of dependencies.
         let needle = if ends_with(path, &DOCUMENTS) { PACKAGE.to_owned() } else { format!("{PACKAGE}.") };
         let at = memmem::find(&source, needle.as_bytes())?;

@@ -3,9 +3,11 @@
 mod walk;
 mod write;
 
+use std::borrow::Cow;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::{fmt, fs, io};
 
 use anyhow::{Context, Result, ensure};
@@ -16,12 +18,18 @@ pub use write::FileChange;
 /// The largest file that is read. The largest DAG file we know of is under 1 MB.
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
 
+/// How much of what is searched stays in memory for the next search.
+const MAX_SEARCHED_BYTES: usize = 32 << 20;
+
 pub struct Workspace {
     root: PathBuf,
     files: Vec<String>,
     git_ignored: FxHashSet<String>,
     skipped: Vec<String>,
     texts: Mutex<FxHashMap<String, Arc<str>>>,
+    /// By position in `files`.
+    searched: Vec<OnceLock<Vec<u8>>>,
+    searched_bytes: AtomicUsize,
 }
 
 #[derive(Debug)]
@@ -49,7 +57,16 @@ impl Workspace {
         let root = root.canonicalize().with_context(|| format!("cannot open {shown}"))?;
         ensure!(root.is_dir(), "{shown} is a file: give the folder of the repository");
         let walk::Listing { files, git_ignored, skipped } = walk::list(&root);
-        Ok(Self { root, files, git_ignored, skipped, texts: Mutex::default() })
+        let searched = vec![OnceLock::new(); files.len()];
+        Ok(Self {
+            root,
+            files,
+            git_ignored,
+            skipped,
+            texts: Mutex::default(),
+            searched,
+            searched_bytes: AtomicUsize::new(0),
+        })
     }
 
     pub fn root(&self) -> &Path {
@@ -75,7 +92,22 @@ impl Workspace {
         &self.skipped
     }
 
-    /// The file as it is now. Nothing is kept, so this suits a search through many files.
+    /// The file for a search through many. Several searches of one scan read it once, while there is room.
+    pub fn searchable(&self, path: &str) -> Result<Cow<'_, [u8]>, Unreadable> {
+        let slot = self.files.binary_search_by(|file| file.as_str().cmp(path)).ok().map(|index| &self.searched[index]);
+        if let Some(kept) = slot.and_then(OnceLock::get) {
+            return Ok(kept.into());
+        }
+        let bytes = self.bytes(path)?;
+        let has_room =
+            self.searched_bytes.fetch_add(bytes.len(), Ordering::Relaxed) + bytes.len() <= MAX_SEARCHED_BYTES;
+        Ok(match slot.filter(|_| has_room) {
+            Some(slot) => slot.get_or_init(|| bytes).into(),
+            None => bytes.into(),
+        })
+    }
+
+    /// The file as it is now.
     pub fn bytes(&self, path: &str) -> Result<Vec<u8>, Unreadable> {
         let file = fs::File::open(self.root.join(path)).map_err(Unreadable::Io)?;
         let size = file.metadata().map_err(Unreadable::Io)?.len();
@@ -114,5 +146,5 @@ pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
 }
 
 pub fn join(folder: &str, name: &str) -> String {
-    if folder.is_empty() || name.is_empty() { format!("{folder}{name}") } else { format!("{folder}/{name}") }
+    [folder, if folder.is_empty() || name.is_empty() { "" } else { "/" }, name].concat()
 }

@@ -102,11 +102,24 @@ impl Search<'_> {
                     && memmem::find(after, b"://").is_some()
             })
         };
+        // A keyword or a key, and not an attribute that is read or the end of a longer name.
+        let is_field = |name: &str| {
+            memmem::find_iter(bytes, name).any(|at| {
+                let (before, after) =
+                    (bytes[..at].trim_ascii_end().last(), bytes[at + name.len()..].trim_ascii_start());
+                matches!(before, Some(b'"' | b'\'')) && matches!(after.first(), Some(b'"' | b'\'' | b'\\'))
+                    || after.starts_with(b"=")
+                        && !after.starts_with(b"==")
+                        && !bytes[..at].last().is_some_and(|byte| byte.is_ascii_alphanumeric() || b"._".contains(byte))
+            })
+        };
         has(PREFIX)
             || has("--conn-")
             || match format {
                 Format::Python => {
-                    has("conn_type") || (has("uri=") && has("conn_id") && (has("Connection") || has("connection(")))
+                    is_field("conn_type")
+                        || is_field("conn_uri")
+                        || (is_field("uri") && has("conn_id") && (has("Connection") || has("connection(")))
                 }
                 Format::Script => has("conn_type"),
                 Format::Dockerfile | Format::Other => false,

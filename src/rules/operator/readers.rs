@@ -37,7 +37,7 @@ impl<'a> Pulls<'a> {
     pub fn find(repository: &Repository<'a>) -> Self {
         let mut pulls = Self::default();
         for &path in repository.files_with(&[Word::XcomPull]).iter().chain(repository.sql_files()) {
-            let source = repository.program.workspace.bytes(path).unwrap_or_default();
+            let source = repository.program.workspace.searchable(path).unwrap_or_default();
             let text = String::from_utf8_lossy(&source);
             let (mut line, mut counted) = (1, 0);
             for (at, _) in text.match_indices("xcom_pull") {

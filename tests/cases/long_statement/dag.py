@@ -5,14 +5,15 @@ from airflow.decorators import task
 from airflow_clickhouse_plugin.hooks.clickhouse import ClickHouseHook
 from airflow_clickhouse_plugin.operators.clickhouse import ClickHouseOperator
 
-# The server plays the other system itself.
-LOAD = "INSERT INTO sink SELECT id, name FROM remote(concat('127.0.0.1:', toString(tcpPort())), staging.events)"
+# The test server has no outside source, so a view that is called like one stands in. compare_drivers.py stalls for real.
+VIEW = "CREATE VIEW s3_events AS SELECT id, name FROM staging.events WHERE id >= {least:UInt32}"
+LOAD = "INSERT INTO sink SELECT * FROM s3_events(least = 8)"
 
 with DAG("long_statement", start_date=datetime(2024, 1, 1), schedule=None) as dag:
-    ClickHouseOperator(task_id="load", sql=LOAD)
+    load = ClickHouseOperator(task_id="load", sql=[VIEW, LOAD])
 
     @task
     def see():
         return ClickHouseHook().execute(LOAD)
 
-    see()
+    load >> see()
