@@ -28,6 +28,7 @@ use context::{Context, Repository, Word};
 pub use helper::MODULE as HELPER_MODULE;
 
 /// Files that one worker takes together, sharing what it has learned about the modules they have in common.
+/// Batches differ much in cost, so each is a job of its own.
 const FILES_PER_BATCH: usize = 8;
 
 #[derive(Clone, Debug, Default)]
@@ -74,7 +75,7 @@ fn find_uses<'a>(repository: &'a Repository<'a>) -> Scan {
     };
     let ((mut uses, mentions), batches) = rayon::join(
         || mention::outside_code(repository),
-        || seeds.par_chunks(FILES_PER_BATCH).map(in_batch).collect::<Vec<_>>(),
+        || seeds.par_chunks(FILES_PER_BATCH).with_max_len(1).map(in_batch).collect::<Vec<_>>(),
     );
 
     let context = Context::new(repository);
