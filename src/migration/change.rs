@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{Config, Dismissal, Finding, Key, Step};
@@ -45,7 +46,7 @@ pub(super) fn group(findings: &mut [Finding], config: &Config) -> Vec<Change> {
     for (change, members) in groups.iter().enumerate() {
         members.iter().for_each(|&member| findings[member].change = change);
     }
-    groups.into_iter().map(|members| Change::new(members, findings, config)).collect()
+    groups.into_par_iter().map(|members| Change::new(members, findings, config)).collect()
 }
 
 impl Change {

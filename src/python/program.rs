@@ -26,6 +26,8 @@ pub struct Program<'w> {
     pub workspace: &'w Workspace,
     files: Vec<File<'w>>,
     by_path: FxHashMap<&'w str, usize>,
+    /// By path without `.py`. A package hides a module of its name.
+    by_module: FxHashMap<&'w str, usize>,
     by_stem: FxHashMap<&'w [u8], Stem>,
     unreadable: Vec<(&'w str, Unreadable)>,
 }
@@ -76,7 +78,8 @@ impl<'w> Program<'w> {
             let imports = imports.into_iter().map(|(_, dotted)| dotted).collect();
             files.push(File { path, marks, edits_path, imports, module: OnceLock::new() });
         }
-        Self { workspace, files, by_path: paths.into_iter().zip(0..).collect(), by_stem, unreadable }
+        let by_module = paths.iter().map(|path| module_path(path)).zip(0..).collect();
+        Self { workspace, files, by_path: paths.into_iter().zip(0..).collect(), by_module, by_stem, unreadable }
     }
 
     /// The files that hold all of the marked words.
@@ -98,14 +101,14 @@ impl<'w> Program<'w> {
         module.get_or_init(|| Some(Box::new(Module::parse(path, self.workspace.text(path).ok()?)))).as_deref()
     }
 
-    /// The module at `path`, unless a search of its bytes shows that it never spells `name`.
-    pub fn module_naming(&self, path: &str, name: &str) -> Option<&Module> {
+    /// The module at `path`, unless a search of its bytes shows that it holds neither the word `name` nor any of `hints`.
+    pub fn module_naming(&self, path: &str, name: &str, hints: &[&str]) -> Option<&Module> {
         let index = *self.by_path.get(path)?;
         let is_in_word = |byte: Option<&u8>| byte.is_some_and(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
         let spells_it = |source: Cow<[u8]>| {
             let is_whole = |at: usize| !is_in_word(source[..at].last()) && !is_in_word(source.get(at + name.len()));
             memmem::find_iter(&source, name).any(is_whole)
-                || ["import *", "getattr("].iter().any(|word| memmem::find(&source, word.as_bytes()).is_some())
+                || hints.iter().any(|word| memmem::find(&source, word.as_bytes()).is_some())
         };
         let is_worth_parsing =
             self.files[index].module.get().is_some() || self.workspace.searchable(path).is_ok_and(spells_it);
@@ -116,7 +119,11 @@ impl<'w> Program<'w> {
     /// A file that holds the first of the words never is.
     pub fn is_widely_used(&self, path: &str) -> bool {
         let is_central = self.by_path.get(path).is_some_and(|&index| self.files[index].marks & 1 == 1);
-        !is_central && self.importers(path).len() > MAX_IMPORTERS
+        let may_be = self
+            .by_stem
+            .get(file_name(module_path(path)).as_bytes())
+            .is_some_and(|stem| stem.imports.len() > MAX_IMPORTERS);
+        !is_central && may_be && self.importers(path).len() > MAX_IMPORTERS
     }
 
     /// The files of the repository that the one at `path` imports. One may come twice.
@@ -154,11 +161,7 @@ impl<'w> Program<'w> {
     fn locate(&self, from: &str, dotted: &str) -> Option<usize> {
         let name = dotted.trim_start_matches('.');
         let relative = name.replace('.', "/");
-        let file_in = |root: &str| {
-            let base = join(root, &relative);
-            let found = |path: String| self.by_path.get(path.as_str()).copied();
-            found(join(&base, "__init__.py")).or_else(|| found(base + ".py"))
-        };
+        let file_in = |root: &str| self.by_module.get(join(root, &relative).as_str()).copied();
         if name.len() < dotted.len() {
             return file_in(folders_above(from).nth(dotted.len() - name.len() - 1)?);
         }
@@ -175,7 +178,7 @@ impl<'w> Program<'w> {
         // Airflow puts the DAGs folder on the path, and not the folder of the file itself.
         let edits_path = self.by_path.get(from).is_some_and(|&index| self.files[index].edits_path);
         let dags_folder = folders_above(from).filter(|folder| file_name(folder) == "dags").last().unwrap_or("");
-        let near = folders_above(from).flat_map(|folder| IMPORT_ROOTS.map(|root| join(folder, root)));
+        let near = folders_above(from).flat_map(|folder| IMPORT_ROOTS.into_iter().map(move |root| join(folder, root)));
         let mut roots = (!edits_path).then(|| dags_folder.to_owned()).into_iter().chain(near);
         roots
             .find_map(|root| file_in(&root).filter(is_other))

@@ -35,8 +35,9 @@ impl Home {
         let mut users = repository.files_with(&[Word::Plugin]);
         users.retain(|path| !plugin::is_vendored(path));
         let python = || workspace.files().iter().filter(|path| path.ends_with(".py"));
-        let mut dags: BTreeSet<_> =
-            python().filter(|_| !root.ends_with("dags")).filter_map(|path| outermost(path, "dags")).collect();
+        let mut folders: Vec<_> = if root.ends_with("dags") { Vec::new() } else { python().collect() };
+        folders.dedup_by_key(|path| folder_of(path));
+        let mut dags: BTreeSet<_> = folders.into_iter().filter_map(|path| outermost(path, "dags")).collect();
         dags.extend(mounted_as_dags(workspace).chain(root.ends_with("dags").then(String::new)));
         let is_in_dags = |path: &&&str| folders_above(path).any(|folder| dags.contains(folder));
         let plugins =

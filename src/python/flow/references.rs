@@ -23,7 +23,9 @@ impl<'a> Flow<'a> {
         let mut exporters = Worklist::of([(module.root(), name)]);
         while let Some((exporter, name)) = exporters.pop() {
             let importers = self.program.namers(&exporter.module.path).into_iter();
-            for importer in importers.filter_map(|path| self.program.module_naming(path, name)) {
+            for importer in
+                importers.filter_map(|path| self.program.module_naming(path, name, &["import *", "getattr("]))
+            {
                 let takes_from_exporter = |import: &Import| {
                     self.program.resolve(&importer.path, &import.module) == Some(&exporter.module.path)
                 };
@@ -60,7 +62,7 @@ impl<'a> Flow<'a> {
                 || self.classes_of(owner).into_iter().any(|candidate| self.lineage(candidate).contains(&class))
         };
         let paths = self.program.within_reach(&class.module.path);
-        let modules = paths.into_iter().filter_map(|path| self.program.module_naming(path, name));
+        let modules = paths.into_iter().filter_map(|path| self.program.module_naming(path, name, &[]));
         let identifiers = modules.flat_map(|module| module.identifiers(name));
         let reads =
             identifiers.filter(|&name| !name.parent().is_target() && self.owners(name).iter().any(may_be_instance));

@@ -40,8 +40,8 @@ impl<'a> Pulls<'a> {
             let source = repository.program.workspace.searchable(path).unwrap_or_default();
             let text = String::from_utf8_lossy(&source);
             let (mut line, mut counted) = (1, 0);
-            for (at, _) in text.match_indices("xcom_pull") {
-                line += text[counted..at].matches('\n').count();
+            for at in memchr::memmem::find_iter(text.as_bytes(), "xcom_pull") {
+                line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted..at]).count();
                 counted = at;
                 let is_comment = text[splice::line_start(&text, at)..at].trim_start().starts_with('#');
                 let arguments = &text[at..text.floor_char_boundary(at + MAX_ARGUMENT_BYTES)];
