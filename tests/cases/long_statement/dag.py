@@ -14,6 +14,6 @@ with DAG("long_statement", start_date=datetime(2024, 1, 1), schedule=None) as da
 
     @task
     def see():
-        return ClickHouseHook().execute(LOAD)
+        return ClickHouseHook().execute([LOAD, "DROP VIEW s3_events"])
 
     load >> see()
