@@ -62,6 +62,11 @@ impl<'a> Repository<'a> {
         self.program.marked(words.iter().fold(0, |marks, &word| marks | 1 << word as u32))
     }
 
+    /// The same, outside any copy of the plugin.
+    pub fn own_files_with(&self, words: &[Word]) -> Vec<&'a str> {
+        self.files_with(words).into_iter().filter(|path| !super::plugin::is_vendored(path)).collect()
+    }
+
     /// The valid modules that hold all of the words, outside any copy of the plugin.
     pub fn modules_with(&self, words: &[Word]) -> Vec<&'a Module> {
         self.modules_where(words, |_| true)
@@ -70,11 +75,13 @@ impl<'a> Repository<'a> {
     /// Of those, the ones whose text passes a further test.
     pub fn modules_where(&self, words: &[Word], test: impl Fn(&str) -> bool + Sync) -> Vec<&'a Module> {
         let program = self.program;
-        let is_wanted = |path: &&str| {
-            !super::plugin::is_vendored(path) && program.workspace.text(path).is_ok_and(|text| test(&text))
-        };
-        let modules: Vec<_> =
-            self.files_with(words).into_par_iter().filter(is_wanted).filter_map(|path| program.module(path)).collect();
+        let is_wanted = |path: &&str| program.workspace.text(path).is_ok_and(|text| test(&text));
+        let modules: Vec<_> = self
+            .own_files_with(words)
+            .into_par_iter()
+            .filter(is_wanted)
+            .filter_map(|path| program.module(path))
+            .collect();
         modules.into_iter().filter(|module| module.syntax_error.is_none()).collect()
     }
 

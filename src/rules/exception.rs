@@ -228,6 +228,6 @@ pub fn driver_importers(repository: &Repository, uses: &[Use]) -> Vec<String> {
                 })
             })
     };
-    let paths = repository.files_with(&[Word::Driver]).into_iter().filter(|path| !super::plugin::is_vendored(path));
+    let paths = repository.own_files_with(&[Word::Driver]).into_iter();
     paths.filter(still_imports).map(str::to_owned).collect()
 }

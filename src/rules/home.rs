@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::context::{Repository, Word};
-use super::{helper, plugin};
+use super::helper;
 use crate::workspace::{Workspace, file_name, folder_of, folders_above, join};
 
 pub enum Place<'a> {
@@ -32,8 +32,7 @@ impl Home {
         let (root, outermost) = (workspace.root(), |path: &str, name: &str| {
             folders_above(path).filter(|folder| file_name(folder) == name).last().map(str::to_owned)
         });
-        let mut users = repository.files_with(&[Word::Plugin]);
-        users.retain(|path| !plugin::is_vendored(path));
+        let users = repository.own_files_with(&[Word::Plugin]);
         let python = || workspace.files().iter().filter(|path| path.ends_with(".py"));
         let mut folders: Vec<_> = if root.ends_with("dags") { Vec::new() } else { python().collect() };
         folders.dedup_by_key(|path| folder_of(path));

@@ -66,14 +66,13 @@ pub fn scan(workspace: &Workspace, options: &Options) -> Scan {
 }
 
 fn find_uses<'a>(repository: &'a Repository<'a>) -> Scan {
-    let seeds: Vec<_> =
-        repository.files_with(&[Word::Plugin]).into_iter().filter(|path| !plugin::is_vendored(path)).collect();
+    let seeds = repository.own_files_with(&[Word::Plugin]);
     let in_batch = |paths: &[&str]| {
         let context = Context::new(repository);
         paths.iter().for_each(|path| import::in_file(&context, path));
         context.into_findings()
     };
-    let ((mut uses, mentions), batches) = rayon::join(
+    let ((mut uses, mut mentions), batches) = rayon::join(
         || mention::outside_code(repository),
         || seeds.par_chunks(FILES_PER_BATCH).with_max_len(1).map(in_batch).collect::<Vec<_>>(),
     );
@@ -85,7 +84,6 @@ fn find_uses<'a>(repository: &'a Repository<'a>) -> Scan {
     exception::in_repository(&context);
     operator::internals::in_repository(&context);
     mention::mock_targets(&context);
-    let mut mentions = mentions;
     mentions.extend(seeds.iter().flat_map(|path| mention::in_code(&context, path)));
     mentions.sort();
 

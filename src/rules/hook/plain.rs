@@ -16,15 +16,14 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, call: &Call<'a>, edit: &mut CallEd
         && call.settings.are_all_known()
         && matches!(call.method, Method::Execute | Method::Run | Method::Records | Method::First)
         && !call.script.any(needs_preparing);
-    let (old, new) =
+    let (old, method) =
         (draft.site.get(Field::Function)?.get(Field::Attribute)?, is_simple.then(|| choose(draft, call, edit))??);
-    let (method, result) = new.split_once("()->").unwrap_or((new, ""));
     if old.text() == method {
         return Some(format!("`{method}` means the same to the provider's hook"));
     }
     draft.replace(old, method);
-    if !result.is_empty() {
-        draft.splice(old, [Splice::insert(draft.site.end(), format!(".{result}"))]);
+    if call.is_read && method.ends_with("query") {
+        draft.splice(old, [Splice::insert(draft.site.end(), ".result_rows")]);
     }
     Some(format!("`{}` becomes `{method}`", old.text()))
 }
@@ -36,7 +35,7 @@ fn needs_preparing(statement: &Statement) -> bool {
         || statement.is_on_cluster()
 }
 
-/// The new method, and after `()->` the attribute of its result to take.
+/// The new method.
 fn choose<'a>(draft: &Draft<'a, '_>, call: &Call<'a>, edit: &mut CallEdit<'a>) -> Option<&'static str> {
     let (script, is_hook) = (&call.script, call.kind != Hook::Client);
     if call.payload.may_be_rows() {
@@ -60,12 +59,10 @@ fn choose<'a>(draft: &Draft<'a, '_>, call: &Call<'a>, edit: &mut CallEdit<'a>) -
         (true, ..) if suits_cursor => "get_records",
         (false, ..) if suits_cursor && matches!(script.form(), Form::One | Form::List) => "run",
         _ if !suits_client => return None,
-        (true, true, _) => "get_client().query()->result_rows",
-        (true, false, _) => "query()->result_rows",
         (false, true, true) => "get_client().command",
         (false, false, true) => "command",
-        (false, true, false) => "get_client().query",
-        (false, false, false) => "query",
+        (_, true, _) => "get_client().query",
+        (_, false, _) => "query",
     };
     for argument in &call.arguments {
         let is_keyword = argument.item.is(Kind::Keyword);
