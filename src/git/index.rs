@@ -80,15 +80,13 @@ impl<'a> Draft<'a> {
     fn commit_by_program(&self, names: &[String], message: &str) -> Result<Oid> {
         let (git, file) = (self.writer.git, self.writer.git.state_dir().join("message"));
         let parent = git.head()?.id();
-        let status = program::run(self.program()?.args(["status", "--porcelain", "-z", "--no-renames", "-uall"]))?;
+        let own_work = program::status(self.program()?, ["--untracked-files=all"])?;
         fs::write(&file, message)?;
         let options = ["commit", "--quiet", "--only", "--cleanup=whitespace", "--file"];
         program::run(self.program()?.args(options).arg(file).args(program::exactly(names)))?;
         // A hook may have staged files: a tidier form of ours, something that it generated, or the user's work.
         let committed = git.names_changed_by(&git.head()?)?;
-        let status = String::from_utf8_lossy(&status);
-        let mut in_progress = status.split('\0').filter_map(|record| record.get(3..).map(str::to_owned));
-        if let Some(swept) = in_progress.find(|name| committed.contains(name) && !names.contains(name)) {
+        if let Some(swept) = own_work.iter().find(|name| committed.contains(name) && !names.contains(name)) {
             git.repository.head()?.set_target(parent, "clickshift: a hook added other work")?;
             bail!("a git hook added your uncommitted work in {swept} to the commit: commit or stash it first");
         }

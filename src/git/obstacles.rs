@@ -76,36 +76,50 @@ impl Git {
         names.iter().map(reason).collect()
     }
 
+    /// The Python files that are untracked, ignored or edited, outside ignored folders and installed packages.
+    pub(super) fn uncommitted_python(&self) -> Result<Vec<String>> {
+        const PATTERN: &str = "*.py";
+        let mut names = if self.repository.index().is_ok() {
+            let mut options = StatusOptions::new();
+            options.include_untracked(true).recurse_untracked_dirs(true).include_ignored(true);
+            options.exclude_submodules(true).pathspec(PATTERN)?;
+            self.listed(&mut options)?
+        } else {
+            program::status(self.program(), ["--untracked-files=all", "--ignored=matching", "--", PATTERN])?
+        };
+        names.retain(|name| !name.contains("site-packages/") && self.top.join(name).is_file());
+        Ok(names)
+    }
+
+    fn listed(&self, options: &mut StatusOptions) -> Result<Vec<String>> {
+        self.repository.index()?.read(true)?;
+        let statuses = self.repository.statuses(Some(options))?;
+        Ok(statuses.iter().map(|entry| String::from_utf8_lossy(entry.path_bytes()).into_owned()).collect())
+    }
+
     /// Tracked files that differ from HEAD, or whose changes the user has told git to overlook.
     fn changed(&self, names: &[String]) -> Result<FxHashSet<String>> {
-        let mut index = self.repository.index()?;
-        index.read(true)?;
         let mut options = StatusOptions::new();
         options.disable_pathspec_match(true).exclude_submodules(true);
         for name in names {
             options.pathspec(name)?;
         }
-        let statuses = self.repository.statuses(Some(&mut options))?;
-        let differing = statuses.iter().map(|entry| String::from_utf8_lossy(entry.path_bytes()).into_owned());
+        let (differing, index) = (self.listed(&mut options)?, self.repository.index()?);
         let overlooked = |name: &&String| {
             index.get_path(Path::new(name), 0).is_some_and(|entry| {
                 IndexEntryFlag::from_bits_truncate(entry.flags).is_valid()
                     || IndexEntryExtendedFlag::from_bits_truncate(entry.flags_extended).is_skip_worktree()
             })
         };
-        Ok(differing.chain(names.iter().filter(overlooked).cloned()).collect())
+        Ok(differing.into_iter().chain(names.iter().filter(overlooked).cloned()).collect())
     }
 
     fn changed_by_program(&self, names: &[String]) -> Result<FxHashSet<String>> {
-        let records = |arguments: &[&str]| {
-            let mut command = self.program();
-            command.args(arguments).args(program::exactly(names)).env("GIT_OPTIONAL_LOCKS", "0");
-            program::run(&mut command).map(|output| String::from_utf8_lossy(&output).into_owned())
-        };
-        let status = records(&["status", "--porcelain", "-z", "--no-renames", "--untracked-files=no"])?;
-        let flags = records(&["ls-files", "-v", "-z"])?;
-        let differing = status.split('\0').filter_map(|record| record.get(3..));
+        let options = std::iter::once("--untracked-files=no".to_owned());
+        let differing = program::status(self.program(), options.chain(program::exactly(names)))?;
+        let flags = program::run(self.program().args(["ls-files", "-v", "-z"]).args(program::exactly(names)))?;
+        let flags = String::from_utf8_lossy(&flags);
         let overlooked = flags.split('\0').filter(|record| !record.starts_with('H')).filter_map(|line| line.get(2..));
-        Ok(differing.chain(overlooked).map(str::to_owned).collect())
+        Ok(differing.into_iter().chain(overlooked.map(str::to_owned)).collect())
     }
 }

@@ -1,5 +1,6 @@
 //! The `git` program, for what libgit2 leaves out: hooks, signing, filters, and split or sparse indexes.
 
+use std::ffi::OsStr;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -50,6 +51,13 @@ impl Git {
 /// Arguments that name exactly these files, whatever characters they hold.
 pub fn exactly(names: &[String]) -> impl Iterator<Item = String> {
     std::iter::once("--".to_owned()).chain(names.iter().map(|name| format!(":(literal){name}")))
+}
+
+/// The files that `git status` lists. It leaves the index as it is.
+pub fn status(mut git: Command, options: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Vec<String>> {
+    git.args(["status", "--porcelain", "-z", "--no-renames"]).args(options).env("GIT_OPTIONAL_LOCKS", "0");
+    let output = run(&mut git)?;
+    Ok(String::from_utf8_lossy(&output).split('\0').filter_map(|record| record.get(3..)).map(str::to_owned).collect())
 }
 
 /// What the command prints. A failure carries what git and its hooks said.

@@ -1,12 +1,14 @@
 //! Works out, in memory, what the files would be without some commits, and whether later work depends on those.
 
 use std::collections::BTreeMap;
+use std::fs;
 
 use anyhow::{Result, bail, ensure};
 use git2::{Commit, MergeFileInput};
 use rustc_hash::FxHashSet;
 
 use super::Git;
+use crate::workspace::file_name;
 
 pub struct Reversal<'a> {
     git: &'a Git,
@@ -25,7 +27,7 @@ impl<'a> Reversal<'a> {
         let (parent, mut provided) = (commit.parent(0)?, Vec::new());
         for name in self.git.names_changed_by(commit)? {
             let (old, new) = (self.git.text_at(&parent, &name)?, self.git.text_at(commit, &name)?);
-            provided.extend(provided_names(&name, old.as_deref().unwrap_or(""), new.as_deref().unwrap_or("")));
+            provided.extend(Provided::by(&name, old.as_deref(), new.as_deref().unwrap_or("")));
             let latest = self.latest(&name)?;
             let reverted = match (&old, &new, &latest) {
                 _ if latest == old => continue,
@@ -42,37 +44,64 @@ impl<'a> Reversal<'a> {
         self.files.get(name).map_or_else(|| self.git.text_at(&self.head, name), |text| Ok(text.clone()))
     }
 
-    fn check_unused_since(&self, commit: &Commit, provided: &[String]) -> Result<()> {
+    /// Work that is not committed counts too: Airflow loads it all the same.
+    fn check_unused_since(&self, commit: &Commit, provided: &[Provided]) -> Result<()> {
         if provided.is_empty() {
             return Ok(());
         }
-        for name in self.git.names_changed_between(commit, &self.head)?.iter().filter(|name| name.ends_with(".py")) {
-            let [then, now] =
-                [self.git.text_at(commit, name), self.latest(name)].map(|text| text.ok().flatten().unwrap_or_default());
-            let is_new = |word: &&String| words(&now).any(|it| it == *word) && words(&then).all(|it| it != *word);
-            if let Some(word) = provided.iter().find(is_new) {
-                bail!("{name} has since come to use {word}");
+        let check = |name: &str, now: &str| {
+            let then = self.git.text_at(commit, name).ok().flatten().unwrap_or_default();
+            match provided.iter().find(|it| it.is_used_in(now) && !it.is_used_in(&then)) {
+                Some(Provided { word, .. }) => bail!("{name} has since come to use {word}"),
+                None => Ok(()),
             }
+        };
+        for name in self.git.names_changed_between(commit, &self.head)?.iter().filter(|name| name.ends_with(".py")) {
+            check(name, &self.latest(name).ok().flatten().unwrap_or_default())?;
+        }
+        // A file that is being taken back is refused later, for having uncommitted changes at all.
+        for name in self.git.uncommitted_python()?.iter().filter(|name| !self.files.contains_key(*name)) {
+            check(name, &String::from_utf8_lossy(&fs::read(self.git.top.join(name)).unwrap_or_default()))?;
         }
         Ok(())
     }
 }
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|character: char| !character.is_alphanumeric() && character != '_').filter(|word| !word.is_empty())
+/// Something that a commit brought in, and that code in other files could rely on.
+struct Provided {
+    word: String,
+    /// What a file must name as well, to get at it.
+    module: String,
 }
 
-/// What code in other files could rely on: the functions that a module gained, or the provider that a manifest did.
-fn provided_names(name: &str, old: &str, new: &str) -> Vec<String> {
-    let offered = |text: &str| -> Vec<String> {
-        if name.ends_with(".py") && !name.ends_with("setup.py") {
-            text.lines().filter_map(|line| words(line.strip_prefix("def ")?).next()).map(str::to_owned).collect()
-        } else {
-            words(text).filter(|word| *word == "clickhousedb").map(str::to_owned).collect()
-        }
-    };
-    let known = offered(old);
-    offered(new).into_iter().filter(|word| !known.contains(word)).collect()
+impl Provided {
+    const PROVIDER: &str = "clickhousedb";
+
+    /// A new module and the functions that a module gained, or the provider that a manifest did.
+    fn by(path: &str, old: Option<&str>, new: &str) -> Vec<Self> {
+        let stem = path.strip_suffix(".py").filter(|_| file_name(path) != "setup.py");
+        let module = stem.map_or(Self::PROVIDER, |stem| file_name(stem.trim_end_matches("/__init__")));
+        let offered = |text: &str| -> Vec<String> {
+            match stem {
+                Some(_) => {
+                    let functions = text.lines().filter_map(|line| words(line.strip_prefix("def ")?).next());
+                    functions.chain([module]).map(str::to_owned).collect()
+                }
+                None => words(text).filter(|word| *word == Self::PROVIDER).map(str::to_owned).collect(),
+            }
+        };
+        let known = old.map(offered).unwrap_or_default();
+        let gained = offered(new).into_iter().filter(|word| !known.contains(word));
+        gained.map(|word| Self { word, module: module.to_owned() }).collect()
+    }
+
+    fn is_used_in(&self, text: &str) -> bool {
+        [&self.module, &self.word].iter().all(|wanted| words(text).any(|word| word == *wanted))
+    }
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|character: char| !character.is_alphanumeric() && character != '_').filter(|word| !word.is_empty())
 }
 
 /// `latest` without the change from `old` to `new`.

@@ -76,6 +76,30 @@ fn undo_refuses_when_later_work_depends_on_the_commit() {
 }
 
 #[test]
+fn undo_keeps_the_helper_module_for_work_that_is_not_committed() {
+    for (path, splits_index) in
+        [("dags/new/a.py", false), ("dags/new/a.py", true), ("dags/local.py", false), ("dags/old.py", false)]
+    {
+        let repo = repo();
+        commit_own(&repo, ".gitignore", "local.py\n");
+        commit_own(&repo, "dags/old.py", "");
+        apply(&repo);
+        if splits_index {
+            repo.git(&["update-index", "--split-index"]);
+        }
+        repo.write(path, "import clickhouse_calls\n");
+        let (files, start) = (tree(&repo), head(&repo));
+        let run = repo.clickshift(&["undo", "--all"]);
+        assert!(run.code == 2 && run.stderr.contains(&format!("{path} has since come to use")), "{run:?}");
+        assert_eq!((tree(&repo), head(&repo)), (files, start));
+
+        repo.write(path, "def sql_task(): ...\n");
+        repo.write("env/lib/site-packages/installed.py", "import airflow.providers.clickhousedb\n");
+        succeeds(repo.clickshift(&["undo", "--all"]));
+    }
+}
+
+#[test]
 fn undo_keeps_unrelated_later_work_in_the_same_file() {
     let repo = repo();
     commit_own(&repo, "dags/sales.py", &format!("{DAG}\n\nOWNER = 'a'\n"));
