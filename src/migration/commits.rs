@@ -66,6 +66,7 @@ impl Migration {
             }
         }
         commits.retain(|commit| !commit.files.is_empty());
+        self.tell_apart(&mut commits, selection.commit_per);
         Ok(commits)
     }
 }

@@ -46,9 +46,7 @@ impl Migration {
         let step = self.step(first.step);
         let mut paragraphs = vec![match per {
             CommitPer::Step => step.commit_subject.to_owned(),
-            CommitPer::Change => {
-                format!("{} ({})", step.commit_subject, file_name(&self.findings[first.lead].usage.path))
-            }
+            CommitPer::Change => subject(step, file_name(&self.findings[first.lead].usage.path)),
         }];
         paragraphs.extend(step.explanation.lines().next().map(|why| fill("", why)));
         let mut trailers = BTreeSet::new();
@@ -75,6 +73,23 @@ impl Migration {
             },
         }));
         commit(first.step, &paragraphs, trailers, batch, files)
+    }
+
+    /// Commits that would share a subject get the full place of their change, and if that is not enough, a number.
+    pub(super) fn tell_apart(&self, commits: &mut [Commit], per: CommitPer) {
+        let mut totals = BTreeMap::<String, usize>::new();
+        commits.iter().for_each(|commit| *totals.entry(commit.subject().to_owned()).or_default() += 1);
+        let mut repeats = BTreeMap::<String, usize>::new();
+        for commit in commits.iter_mut().filter(|commit| totals[commit.subject()] > 1) {
+            let mut subject = match (per, commit.changes.first()) {
+                (CommitPer::Change, Some(&change)) => subject(self.step(commit.step), &self.place(change)),
+                _ => commit.subject().to_owned(),
+            };
+            if let nth @ 2.. = *repeats.entry(subject.clone()).and_modify(|nth| *nth += 1).or_insert(1) {
+                subject += &format!(", part {nth}");
+            }
+            commit.message.replace_range(..commit.subject().len(), &subject);
+        }
     }
 
     pub(super) fn describe_twins(&self, twins: &Twins, files: Vec<FileChange>) -> Commit {
@@ -108,6 +123,10 @@ impl Migration {
             (files.len() > LISTED_FILES).then(|| format!("And {}.", count(files.len() - LISTED_FILES, "more file")));
         listed.chain(more).collect()
     }
+}
+
+fn subject(step: &Step, place: &str) -> String {
+    format!("{} ({})", step.commit_subject, place.replace(char::is_control, " "))
 }
 
 fn commit(

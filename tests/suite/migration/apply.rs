@@ -127,6 +127,19 @@ fn a_file_that_git_ignores_is_edited_only_on_request_and_never_committed() {
 }
 
 #[test]
+fn no_two_commits_share_a_subject() {
+    let tasks = format!("{}{}; {}", safe("a"), task("second", "a").trim_end(), task("third", "a"));
+    let repo = Repo::airflow(&[("dags/x/load.py", &tasks), ("dags/y/load.py", &safe("a")), ("dags/z.py", &safe("a"))]);
+    assert_eq!(repo.clickshift(&["apply", "--commit-per", "change"]).code, 0);
+    let subjects = repo.subjects();
+    let mut places: Vec<_> = subjects[1..6].iter().map(|subject| subject.split_once('(').unwrap().1).collect();
+    let expected =
+        ["dags/x/load.py:3)", "dags/x/load.py:4)", "dags/x/load.py:4), part 2", "dags/y/load.py:3)", "z.py)"];
+    places.sort();
+    assert_eq!(places, expected);
+}
+
+#[test]
 fn slow_work_shows_progress_on_a_terminal_and_none_in_a_pipe() {
     let start = || {
         let repo = Repo::airflow(&[("dags/a.py", &review("a"))]);
