@@ -162,7 +162,7 @@ impl Assessor<'_> {
             (definition.progress, definition.after) = (Progress::Switched, Some(case.before));
             return;
         }
-        assumptions.extend(case.other_assumptions(definition, self.options));
+        assumptions.extend(case.other_assumptions(definition, http_port, self.options));
         (definition.progress, definition.after) = (Progress::Pending, Some(after.clone()));
         definition.assumptions.clone_from(&assumptions);
         let Place::File { path, line } = definition.place.clone() else { return };

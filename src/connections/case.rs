@@ -55,13 +55,13 @@ impl Case<'_> {
         (after, vec![self.assume("port", question)])
     }
 
-    pub fn other_assumptions(&self, definition: &Definition, options: &Options) -> Vec<Assumption> {
+    pub fn other_assumptions(&self, definition: &Definition, http_port: u16, options: &Options) -> Vec<Assumption> {
         let (id, mut assumptions) = (self.id, Vec::new());
         for (name, cost) in definition.dropped.iter().filter(|(name, _)| self.translation.costly.contains(name)) {
             let question = format!("Can `{id}` do without `{name}`? Then {cost}.");
             assumptions.push(self.assume(&name.replace('_', "-"), question));
         }
-        if self.before.port.is_empty() && self.before.extra.get("secure").is_some_and(is_false_as_text) {
+        if self.may_lose_tls(http_port) {
             let question = format!("May `{id}` go without TLS? Its `secure` was the text false, which turned TLS on.");
             assumptions.push(self.assume("plain", question));
         }
@@ -73,6 +73,14 @@ impl Case<'_> {
             assumptions.push(self.assume("users", question));
         }
         assumptions
+    }
+
+    /// The text `false` turned TLS on. That can have worked on any port but those known to be plain.
+    fn may_lose_tls(&self, http_port: u16) -> bool {
+        let was_plain_port = matches!(self.resolved.port.parse(), Ok(ports::NATIVE | ports::HTTP));
+        self.before.extra.get("secure").is_some_and(is_false_as_text)
+            && !was_plain_port
+            && !ports::implies_tls(http_port)
     }
 
     pub fn target(

@@ -84,6 +84,7 @@ pub(super) fn tidied(fields: &Fields) -> Fields {
     for (name, value) in &mut fields.extra {
         match &**name {
             "secure" | "verify" | "compress" if boolean(value) == Some(true) => *value = true.into(),
+            "verify" if is_false_as_text(value) => *value = true.into(),
             "connect_timeout" | "send_receive_timeout" if value.is_string() => *value = number_or_text(&plain(value)),
             _ => {}
         }
@@ -128,12 +129,19 @@ impl Translation {
         Ok(())
     }
 
+    /// Both packages take the text `false` as true. A certificate check that was on stays on, whatever was meant.
     fn take_flag(&mut self, name: &str, value: &Value) {
-        let meant = boolean(value).filter(|_| !value.is_null());
+        let mut flag = boolean(value).filter(|_| !value.is_null());
         if is_false_as_text(value) {
-            self.notes.push(format!("`{name}` was a text, which Python takes as true; it is now a real false"));
+            let stays_on = name == "verify";
+            let result = match stays_on {
+                true => "the certificate is still checked, unless you write a real false",
+                false => "it is now a real false",
+            };
+            self.notes.push(format!("`{name}` was a text, which Python takes as true; {result}"));
+            flag = Some(stays_on);
         }
-        self.fields.extra.insert(name.to_owned(), meant.map_or_else(|| value.clone(), Value::Bool));
+        self.fields.extra.insert(name.to_owned(), flag.map_or_else(|| value.clone(), Value::Bool));
     }
 
     fn merge(&mut self, name: &str, entries: Extra) -> Result<(), String> {

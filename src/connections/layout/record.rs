@@ -93,8 +93,9 @@ fn value(node: &Node, reading: &mut dyn Reading) -> Value {
         Kind::String(text) => reading.text(text).into(),
         Kind::Bare(text) => match &*reading.text(text) {
             "" | "~" | "null" | "Null" | "NULL" | "None" => Value::Null,
-            "true" | "True" | "TRUE" => true.into(),
-            "false" | "False" | "FALSE" => false.into(),
+            // Airflow reads YAML 1.1, which has more words for these than later versions.
+            "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => true.into(),
+            "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => false.into(),
             text => number_or_text(text),
         },
         Kind::Mapping(mapping) => {
@@ -102,7 +103,10 @@ fn value(node: &Node, reading: &mut dyn Reading) -> Value {
             Value::Object(entries.collect())
         }
         Kind::Sequence(items) => items.iter().map(|item| value(item, reading)).collect(),
-        Kind::Computed(meaning) => reading.expression(&node.source, Some(meaning)).into(),
+        Kind::Computed(meaning) => match reading.expression(&node.source, Some(meaning)) {
+            constant if constant == *meaning && constant == "False" => false.into(),
+            text => text.into(),
+        },
         Kind::Opaque => reading.expression(&node.source, None).into(),
     }
 }

@@ -163,6 +163,29 @@ fn what_the_definition_cannot_settle_is_asked() {
 }
 
 #[test]
+fn a_certificate_check_is_on_after_the_switch_exactly_if_it_was_before() {
+    let yaml =
+        |value| format!("wh:\n  conn_type: ftp\n  port: 9440\n  extra:\n    secure: true\n    verify: {value}\n");
+    for (path, text, is_checked) in [
+        (".env", "AIRFLOW_CONN_WH=ftp://h:9440?secure=true&verify=false".to_owned(), true),
+        ("connections.yaml", yaml("'False'"), true),
+        ("connections.yaml", yaml("false"), false),
+        ("connections.yaml", yaml("no"), false),
+        ("connections.yaml", yaml("0"), false),
+    ] {
+        let found = definition(&Repo::with(&[(path, &switched(path, &text))]));
+        assert_eq!(found["after"]["extra"]["verify"], is_checked, "{text}");
+    }
+}
+
+#[test]
+fn tls_that_a_text_turned_on_is_not_turned_off_unasked() {
+    let repo = Repo::with(&[(".env", "AIRFLOW_CONN_WH=ftp://h:19440?secure=false")]);
+    let run = connections(&repo, "convert --write --port 18443", &["wh"]);
+    assert!(run.code == 1 && run.stdout.contains("--assume connection-plain:wh"), "{run:?}");
+}
+
+#[test]
 fn definitions_are_found_inside_other_text() {
     for (path, text) in [
         ("a.sh", "docker compose exec web bash -c \"airflow connections add wh --conn-type ftp --conn-port 9000\"\n"),
