@@ -1,6 +1,6 @@
 //! Groups definitions into connections, keeps those of the migration, and checks their edits.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::assessment::{Assessor, Located};
 use super::compose::ComposeFiles;
@@ -27,13 +27,18 @@ pub(super) fn assemble(workspace: &Workspace, options: &Options, gathered: Gathe
         let found = assessor.follow(found).filter(|found| !known.iter().any(|other| other.is_same_value(found)));
         known.extend(found);
     }
+    // A second spelling of a variable's id is no second connection.
+    let variables = by_id.values().flatten().filter(|found| found.site.is_variable);
+    let variables: BTreeSet<_> = variables.map(|found| found.site.name.to_string()).collect();
+    by_id.retain(|id, located| !located.is_empty() || !variables.contains(&id.to_uppercase()));
     let mut connections = Vec::new();
     for (id, located) in by_id {
         let written: Vec<_> = located.iter().map(|found| found.site.layout.fields(&mut AsWritten).ok()).collect();
         let is_neighbours = neighbours
             .iter()
             .any(|neighbour| neighbour.connection.as_ref().is_some_and(|other| other.eq_ignore_ascii_case(&id)));
-        match claim(&id, &written, options).filter(|claim| !(is_neighbours && *claim == Claim::Likeness)) {
+        let is_variable = located.iter().any(|found| found.site.is_variable);
+        match claim(&id, is_variable, &written, options).filter(|claim| !(is_neighbours && *claim == Claim::Likeness)) {
             Some(claim) => {
                 let definitions: Vec<_> = located.into_iter().map(|found| assessor.assess(&id, claim, found)).collect();
                 let results = stored.iter().filter(|result| result.id == id && result.applies_to(&definitions));

@@ -102,7 +102,7 @@ impl Scan {
     /// A manual use for each neighbour that opens one of these connections natively, and so keeps it from switching.
     pub fn native_neighbours(&self) -> impl Iterator<Item = Use> {
         let shares = |neighbour: &&neighbours::Neighbour| {
-            neighbour.connection.as_ref().is_some_and(|id| self.connection(id).is_some())
+            neighbour.connection.as_ref().is_some_and(|id| self.connections.iter().any(|it| it.answers_to(id)))
         };
         self.neighbours.iter().filter(shares).filter_map(neighbours::Neighbour::native_use)
     }

@@ -119,6 +119,7 @@ impl Migration {
         let definitions = connections::scan(&workspace, &connection_options);
 
         code.uses.extend(definitions.native_neighbours());
+        definitions.unify_spellings(&mut code.uses);
         code.driver_importers.extend(definitions.driver_users());
 
         let by_kind = [

@@ -56,8 +56,21 @@ impl Migration {
         if ids.is_empty() {
             return Ok(None);
         }
-        let rescan = Self::analyse(self.workspace.clone(), &self.options, ids.clone())?;
+        let rescan = Self::analyse(self.workspace.clone(), &self.options, self.in_every_spelling(&ids))?;
         Ok(Some(Twins { ids, definitions, complete, rescan }))
+    }
+
+    /// The rules know an id as the code spells it, which for a variable may differ in case from place to place.
+    fn in_every_spelling(&self, twins: &BTreeMap<String, String>) -> BTreeMap<String, String> {
+        let mut all = twins.clone();
+        for written in &self.connection_options.plugin_ids {
+            let ConnectionId::Named(written) = written else { continue };
+            let is_meant = |id: &str| self.definitions.connection(id).is_some_and(|it| it.answers_to(written));
+            if let Some((_, twin)) = twins.iter().find(|(id, _)| is_meant(id)) {
+                all.entry(written.clone()).or_insert_with(|| twin.clone());
+            }
+        }
+        all
     }
 
     pub(super) fn is_defined(&self, id: &str) -> bool {

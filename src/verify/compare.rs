@@ -137,7 +137,7 @@ fn compare_runs(before: &Run, after: &Run, is_custom: bool, twins: &Twins) -> Ou
 
 fn compare_statements(before: &Statement, after: &Statement, number: &str, twins: &Twins) -> Vec<Difference> {
     let mut found = Vec::new();
-    if !twins.contains(&(&before.connection, &after.connection)) {
+    if !twins.iter().any(|(old, new)| old.eq_ignore_ascii_case(&before.connection) && *new == after.connection) {
         found.extend(difference("connection", &before.connection, &after.connection));
     }
     found.extend(difference("database", &before.database, &after.database));

@@ -112,7 +112,8 @@ impl<'a> Survey<'a> {
                 (None, Some(file)) => connections::scan_export(migration.workspace(), options, Path::new(file))?,
                 (None, None) => connections::scan(migration.workspace(), options),
             };
-            scan.connections.retain(|connection| source.id.is_empty() || source.id.contains(&connection.id));
+            scan.connections
+                .retain(|connection| source.id.is_empty() || source.id.iter().any(|id| connection.answers_to(id)));
             Ok(scan)
         };
         let mut scan = read(&options)?;
@@ -151,10 +152,9 @@ impl<'a> Survey<'a> {
         if definition.progress == Progress::Manual {
             return Some(definition.notes.join("\n"));
         }
-        let id = ConnectionId::Named(connection.id.clone());
         let plugin_ids = &self.migration.connection_options.plugin_ids;
-        let has_native_user = plugin_ids.contains(&id) || plugin_ids.contains(&ConnectionId::Unknown);
-        let has_native_neighbour = self.scan.native_neighbours().any(|usage| usage.connections.contains(&id));
+        let has_native_user = connection.is_among(plugin_ids) || plugin_ids.contains(&ConnectionId::Unknown);
+        let has_native_neighbour = self.scan.native_neighbours().any(|usage| connection.is_among(&usage.connections));
         if consent.split == Split::Hold && ((has_native_user && !connection.serves_both()) || has_native_neighbour) {
             return Some(
                 "code in the repository may still open it natively, and would break. Move that code first \

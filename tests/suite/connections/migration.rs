@@ -59,6 +59,33 @@ fn with_one_use_that_cannot_move_nothing_on_the_connection_does() {
 }
 
 #[test]
+fn ids_that_differ_by_case_share_their_variable() {
+    let native = "AIRFLOW_CONN_WH=generic://h:9000\n";
+    for (moving, staying) in [("WH", "wh"), ("wh", "WH")] {
+        let stays = STAYS.replace("\"wh\"", &format!("{staying:?}"));
+        let repo = repository(&[("dags/load.py", &dag(&[moving])), ("dags/stays.py", &stays), (".env", native)]);
+        assert_eq!(connections(&repo, "list --format json", &[]).json()["connections"].as_array().unwrap().len(), 1);
+        assert_eq!([repo.clickshift(&["apply"]).code, connections(&repo, "convert --write", &["Wh"]).code], [1, 1]);
+        assert_eq!((repo.read(".env"), repo.read("dags/load.py")), (native.to_owned(), dag(&[moving])));
+
+        repo.clickshift(&["apply", "--split", "twin"]);
+        assert_eq!(repo.read(".env"), format!("{native}AIRFLOW_CONN_WH_PROVIDER=clickhouse://h:8123\n"));
+        assert_says(&repo.read("dags/load.py"), "conn_id=\"wh_provider\"");
+    }
+}
+
+#[test]
+fn ids_that_differ_by_case_move_together_unless_each_has_its_own_record() {
+    let records = "wh:\n  conn_type: ftp\n  port: 9000\nWH:\n  conn_type: ftp\n  port: 9000\n";
+    for (definitions, moves) in [("", false), (records, true)] {
+        let files = [("dags/load.py", &*dag(&["WH"])), ("dags/stays.py", STAYS), ("connections.yaml", definitions)];
+        let repo = repository(&files);
+        repo.clickshift(&["apply"]);
+        assert_eq!(!repo.uses_plugin("dags/load.py"), moves);
+    }
+}
+
+#[test]
 fn a_twin_refers_to_the_password() {
     for (path, before, added) in [
         (
