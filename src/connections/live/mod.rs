@@ -4,8 +4,10 @@ mod columns;
 mod probe;
 mod queries;
 mod results;
+mod route;
 mod target;
 mod tls;
+mod verifier;
 
 use std::time::Duration;
 
@@ -68,6 +70,17 @@ pub struct Report {
 }
 
 impl Report {
+    /// For a test that has only begun.
+    pub fn begin(target: &Target) -> Self {
+        Self { host: target.host.clone(), port: target.port, outcomes: Vec::new(), named_port: None }
+    }
+
+    /// A stage that comes again takes the place of itself and of those after it.
+    pub fn record(&mut self, outcome: Outcome) {
+        self.outcomes.retain(|earlier| earlier.stage < outcome.stage);
+        self.outcomes.push(outcome);
+    }
+
     pub fn failure(&self) -> Option<&Outcome> {
         self.outcomes.iter().find(|outcome| outcome.fix.is_some())
     }
@@ -80,7 +93,7 @@ impl Report {
 /// Tests all targets at once and returns their reports in order, within `timeout`.
 ///
 /// It blocks, so an interface calls it on a thread of its own. `on_outcome` gets the index of a target and each
-/// stage as it ends; when a test follows the server to another port, its stages come again from `Tcp` on.
+/// stage as it ends; when a test follows the server to another port, its stages come again.
 pub fn test(targets: &[Target], timeout: Duration, on_outcome: &(dyn Fn(usize, &Outcome) + Sync)) -> Vec<Report> {
     std::thread::scope(|scope| {
         let start =
@@ -91,8 +104,7 @@ pub fn test(targets: &[Target], timeout: Duration, on_outcome: &(dyn Fn(usize, &
 }
 
 fn test_one(target: &Target, timeout: Duration, on_outcome: &dyn Fn(&Outcome)) -> Report {
-    let report = Report { host: target.host.clone(), port: target.port, outcomes: Vec::new(), named_port: None };
-    let mut run = Run { target, report, stage: Stage::Dns, on_outcome };
+    let mut run = Run { target, report: Report::begin(target), stage: Stage::Dns, on_outcome };
     let failure = block_on(timeout, run.all_stages()).unwrap_or_else(|| {
         let fix = match run.stage {
             Stage::Dns => "Check this machine's name servers.",
@@ -158,7 +170,6 @@ impl Run<'_> {
         let detail = crate::secrets::mask(&detail).replace(char::is_control, " ");
         let outcome = Outcome { stage: self.stage, detail, fix };
         (self.on_outcome)(&outcome);
-        self.report.outcomes.retain(|earlier| earlier.stage < outcome.stage);
-        self.report.outcomes.push(outcome);
+        self.report.record(outcome);
     }
 }

@@ -1,7 +1,6 @@
 //! The stages up to HTTP. They send no credentials, so a server that is not ClickHouse never sees any.
 
 use std::io;
-use std::net::SocketAddr;
 
 use rustls::ClientConfig;
 use rustls::pki_types::ServerName;
@@ -10,6 +9,8 @@ use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 
+use super::route::Route;
+use super::verifier::EXPIRY_WARNING_DAYS;
 use super::{Failure, Run, Stage, tls};
 use crate::connections::ports;
 
@@ -28,118 +29,126 @@ enum Listener {
 
 impl Run<'_> {
     pub(super) async fn reach_http(&mut self) -> Result<(), Failure> {
-        let host = self.target.bare_host();
-        let found = tokio::net::lookup_host((host, 0)).await.map_err(|_| {
-            let fix =
-                "Check the name. If only the workers can resolve it, test with --host and a name that works here.";
-            Failure::new(format!("the host name {host} does not resolve"), fix)
-        })?;
-        let addresses: Vec<_> = found.collect();
-        self.pass(self.target.detour.clone().unwrap_or_else(|| format!("{host} resolves")));
-        let first = self.at_port(&addresses).await;
-        let native = self.report.port;
-        match self.report.named_port.filter(|_| self.target.may_be_native) {
-            Some(port) => {
-                self.report.port = port;
-                self.at_port(&addresses).await?;
-                self.pass(format!(
-                    "ClickHouse answers on {port}, which it named when asked on its native port {native}"
-                ));
-            }
-            None => {
-                first?;
-                self.pass("ClickHouse answers");
-            }
-        }
+        let (native, first) = (self.report.port, self.at_port().await);
+        let Some(port) = self.report.named_port.filter(|_| self.target.may_be_native) else {
+            return first.map(|()| self.pass("ClickHouse answers"));
+        };
+        self.report.port = port;
+        self.at_port().await?;
+        self.pass(format!("ClickHouse answers on {port}, which it named when asked on its native port {native}"));
         Ok(())
     }
 
-    async fn at_port(&mut self, addresses: &[SocketAddr]) -> Result<(), Failure> {
+    async fn at_port(&mut self) -> Result<(), Failure> {
         let port = self.report.port;
-        let addresses: Vec<_> = addresses.iter().map(|address| SocketAddr::new(address.ip(), port)).collect();
+        self.stage = Stage::Dns;
+        let route = Route::to(self.target, port)?;
+        self.resolve(&route).await?;
+
         self.stage = Stage::Tcp;
-        let stream = TcpStream::connect(&addresses[..]).await.map_err(|error| {
-            let fix = "Check that ClickHouse's HTTP port is on, published and allowed through the firewall.";
-            Failure::new(format!("cannot connect to {}: {}", self.target.authority(port), error.kind()), fix)
-        })?;
-        let address = stream.peer_addr().unwrap_or(addresses[0]);
-        self.pass(format!("port {port} is open"));
+        let direct = "Check that ClickHouse's HTTP port is on, published and allowed through the firewall.";
+        let fix = route.proxy.as_ref().map_or(direct.to_owned(), |proxy| proxy.advice());
+        let stream = route.connect().await.map_err(|cause| Failure::new(cause, fix))?;
+        self.pass(route.proxy.as_ref().map_or(format!("port {port} is open"), |proxy| format!("through {proxy}")));
+
         self.stage = Stage::Tls;
         let listener = if self.target.uses_tls(port) {
-            self.over_tls(stream, address).await?
+            self.over_tls(stream, &route).await?
         } else {
             self.pass("not used");
             self.stage = Stage::Http;
-            self.in_the_clear(stream, address).await?
+            self.in_the_clear(stream, &route).await?
         };
-        self.judge(listener)
+        self.judge(listener, &route)
     }
 
-    async fn over_tls(&mut self, stream: TcpStream, address: SocketAddr) -> Result<Listener, Failure> {
+    /// Behind a proxy, the server's name is for the proxy to look up.
+    async fn resolve(&mut self, route: &Route) -> Result<(), Failure> {
+        let (host, name, fix) = match &route.proxy {
+            Some(proxy) => (proxy.host.trim_matches(['[', ']']), proxy.to_string(), "Correct that setting."),
+            None => (
+                self.target.bare_host(),
+                format!("the host name {}", self.target.bare_host()),
+                "Check the name. If only the workers can resolve it, test with --host and a name that works here.",
+            ),
+        };
+        if tokio::net::lookup_host((host, 0)).await.is_err() {
+            return Err(Failure::new(format!("{name} does not resolve"), fix));
+        }
+        self.pass(self.target.detour.clone().unwrap_or_else(|| format!("{host} resolves")));
+        Ok(())
+    }
+
+    async fn over_tls(&mut self, stream: TcpStream, route: &Route) -> Result<Listener, Failure> {
         let (config, verifier) = tls::config_for(self.target)?;
         // Under TLS 1.3 a refused client certificate shows only at the first read.
-        let error = match async { self.ask(self.handshake(config, stream).await?).await }.await {
-            Ok(listener) => {
-                self.pass(match () {
-                    () if !self.target.verify => {
-                        "encrypted, but `verify` is off, so the certificate was not checked".to_owned()
-                    }
-                    () if verifier.expires_soon() => {
-                        format!("the certificate expires within {} days", tls::EXPIRY_WARNING_DAYS)
-                    }
-                    () => format!("the certificate is valid for {}", self.target.tls_name()),
-                });
-                self.stage = Stage::Http;
-                return Ok(listener);
-            }
-            Err(error) => error,
+        let listener = match async { self.ask(self.handshake(config, stream).await?, route).await }.await {
+            Ok(listener) => listener,
+            Err(error) => return Err(self.tls_failure(&error, route).await),
         };
-        if let Some(failure) = tls::diagnose(&error, self.target) {
-            return Err(failure);
+        self.pass(if !self.target.verify {
+            "encrypted, but `verify` is off, so the certificate was not checked".to_owned()
+        } else if verifier.expires_soon() {
+            format!("the certificate expires within {EXPIRY_WARNING_DAYS} days")
+        } else {
+            format!("the certificate is valid for {}", self.target.tls_name())
+        });
+        self.stage = Stage::Http;
+        Ok(listener)
+    }
+
+    /// Where no certificate is to blame, asking again without TLS tells what the port speaks.
+    async fn tls_failure(&self, error: &io::Error, route: &Route) -> Failure {
+        if let Some(failure) = tls::diagnose(error, self.target) {
+            return failure;
         }
-        let port = address.port();
-        Err(match async { self.ask(TcpStream::connect(address).await?).await }.await {
-            Ok(Listener::Native(_)) => native_port(port, None),
-            Ok(Listener::Other) | Err(_) => Failure::new(
+        let port = self.report.port;
+        match async { self.ask(route.connect().await.ok()?, route).await.ok() }.await {
+            Some(Listener::Native(_)) => native_port(port, None),
+            Some(Listener::Other) | None => Failure::new(
                 format!("the TLS handshake failed: {error}"),
                 "Check that this is ClickHouse's HTTPS port.",
             ),
-            Ok(_) => Failure::new(
+            Some(_) => Failure::new(
                 format!("the connection uses TLS, but port {port} speaks plain HTTP"),
                 format!("Use the HTTPS port, usually {}, or set `secure` to false.", ports::HTTPS),
             ),
-        })
+        }
     }
 
-    async fn in_the_clear(&self, stream: TcpStream, address: SocketAddr) -> Result<Listener, Failure> {
-        let listener = self.ask(stream).await.unwrap_or(Listener::Other);
-        if matches!(listener, Listener::Other | Listener::WebServer(400)) {
-            let handshake = async { self.handshake(tls::trusting_config(), TcpStream::connect(address).await?).await };
-            if handshake.await.is_ok() {
-                let cause = format!("port {} speaks TLS, but the connection is plain HTTP", address.port());
+    async fn in_the_clear(&self, stream: TcpStream, route: &Route) -> Result<Listener, Failure> {
+        let listener = self.ask(stream, route).await.unwrap_or(Listener::Other);
+        if matches!(listener, Listener::Other | Listener::WebServer(400)) && route.proxy.is_none() {
+            let handshake = async { self.handshake(tls::trusting_config(), route.connect().await.ok()?).await.ok() };
+            if handshake.await.is_some() {
+                let cause = format!("port {} speaks TLS, but the connection is plain HTTP", self.report.port);
                 return Err(Failure::new(cause, "Set `secure` to true in the connection's extra."));
             }
         }
         Ok(listener)
     }
 
-    fn judge(&mut self, listener: Listener) -> Result<(), Failure> {
+    fn judge(&mut self, listener: Listener, route: &Route) -> Result<(), Failure> {
         let port = self.report.port;
         let fix = format!("Use ClickHouse's HTTP port, usually {} or {} with TLS.", ports::HTTP, ports::HTTPS);
-        Err(match listener {
-            Listener::ClickHouse | Listener::Proxy(401) => return Ok(()),
-            Listener::Native(named) => {
+        Err(match (listener, route.proxy.as_ref().filter(|_| route.is_forwarded())) {
+            (Listener::ClickHouse | Listener::Proxy(401), _) => return Ok(()),
+            (Listener::Native(named), _) => {
                 self.report.named_port = named.filter(|named| *named != port);
                 native_port(port, named)
             }
-            Listener::Proxy(status) => Failure::new(
+            (Listener::Proxy(status) | Listener::WebServer(status), Some(proxy)) => {
+                Failure::new(format!("{proxy} answers with HTTP {status}, and ClickHouse does not"), proxy.advice())
+            }
+            (Listener::Proxy(status), None) => Failure::new(
                 format!("a proxy answers with HTTP {status}, and ClickHouse does not"),
                 "Check that the proxy reaches ClickHouse's HTTP port.",
             ),
-            Listener::WebServer(status) => {
+            (Listener::WebServer(status), None) => {
                 Failure::new(format!("port {port} is a web server that is not ClickHouse (HTTP {status})"), fix)
             }
-            Listener::Other => Failure::new(format!("port {port} does not speak HTTP"), fix),
+            (Listener::Other, Some(proxy)) => Failure::new(format!("no HTTP comes through {proxy}"), proxy.advice()),
+            (Listener::Other, None) => Failure::new(format!("port {port} does not speak HTTP"), fix),
         })
     }
 
@@ -149,10 +158,12 @@ impl Run<'_> {
     }
 
     /// An anonymous query: ClickHouse answers or refuses it in its own words, and so shows itself either way.
-    async fn ask(&self, mut stream: impl AsyncRead + AsyncWrite + Unpin) -> io::Result<Listener> {
+    async fn ask(&self, mut stream: impl AsyncRead + AsyncWrite + Unpin, route: &Route) -> io::Result<Listener> {
         let path = percent_encoding::utf8_percent_encode(&self.target.proxy_path, percent_encoding::CONTROLS);
         let host = self.target.authority(self.report.port);
-        let request = format!("GET /{path}?query=SELECT+1 HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n");
+        let origin = if route.is_forwarded() { format!("http://{host}") } else { String::new() };
+        let request =
+            format!("GET {origin}/{path}?query=SELECT+1 HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n");
         stream.write_all(request.as_bytes()).await?;
         let mut reply = Vec::with_capacity(MAX_REPLY_BYTES);
         while reply.len() < MAX_REPLY_BYTES && b"HTTP/".starts_with(&reply[..reply.len().min(5)]) {

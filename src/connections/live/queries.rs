@@ -6,6 +6,7 @@ use hyper_rustls::{FixedServerNameResolver, HttpsConnectorBuilder};
 use hyper_util::rt::TokioExecutor;
 use rustls::pki_types::ServerName;
 
+use super::route::Route;
 use super::{Failure, Run, Stage, Target, causes, tls};
 
 /// The largest answer that is read.
@@ -95,8 +96,8 @@ pub(super) fn client(target: &Target, port: u16) -> Result<Client, Failure> {
     if let Ok(name) = ServerName::try_from(target.tls_name().to_owned()) {
         connector = connector.with_server_name_resolver(FixedServerNameResolver::new(name));
     }
-    let http =
-        hyper_util::client::legacy::Client::builder(TokioExecutor::new()).build(connector.enable_http1().build());
+    let connector = connector.enable_http1().wrap_connector(Route::to(target, port)?);
+    let http = hyper_util::client::legacy::Client::builder(TokioExecutor::new()).build(connector);
     let scheme = if uses_tls { "https" } else { "http" };
     let client = Client::with_http_client(http)
         .with_url(format!("{scheme}://{}/{}", target.authority(port), target.proxy_path))

@@ -33,6 +33,9 @@ pub struct Target {
     /// Why `host` is not the one in the definition.
     pub detour: Option<String>,
     pub(super) proxy_path: String,
+    /// Their addresses may hold a login.
+    pub(super) http_proxy: Secret,
+    pub(super) https_proxy: Secret,
     pub(super) logs_in_by_certificate: bool,
     pub(super) settings: Vec<(String, Secret)>,
     /// The port may still be the native one: the test then goes on at the port that the server names.
@@ -83,6 +86,8 @@ impl Target {
             server_host_name: argument("server_host_name"),
             detour: None,
             proxy_path: argument("proxy_path").trim_matches('/').to_owned(),
+            http_proxy: Secret::new(argument("http_proxy")),
+            https_proxy: Secret::new(argument("https_proxy")),
             logs_in_by_certificate: !argument("client_cert").is_empty()
                 && ["", "mutual"].contains(&&*argument("tls_mode")),
             settings: nested("session_settings").into_iter().map(setting).collect(),

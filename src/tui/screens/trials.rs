@@ -30,7 +30,7 @@ fn start(state: &mut State, mut tests: Vec<(Slot, Target)>) {
     tests.retain(|(slot, _)| !state.trials.get(slot).is_some_and(|trial| trial.is_running));
     for (slot, target) in tests {
         state.run(Job::Test { root: state.root.clone(), slot: slot.clone(), target: Box::new(target.clone()) });
-        let report = Report { host: target.host.clone(), port: target.port, outcomes: Vec::new(), named_port: None };
+        let report = Report::begin(&target);
         state.trials.insert(slot, Trial { target, report, is_running: true });
     }
     state.pane_mut().reader.start_at(None);
@@ -98,8 +98,7 @@ fn corrected(mut target: Target, fields: &[Field]) -> Result<Target> {
 
 pub fn stage_ended(state: &mut State, slot: &Slot, outcome: Outcome) {
     if let Some(trial) = state.trials.get_mut(slot) {
-        trial.report.outcomes.retain(|earlier| earlier.stage < outcome.stage);
-        trial.report.outcomes.push(outcome);
+        trial.report.record(outcome);
     }
 }
 

@@ -6,6 +6,7 @@ mod live;
 mod migration;
 mod neighbours;
 mod properties;
+mod proxy;
 mod secrets;
 mod servers;
 

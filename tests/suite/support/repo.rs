@@ -71,10 +71,11 @@ impl Repo {
         fs::read_to_string(self.path().join(path)).unwrap_or_else(|error| panic!("{path}: {error}"))
     }
 
-    /// A command that runs in the folder, untouched by the developer's own git settings.
+    /// A command that runs in the folder, untouched by the developer's own git settings and proxy.
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.path()).env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
+        command.env("no_proxy", "localhost,127.0.0.1,invalid");
         command
     }
 
