@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use super::{apply, check, demo, diff, dismiss, explain};
 use crate::migration::{CommitPer, Filter, Migration, Selection, Split, globs};
+use crate::uses::Assumption;
 
 /// Moves an Airflow repository from airflow-clickhouse-plugin to the ClickHouse provider.
 ///
@@ -65,18 +66,39 @@ pub struct Folder {
     pub path: PathBuf,
 }
 
+/// For a command whose result scripts may read.
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+/// The answers that a write needs, given ahead.
+#[derive(Args)]
+pub struct Consent {
+    /// Also take what needs review, accepting every assumption
+    #[arg(long)]
+    pub review: bool,
+    /// Accept one assumption; `check` and `connections list` show their ids
+    #[arg(long, value_name = "ID")]
+    pub assume: Vec<String>,
+    /// What to do when only some uses of a connection can move
+    #[arg(long, value_enum, default_value_t)]
+    pub split: Split,
+}
+
+impl Consent {
+    pub fn accepts(&self, assumption: &Assumption) -> bool {
+        self.review || self.assume.contains(&assumption.id)
+    }
+}
+
 /// Which changes to take.
 #[derive(Args)]
 pub struct Choice {
-    /// Also take the changes that need review, accepting every assumption
-    #[arg(long)]
-    review: bool,
-    /// Accept one assumption; `check` lists their ids
-    #[arg(long, value_name = "ID")]
-    assume: Vec<String>,
-    /// What to do when only some uses of a connection can move
-    #[arg(long, value_enum, default_value_t)]
-    split: Split,
+    #[command(flatten)]
+    consent: Consent,
     /// Only changes with a use in this step
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=12))]
     step: Option<u8>,
@@ -87,7 +109,8 @@ pub struct Choice {
 
 impl Choice {
     pub fn selection(&self, migration: &Migration, commit_per: CommitPer) -> Result<Selection> {
-        for id in &self.assume {
+        let Consent { review, assume, split } = &self.consent;
+        for id in assume {
             let is_asked = migration.changes.iter().flat_map(|change| &change.assumptions).any(|it| it.id == *id);
             ensure!(
                 is_asked || migration.config.assumed.contains_key(id),
@@ -101,8 +124,8 @@ impl Choice {
             self.only.join(", "),
             migration.workspace().root().display()
         );
-        let assumptions = self.assume.iter().cloned().collect();
-        let filter = Filter { review: self.review, assumptions, step: self.step, only };
-        Ok(Selection { split: self.split, commit_per, ..migration.select(&filter) })
+        let assumptions = assume.iter().cloned().collect();
+        let filter = Filter { review: *review, assumptions, step: self.step, only };
+        Ok(Selection { split: *split, commit_per, ..migration.select(&filter) })
     }
 }

@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 
 use super::arguments::Folder;
-use super::{Outcome, Output, output};
+use super::{Outcome, Output, output, progress};
 use crate::git::{FileVersions, Git, Undone};
 use crate::secrets;
 
@@ -31,7 +31,7 @@ pub struct UndoArguments {
 
 pub fn log(arguments: &LogArguments, out: &mut Output) -> Result<Outcome> {
     let git = Git::require(&arguments.folder.path)?;
-    let commits = git.log()?;
+    let commits = progress::during("Reading the history", |_| git.log())?;
     if commits.is_empty() {
         out.lines("", NO_COMMITS)?;
     }
@@ -60,17 +60,22 @@ pub fn undo(arguments: &UndoArguments, out: &mut Output) -> Result<Outcome> {
     let git = Git::require(&arguments.folder.path)?;
     let writer = git.lock()?;
     writer.recovered.iter().for_each(|note| output::warn(note));
-    let mut any = false;
-    let mut report = |undone: Undone| {
-        any = true;
-        Ok(out.lines("", &secrets::mask(&undone.to_string()))?)
-    };
-    if arguments.all {
-        writer.undo_all(report)?;
-    } else {
-        writer.undo()?.map(&mut report).transpose()?;
-    }
-    if !any {
+    let mut undone = Vec::new();
+    let result = progress::during("Undoing", |show| {
+        let mut record = |commit: Undone| {
+            undone.push(commit);
+            show(format!("Undoing, {} done", undone.len()));
+        };
+        if arguments.all {
+            writer.undo_all(record)
+        } else {
+            writer.undo().map(|it| it.into_iter().for_each(&mut record))
+        }
+    });
+    // What was taken back before a failure is told as well.
+    undone.iter().try_for_each(|commit| out.lines("", &secrets::mask(&commit.to_string())))?;
+    result?;
+    if undone.is_empty() {
         out.lines("", NO_COMMITS)?;
     }
     Ok(Outcome::Done)

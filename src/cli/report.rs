@@ -17,7 +17,8 @@ use crate::wording::count;
 const LISTED: usize = 60;
 
 pub fn run(folder: &Folder, options: &Options, out: &mut Output) -> Result<Outcome> {
-    out.write_all(markdown(&progress::scan(&folder.path, options)?)?.as_bytes())?;
+    let migration = progress::scan(&folder.path, options)?;
+    out.write_all(progress::during("Reading the history", |_| markdown(&migration))?.as_bytes())?;
     Ok(Outcome::Done)
 }
 

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::builder::styling::AnsiColor;
 
-use super::arguments::Folder;
-use super::{Outcome, Output, output};
-use crate::migration::{self, Migration};
+use super::arguments::{Folder, Format};
+use super::{Outcome, Output, output, progress};
+use crate::migration;
 use crate::verify::{self, Options, Verification};
 
 #[derive(clap::Args)]
@@ -40,13 +40,6 @@ pub struct Arguments {
     format: Format,
 }
 
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
-}
-
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("expected NAME=VALUE")
 }
@@ -57,7 +50,7 @@ fn date(text: &str) -> Result<String, &'static str> {
 }
 
 pub fn run(arguments: &Arguments, options: &migration::Options, out: &mut Output) -> Result<Outcome> {
-    let migration = Migration::scan(&arguments.folder.path, options)?;
+    let migration = progress::scan(&arguments.folder.path, options)?;
     let values = |path: &Option<PathBuf>| path.as_deref().map(verify::read_values).transpose();
     let options = Options {
         python: arguments.python.clone(),
@@ -70,7 +63,7 @@ pub fn run(arguments: &Arguments, options: &migration::Options, out: &mut Output
         environment: arguments.env.clone(),
     };
     output::warn(verify::WARNING);
-    let verification = verify::run(migration.workspace(), &options)?;
+    let verification = progress::during("Running the DAGs", |_| verify::run(migration.workspace(), &options))?;
     match arguments.format {
         Format::Text => show(&verification, out)?,
         Format::Json => {

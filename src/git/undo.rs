@@ -38,13 +38,13 @@ impl Writer<'_> {
     }
 
     /// Takes back every commit, newest first, unless any of them would be refused.
-    pub fn undo_all(&self, mut report: impl FnMut(Undone) -> Result<()>) -> Result<()> {
+    pub fn undo_all(&self, mut report: impl FnMut(Undone)) -> Result<()> {
         let git = self.git;
         git.check_ready()?;
         let commits = git.log()?;
         self.committable("", &git.entries(git.reversal_of(&commits)?)?).context("cannot undo the migration")?;
         let workspace = Workspace::open(&git.top)?;
-        commits.into_iter().rev().try_for_each(|commit| report(self.take_back(&workspace, commit)?))
+        commits.into_iter().rev().try_for_each(|commit| self.take_back(&workspace, commit).map(&mut report))
     }
 
     fn take_back(&self, workspace: &Workspace, commit: Commit) -> Result<Undone> {

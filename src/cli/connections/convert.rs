@@ -11,6 +11,7 @@ use super::{Consent, Outcome, Output, Source, Survey, list, print_json};
 use crate::connections::{self, Place, Progress};
 
 #[derive(Args)]
+#[command(mut_arg("split", super::without_twin))]
 pub struct Arguments {
     #[command(flatten)]
     pub source: Source,

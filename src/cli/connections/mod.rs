@@ -1,23 +1,24 @@
-//! `clickshift connections`: what its four commands share.
+//! `clickshift connections`: its four commands, and the arguments that they share.
 
 mod convert;
 mod list;
 mod push;
+mod survey;
 mod test;
+mod trials;
 
 use std::io::Write;
-use std::path::Path;
 
 use anyhow::{Result, ensure};
-use clap::{Args, Subcommand, ValueEnum};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::{Arg, Args, Subcommand, ValueEnum};
 
 use super::Outcome;
-use super::arguments::Folder;
-use super::output::{self, Output};
-use crate::connections::airflow::{self, Airflow};
-use crate::connections::{self, Connection, Definition, Progress, Scan};
-use crate::migration::{Migration, Options};
-use crate::uses::ConnectionId;
+use super::arguments::{Consent, Folder, Format};
+use super::output::Output;
+use crate::connections::airflow;
+use crate::migration::{Options, Split};
+use survey::Survey;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -49,34 +50,15 @@ pub struct Source {
     format: Format,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
-}
-
-/// What a write may go ahead despite.
-#[derive(Args)]
-struct Consent {
-    /// Accept every assumption, such as the loss of alt_hosts
-    #[arg(long)]
-    review: bool,
-    /// Accept one assumption; `connections list` shows their ids
-    #[arg(long, value_name = "ID")]
-    assume: Vec<String>,
-    /// What to do about a connection that code in the repository still opens natively
-    #[arg(long, value_enum, default_value_t)]
-    split: Split,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
-enum Split {
-    /// Leave it as it is
-    #[default]
-    Hold,
-    /// Switch it all the same
-    Keep,
+/// Narrows `--split` for the commands that edit no code, and so cannot move any to a twin.
+fn without_twin(split: Arg) -> Arg {
+    let choices = [
+        PossibleValue::new("hold").help("Leave it as it is"),
+        PossibleValue::new("keep").help("Switch it all the same"),
+    ];
+    split
+        .help("What to do about a connection that code in the repository still opens natively")
+        .value_parser(PossibleValuesParser::new(choices).try_map(|choice| Split::from_str(&choice, false)))
 }
 
 pub fn run(command: &Command, options: &Options, out: &mut Output) -> Result<Outcome> {
@@ -89,83 +71,6 @@ pub fn run(command: &Command, options: &Options, out: &mut Output) -> Result<Out
             ensure!(has_url, "push needs the address of Airflow: --from https://airflow.example.com");
             push::run(arguments, &Survey::of(&arguments.source, options)?, out)
         }
-    }
-}
-
-/// The connections that a command is about.
-struct Survey<'a> {
-    source: &'a Source,
-    migration: Migration,
-    scan: Scan,
-    airflow: Option<Airflow>,
-}
-
-impl<'a> Survey<'a> {
-    fn of(source: &'a Source, options: &Options) -> Result<Self> {
-        let migration = Migration::scan(&source.folder.path, options)?;
-        let mut options = migration.connection_options.clone();
-        (options.chosen_ids, options.process_environment) = (source.id.iter().cloned().collect(), true);
-        let airflow = source.from.as_deref().filter(|from| airflow::is_url(from)).map(Airflow::connect).transpose()?;
-        let read = |options: &connections::Options| -> Result<Scan> {
-            let mut scan = match (&airflow, &source.from) {
-                (Some(airflow), _) => airflow.scan(migration.workspace(), options)?,
-                (None, Some(file)) => connections::scan_export(migration.workspace(), options, Path::new(file))?,
-                (None, None) => connections::scan(migration.workspace(), options),
-            };
-            scan.connections
-                .retain(|connection| source.id.is_empty() || source.id.iter().any(|id| connection.answers_to(id)));
-            Ok(scan)
-        };
-        let mut scan = read(&options)?;
-        if let Some(port) = source.port {
-            ensure!(scan.connections.len() == 1, "--port is for one connection: name it with --id");
-            options.http_ports.insert(scan.connections[0].id.clone(), port);
-            scan = read(&options)?;
-        }
-        scan.notices.iter().for_each(|notice| output::warn(notice));
-        Ok(Self { source, migration, scan, airflow })
-    }
-
-    fn state_dir(&self) -> Option<&Path> {
-        self.migration.connection_options.state_dir.as_deref()
-    }
-
-    fn is_json(&self) -> bool {
-        self.source.format == Format::Json
-    }
-
-    fn definitions(&self) -> impl Iterator<Item = (&Connection, &Definition)> {
-        let connections = self.scan.connections.iter();
-        connections.flat_map(|connection| connection.definitions.iter().map(move |found| (connection, found)))
-    }
-
-    /// What to do about a connection that the source does not define.
-    fn advice(&self, connection: &Connection) -> String {
-        match &self.source.from {
-            Some(_) => format!("It is not defined there. To add it:\n    {}", connection.command(&connection.id)),
-            None => connection.advice(),
-        }
-    }
-
-    /// Why this definition must not be written now.
-    fn obstacle(&self, connection: &Connection, definition: &Definition, consent: &Consent) -> Option<String> {
-        if definition.progress == Progress::Manual {
-            return Some(definition.notes.join("\n"));
-        }
-        let plugin_ids = &self.migration.connection_options.plugin_ids;
-        let has_native_user = connection.is_among(plugin_ids) || plugin_ids.contains(&ConnectionId::Unknown);
-        let has_native_neighbour = self.scan.native_neighbours().any(|usage| connection.is_among(&usage.connections));
-        if consent.split == Split::Hold && ((has_native_user && !connection.serves_both()) || has_native_neighbour) {
-            return Some(
-                "code in the repository may still open it natively, and would break. Move that code first \
-                 (`clickshift check` lists it), or add `--split keep`"
-                    .to_owned(),
-            );
-        }
-        let is_accepted =
-            |id| consent.review || consent.assume.contains(id) || self.migration.config.assumed.contains_key(id);
-        let open = definition.assumptions.iter().find(|assumption| !is_accepted(&assumption.id));
-        open.map(|assumption| format!("{} If so, add `--assume {}`", assumption.question, assumption.id))
     }
 }
 

@@ -2,17 +2,18 @@
 
 use std::io::Write;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 use serde_json::json;
 
-use super::test::{Reach, Trial, run_trials};
+use super::trials::{Reach, Trial, run_trials};
 use super::{Consent, Outcome, Output, Source, Survey, list, print_json};
 use crate::connections::Progress;
 use crate::connections::airflow::{Airflow, Rollback, Update};
 use crate::connections::live;
 
 #[derive(Args)]
+#[command(mut_arg("split", super::without_twin))]
 pub struct Arguments {
     #[command(flatten)]
     pub source: Source,
@@ -59,10 +60,12 @@ pub(super) fn run(arguments: &Arguments, survey: &Survey, out: &mut Output) -> R
     let question = format!("{verb} {} in {}? Every DAG sees it at once.", ids.join(", "), airflow.url());
     let is_confirmed = updates.is_empty() || arguments.yes || confirm(&question, out)?;
     for update in &updates {
-        let result = match () {
-            () if !is_confirmed => Err(anyhow::anyhow!("not confirmed; answer y, or add --yes")),
-            () if arguments.rollback => airflow.roll_back(update, &mut rollback),
-            () => airflow.push(update, &mut rollback),
+        let result = if !is_confirmed {
+            Err(anyhow!("not confirmed; answer y, or add --yes"))
+        } else if arguments.rollback {
+            airflow.roll_back(update, &mut rollback)
+        } else {
+            airflow.push(update, &mut rollback)
         };
         tally.record(&update.id, result);
     }
@@ -88,10 +91,11 @@ fn to_push(
     let (mut updates, mut trials) = (Vec::new(), Vec::new());
     let is_left = |progress| matches!(progress, Progress::Pending | Progress::Manual);
     for (connection, definition) in survey.definitions().filter(|(_, definition)| is_left(definition.progress)) {
-        let obstacle = survey.obstacle(connection, definition, &arguments.consent);
-        match obstacle
-            .map_or_else(|| airflow.prepare(&connection.id, definition), |reason| Err(anyhow::anyhow!(reason)))
-        {
+        let prepared = match survey.obstacle(connection, definition, &arguments.consent) {
+            Some(reason) => Err(anyhow!(reason)),
+            None => airflow.prepare(&connection.id, definition),
+        };
+        match prepared {
             Ok(update) => {
                 updates.push(update);
                 trials.push(Trial::of(connection, definition));
@@ -107,7 +111,9 @@ fn to_push(
     if !survey.is_json() {
         list::print_connections(survey, out)?;
         trials.iter().try_for_each(|trial| trial.print(out))?;
-        trials.first().map_or(Ok(()), |_| out.lines("", live::CAVEAT))?;
+        if !trials.is_empty() {
+            out.lines("", live::CAVEAT)?;
+        }
     }
     let failed: Vec<_> = trials.iter().filter(|trial| !is_enough(trial)).map(|trial| trial.name.clone()).collect();
     updates.retain(|update| !failed.contains(&update.id));
@@ -135,7 +141,7 @@ fn to_roll_back(airflow: &Airflow, rollback: &Rollback, survey: &Survey, out: &m
 
 fn confirm(question: &str, out: &mut Output) -> Result<bool> {
     out.flush()?;
-    eprint!("{} [y/N] ", super::output::printable(question));
+    write!(std::io::stderr(), "{} [y/N] ", crate::cli::output::printable(question))?;
     let answer = std::io::stdin().lines().next().transpose()?.unwrap_or_default();
     Ok(["y", "yes"].contains(&&*answer.trim().to_lowercase()))
 }

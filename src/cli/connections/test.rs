@@ -1,15 +1,12 @@
 //! `clickshift connections test`.
 
-use std::time::Duration;
-
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Args;
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::trials::{Reach, Trial, run_trials};
 use super::{Outcome, Output, Source, Survey, list, print_json};
-use crate::connections::live::{self, Report, Stage, Target};
-use crate::connections::{Connection, Definition};
-use crate::secrets::Secret;
+use crate::connections::live;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -17,28 +14,6 @@ pub struct Arguments {
     pub source: Source,
     #[command(flatten)]
     reach: Reach,
-}
-
-/// How this machine gets to the server.
-#[derive(Args)]
-pub(super) struct Reach {
-    /// Connect to this host in place of the connection's own, for one connection
-    #[arg(long)]
-    host: Option<String>,
-    /// How long all tests together may take
-    #[arg(long, value_name = "SECONDS", default_value_t = live::DEFAULT_TIMEOUT.as_secs())]
-    #[arg(value_parser = clap::value_parser!(u64).range(1..=3600))]
-    timeout: u64,
-}
-
-/// One thing to test, and later how that went.
-pub(super) struct Trial {
-    pub name: String,
-    source: String,
-    /// Or why there is nothing to connect to.
-    pub target: Result<Target, String>,
-    pub report: Option<Report>,
-    is_neighbour: bool,
 }
 
 pub(super) fn run(arguments: &Arguments, survey: &Survey, out: &mut Output) -> Result<Outcome> {
@@ -53,15 +28,8 @@ pub(super) fn run(arguments: &Arguments, survey: &Survey, out: &mut Output) -> R
             trials.push(example.unwrap_or_else(|| Trial::entered(connection, reach, survey)));
         }
     }
-    for neighbour in survey.scan.neighbours.iter().filter(|_| survey.source.id.is_empty() && reach.host.is_none()) {
-        let (name, source) = (neighbour.tool.name().to_owned(), format!("{}:{}", neighbour.path, neighbour.line));
-        trials.extend(neighbour.target.clone().map(|target| Trial {
-            name,
-            source,
-            target,
-            report: None,
-            is_neighbour: true,
-        }));
+    if survey.source.id.is_empty() && reach.host.is_none() {
+        trials.extend(survey.scan.neighbours.iter().filter_map(Trial::of_neighbour));
     }
     run_trials(&mut trials, reach, survey)?;
     let all_passed = !trials.is_empty() && trials.iter().all(Trial::passed);
@@ -76,95 +44,4 @@ pub(super) fn run(arguments: &Arguments, survey: &Survey, out: &mut Output) -> R
         out.lines("", &format!("{passed} of {} passed. {}", trials.len(), live::CAVEAT))?;
     }
     Ok(Outcome::done_if(all_passed))
-}
-
-/// Tests all that can be tested at once, and keeps the results for the checklist.
-pub(super) fn run_trials(trials: &mut [Trial], reach: &Reach, survey: &Survey) -> Result<()> {
-    let is_alone = survey.scan.connections.len() == 1;
-    ensure!(is_alone || reach.host.is_none(), "--host is for one connection: name it with --id");
-    for target in trials.iter_mut().filter_map(|trial| trial.target.as_mut().ok()) {
-        if let Some(host) = &reach.host {
-            (target.host, target.detour) = (host.clone(), None);
-            target.port = survey.source.port.unwrap_or(target.port);
-        }
-        // One password for all would be sent to servers that it does not belong to.
-        let general = || std::env::var("CLICKHOUSE_PASSWORD").ok().filter(|_| is_alone);
-        if let Some(password) =
-            std::env::var(target.password_variable()).ok().or_else(general).filter(|_| target.lacks_password)
-        {
-            (target.password, target.lacks_password) = (Secret::new(password), false);
-        }
-    }
-    let mut testable: Vec<_> = trials.iter_mut().filter(|trial| trial.target.is_ok()).collect();
-    testable.sort_by_key(|trial| trial.is_neighbour);
-    let targets: Vec<_> = testable.iter().filter_map(|trial| trial.target.clone().ok()).collect();
-    let reports = live::test(&targets, Duration::from_secs(reach.timeout), &|_, _| {});
-    let own = testable.partition_point(|trial| !trial.is_neighbour);
-    if let Some(state_dir) = survey.state_dir().filter(|_| own > 0) {
-        live::store(state_dir, &targets[..own], &reports[..own])?;
-    }
-    testable.into_iter().zip(reports).for_each(|(trial, report)| trial.report = Some(report));
-    Ok(())
-}
-
-impl Trial {
-    pub fn of(connection: &Connection, definition: &Definition) -> Self {
-        let (name, source) = (connection.id.clone(), definition.place.to_string());
-        Self { name, source, target: definition.target.clone(), report: None, is_neighbour: false }
-    }
-
-    /// A connection that nothing defines is made up of `--host` and the variables of its ready command.
-    fn entered(connection: &Connection, reach: &Reach, survey: &Survey) -> Self {
-        let target = reach.host.as_ref().map(|host| {
-            let mut target = Target::new(&connection.id, host);
-            target.login = std::env::var("CLICKHOUSE_USER").unwrap_or(target.login);
-            target.database = std::env::var("CLICKHOUSE_DATABASE").unwrap_or(target.database);
-            target.lacks_password = true;
-            target
-        });
-        let target = target.ok_or_else(|| {
-            format!("there is nothing to connect to: add --from, or --id and --host.\n{}", survey.advice(connection))
-        });
-        Self {
-            name: connection.id.clone(),
-            source: "no definition".to_owned(),
-            target,
-            report: None,
-            is_neighbour: false,
-        }
-    }
-
-    pub fn passed(&self) -> bool {
-        self.report.as_ref().is_some_and(|report| report.passed(Stage::Version))
-    }
-
-    pub fn print(&self, out: &mut Output) -> Result<()> {
-        let address = self.report.as_ref().map(|report| format!(" at {}:{}", report.host, report.port));
-        out.heading(&format!("{} ({}){}", self.name, self.source, address.unwrap_or_default()))?;
-        if let Err(reason) = &self.target {
-            out.lines("  ", &format!("not tested: {reason}"))?;
-        }
-        for live::Outcome { stage, detail, fix } in self.report.iter().flat_map(|report| &report.outcomes) {
-            out.lines(
-                "  ",
-                &format!("{:<6} {:<8} {detail}", if fix.is_some() { "FAILED" } else { "ok" }, stage.title()),
-            )?;
-            fix.iter().try_for_each(|fix| out.lines(&" ".repeat(18), fix))?;
-        }
-        Ok(())
-    }
-
-    pub fn to_json(&self) -> Value {
-        let stage = |it: &live::Outcome| json!({"stage": it.stage, "passed": it.fix.is_none(), "detail": it.detail, "fix": it.fix});
-        json!({
-            "id": self.name,
-            "source": self.source,
-            "neighbour": self.is_neighbour,
-            "passed": self.passed(),
-            "host": self.report.as_ref().map(|report| &report.host),
-            "port": self.report.as_ref().map(|report| report.port),
-            "stages": self.report.iter().flat_map(|report| &report.outcomes).map(stage).collect::<Vec<_>>(),
-            "not_tested": self.target.as_ref().err(),
-        })
-    }
 }

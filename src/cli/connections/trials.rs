@@ -1,0 +1,130 @@
+//! Live tests for `test` and `push`: what each aims at, and how it is shown.
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use serde_json::{Value, json};
+
+use super::{Output, Survey};
+use crate::cli::progress;
+use crate::connections::live::{self, Report, Stage, Target};
+use crate::connections::neighbours::Neighbour;
+use crate::connections::{Connection, Definition};
+use crate::secrets::Secret;
+
+/// How this machine gets to the server.
+#[derive(Args)]
+pub(super) struct Reach {
+    /// Connect to this host in place of the connection's own, for one connection
+    #[arg(long)]
+    pub host: Option<String>,
+    /// How long all tests together may take
+    #[arg(long, value_name = "SECONDS", default_value_t = live::DEFAULT_TIMEOUT.as_secs())]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=3600))]
+    timeout: u64,
+}
+
+/// One thing to test, and later how that went.
+pub(super) struct Trial {
+    pub name: String,
+    source: String,
+    /// Or why there is nothing to connect to.
+    pub target: Result<Target, String>,
+    pub report: Option<Report>,
+    is_neighbour: bool,
+}
+
+/// Tests all that can be tested at once, and keeps the results for the checklist.
+pub(super) fn run_trials(trials: &mut [Trial], reach: &Reach, survey: &Survey) -> Result<()> {
+    let is_alone = survey.scan.connections.len() == 1;
+    ensure!(is_alone || reach.host.is_none(), "--host is for one connection: name it with --id");
+    for target in trials.iter_mut().filter_map(|trial| trial.target.as_mut().ok()) {
+        if let Some(host) = &reach.host {
+            (target.host, target.detour) = (host.clone(), None);
+            target.port = survey.source.port.unwrap_or(target.port);
+        }
+        // One password for all would be sent to servers that it does not belong to.
+        let general = || std::env::var("CLICKHOUSE_PASSWORD").ok().filter(|_| is_alone);
+        if let Some(password) =
+            std::env::var(target.password_variable()).ok().or_else(general).filter(|_| target.lacks_password)
+        {
+            (target.password, target.lacks_password) = (Secret::new(password), false);
+        }
+    }
+    let mut testable: Vec<_> = trials.iter_mut().filter(|trial| trial.target.is_ok()).collect();
+    testable.sort_by_key(|trial| trial.is_neighbour);
+    let targets: Vec<_> = testable.iter().filter_map(|trial| trial.target.clone().ok()).collect();
+    let reports = progress::during("Testing", |_| live::test(&targets, Duration::from_secs(reach.timeout), &|_, _| {}));
+    let own = testable.partition_point(|trial| !trial.is_neighbour);
+    if let Some(state_dir) = survey.state_dir().filter(|_| own > 0) {
+        live::store(state_dir, &targets[..own], &reports[..own])?;
+    }
+    testable.into_iter().zip(reports).for_each(|(trial, report)| trial.report = Some(report));
+    Ok(())
+}
+
+impl Trial {
+    fn new(name: &str, source: String, target: Result<Target, String>) -> Self {
+        Self { name: name.to_owned(), source, target, report: None, is_neighbour: false }
+    }
+
+    pub fn of(connection: &Connection, definition: &Definition) -> Self {
+        Self::new(&connection.id, definition.place.to_string(), definition.target.clone())
+    }
+
+    /// `None` for one that has no HTTP endpoint of its own.
+    pub fn of_neighbour(neighbour: &Neighbour) -> Option<Self> {
+        let source = format!("{}:{}", neighbour.path, neighbour.line);
+        Some(Self { is_neighbour: true, ..Self::new(neighbour.tool.name(), source, neighbour.target.clone()?) })
+    }
+
+    /// A connection that nothing defines is made up of `--host` and the variables of its ready command.
+    pub fn entered(connection: &Connection, reach: &Reach, survey: &Survey) -> Self {
+        let target = reach.host.as_ref().map(|host| {
+            let mut target = Target::new(&connection.id, host);
+            target.login = std::env::var("CLICKHOUSE_USER").unwrap_or(target.login);
+            target.database = std::env::var("CLICKHOUSE_DATABASE").unwrap_or(target.database);
+            target.lacks_password = true;
+            target
+        });
+        let target = target.ok_or_else(|| {
+            format!("there is nothing to connect to: add --from, or --id and --host.\n{}", survey.advice(connection))
+        });
+        Self::new(&connection.id, "no definition".to_owned(), target)
+    }
+
+    pub fn passed(&self) -> bool {
+        self.report.as_ref().is_some_and(|report| report.passed(Stage::Version))
+    }
+
+    pub fn print(&self, out: &mut Output) -> Result<()> {
+        let address = self.report.as_ref().map(|report| format!(" at {}:{}", report.host, report.port));
+        out.heading(&format!("{} ({}){}", self.name, self.source, address.unwrap_or_default()))?;
+        if let Err(reason) = &self.target {
+            out.lines("  ", &format!("not tested: {reason}"))?;
+        }
+        for live::Outcome { stage, detail, fix } in self.report.iter().flat_map(|report| &report.outcomes) {
+            out.lines(
+                "  ",
+                &format!("{:<6} {:<8} {detail}", if fix.is_some() { "FAILED" } else { "ok" }, stage.title()),
+            )?;
+            fix.iter().try_for_each(|fix| out.lines(&" ".repeat(18), fix))?;
+        }
+        Ok(())
+    }
+
+    pub fn to_json(&self) -> Value {
+        let stage = |live::Outcome { stage, detail, fix }: &live::Outcome| json!({"stage": stage, "passed": fix.is_none(), "detail": detail, "fix": fix});
+        json!({
+            "id": self.name,
+            "source": self.source,
+            "neighbour": self.is_neighbour,
+            "passed": self.passed(),
+            "host": self.report.as_ref().map(|report| &report.host),
+            "port": self.report.as_ref().map(|report| report.port),
+            "stages": self.report.iter().flat_map(|report| &report.outcomes).map(stage).collect::<Vec<_>>(),
+            "not_tested": self.target.as_ref().err(),
+        })
+    }
+}
