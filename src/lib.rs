@@ -21,6 +21,7 @@ pub mod secrets;
 pub mod formats;
 
 pub mod catalogue;
+mod private_file;
 pub mod splice;
 pub mod uses;
 pub mod wording;

@@ -14,7 +14,6 @@ mod fields;
 mod layout;
 mod ownership;
 mod ports;
-mod private_file;
 mod rewriting;
 mod scanner;
 mod sources;

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Definition, private_file};
-use crate::splice;
+use super::Definition;
 use crate::workspace::FileChange;
+use crate::{private_file, splice};
 
 /// The file at `path` with these definitions, which are all in it, switched.
 pub fn rewritten(path: &str, definitions: &[&Definition]) -> Result<FileChange> {

@@ -1,7 +1,6 @@
 //! A record of the files that are about to change, from which any later run can finish or take back the work.
 
 use std::fs;
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -9,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::index::{Draft, remove_if_present};
 use super::{Git, Writer, blob_in};
+use crate::private_file;
 use crate::workspace::{FileChange, Workspace, folder_of, join};
 
 const FORMAT: u32 = 1;
@@ -30,6 +30,12 @@ pub struct Entry {
     pub after: Option<String>,
 }
 
+impl Entry {
+    fn on_disk(&self, workspace: &Workspace) -> Option<String> {
+        fs::read_to_string(workspace.root().join(&self.path)).ok()
+    }
+}
+
 fn location(git: &Git) -> PathBuf {
     git.state_dir().join("journal.json")
 }
@@ -41,10 +47,7 @@ pub fn exists(git: &Git) -> bool {
 impl Journal {
     pub fn begin(git: &Git, prefix: &str, files: Vec<Entry>) -> Result<Self> {
         let journal = Self { format: FORMAT, head: git.head()?.id().to_string(), prefix: prefix.to_owned(), files };
-        let mut file = tempfile::NamedTempFile::new_in(git.state_dir())?;
-        file.write_all(&serde_json::to_vec(&journal)?)?;
-        file.as_file().sync_all()?;
-        file.persist(location(git))?;
+        private_file::write(&location(git), &serde_json::to_string(&journal)?)?;
         Ok(journal)
     }
 
@@ -75,36 +78,43 @@ impl Journal {
     pub fn settle(&self, writer: &Writer, workspace: &Workspace, hooks_ran: bool) -> Result<String> {
         let git = writer.git;
         self.remove_partial_files(workspace)?;
-        let now = |file: &Entry| fs::read_to_string(workspace.root().join(&file.path)).ok();
         let (old, new) = (git.repository.find_commit(self.head.parse()?)?.tree()?, git.head()?.tree()?);
         let names = self.files.iter().map(|file| (file, join(&self.prefix, &file.path)));
         let committed: Vec<_> = names.filter(|(_, name)| blob_in(&old, name) != blob_in(&new, name)).collect();
-        if !committed.is_empty() {
-            let untouched = committed.into_iter().filter(|(file, _)| now(file) == file.after);
+        let outcome = if committed.is_empty() {
+            self.put_files_back(git, workspace, hooks_ran)?
+        } else {
+            let untouched = committed.into_iter().filter(|(file, _)| file.on_disk(workspace) == file.after);
             let names: Vec<_> = untouched.map(|(_, name)| name).collect();
             let draft = Draft::begin(writer, git.staging_needs_program(&names))?;
             draft.stage(&names)?;
             draft.publish()?;
-            Self::end(git)?;
-            return Ok("its last commit is complete".to_owned());
-        }
+            "its last commit is complete".to_owned()
+        };
+        Self::end(git)?;
+        Ok(outcome)
+    }
+
+    fn put_files_back(&self, git: &Git, workspace: &Workspace, hooks_ran: bool) -> Result<String> {
         let mut outcome = "the files of the unfinished commit are as they were before".to_owned();
         let mut restores = Vec::new();
-        for (file, now) in self.files.iter().map(|file| (file, now(file))).filter(|(file, now)| *now != file.before) {
+        for file in &self.files {
+            let now = file.on_disk(workspace);
+            if now == file.before {
+                continue;
+            }
             if now != file.after && !hooks_ran {
                 outcome += &format!(", except {}, which was edited since and is left alone", file.path);
                 continue;
             }
             if let Some(text) = now.as_ref().filter(|_| now != file.after) {
                 let copy = git.state_dir().join("set-aside").join(&file.path);
-                fs::create_dir_all(copy.parent().context("a file has a folder")?)?;
-                fs::write(&copy, text)?;
+                private_file::write(&copy, text)?;
                 outcome += &format!("; {} was changed meanwhile, and that version is in {}", file.path, copy.display());
             }
             restores.push((&file.path, now, &file.before));
         }
         replace(workspace, restores.into_iter())?;
-        Self::end(git)?;
         Ok(outcome)
     }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Verification;
 use crate::git::Git;
+use crate::private_file;
 use crate::workspace::Workspace;
 
 const FORMAT: u32 = 1;
@@ -24,11 +25,8 @@ struct Stored {
 
 pub fn save(workspace: &Workspace, git: &Git, verification: &Verification) -> Result<()> {
     let (root, verification) = (workspace.root().to_owned(), verification.clone());
-    fs::create_dir_all(git.state_dir())?;
-    let file = tempfile::NamedTempFile::new_in(git.state_dir())?;
-    fs::write(&file, serde_json::to_vec(&Stored { format: FORMAT, root, digest: digest(workspace), verification })?)?;
-    file.persist(git.state_dir().join(FILE))?;
-    Ok(())
+    let stored = Stored { format: FORMAT, root, digest: digest(workspace), verification };
+    Ok(private_file::write(&git.state_dir().join(FILE), &serde_json::to_string(&stored)?)?)
 }
 
 /// The result of the last `run` in this workspace, if one can be read.

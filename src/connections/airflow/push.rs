@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Airflow;
+use crate::connections::Definition;
 use crate::connections::fields::{Extra, Fields, number_or_text, object};
 use crate::connections::layout::AsWritten;
-use crate::connections::{Definition, private_file};
+use crate::private_file;
 use crate::secrets::MASK;
 
 const FILE: &str = "connection-rollback.json";
@@ -91,8 +92,9 @@ impl Airflow {
             ensure!(holds(&present, &update.after), "it was changed in Airflow after the push, and is left as it is");
             self.write(&update.id, &update.before)?;
         }
-        let position = rollback.updates.iter().rposition(|other| other.id == update.id && other.url == update.url);
-        position.map(|position| rollback.updates.remove(position));
+        if let Some(latest) = rollback.updates.iter().rposition(|it| it.id == update.id && it.url == update.url) {
+            rollback.updates.remove(latest);
+        }
         rollback.save()
     }
 

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Report, Stage, Target};
 use crate::connections::{Definition, Place};
+use crate::private_file;
 
 const FILE: &str = "connection-tests.json";
 const FORMAT_VERSION: u32 = 1;
@@ -111,5 +112,5 @@ fn save(state_dir: &Path, results: Vec<Stored>) -> Result<()> {
     let is_newer = read(state_dir).is_some_and(|file| file.version > FORMAT_VERSION);
     ensure!(!is_newer, "{} is from a newer clickshift: upgrade, or delete it", state_dir.join(FILE).display());
     let json = serde_json::to_string_pretty(&File { version: FORMAT_VERSION, results })?;
-    crate::connections::private_file::write(&state_dir.join(FILE), &json).context("cannot keep the test results")
+    private_file::write(&state_dir.join(FILE), &json).context("cannot keep the test results")
 }

@@ -1,10 +1,10 @@
-//! Writes a file that only its owner can read.
+//! Writes a file that only its owner can read, as befits whatever may hold a password.
 
 use std::io::{self, Write};
 use std::path::Path;
 
 /// The file is whole or absent, and never has a wider mode than 0600.
-pub(super) fn write(path: &Path, contents: &str) -> io::Result<()> {
+pub fn write(path: &Path, contents: &str) -> io::Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     std::fs::create_dir_all(folder)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
