@@ -5,6 +5,7 @@ mod commands;
 mod decisions;
 mod dialog;
 mod diff;
+mod filter;
 mod jobs;
 mod keys;
 mod runtime;

@@ -21,6 +21,8 @@ use crate::migration::Options;
 
 /// How long a frame waits for its diff. Most are ready sooner, and then no empty pane flashes by.
 const PAGE_GRACE: Duration = Duration::from_millis(3);
+/// While a filter is typed, a diff is prepared only after this pause. The next key mostly selects another use.
+const TYPING_PAUSE: Duration = Duration::from_millis(120);
 
 pub fn run(path: &Path, options: &Options, reporter: Reporter) -> Result<()> {
     let root = path.canonicalize().with_context(|| format!("cannot open {}", path.display()))?;
@@ -47,7 +49,10 @@ pub fn run(path: &Path, options: &Options, reporter: Reporter) -> Result<()> {
         let mut page_is_coming = false;
         for effect in std::mem::take(&mut state.effects) {
             match effect {
-                Effect::Run(job @ Job::Load { .. }) => page_is_coming = pages.send(job).is_ok(),
+                Effect::Run(job @ Job::Load { .. }) => {
+                    let pause = if state.listing.typing { TYPING_PAUSE } else { Duration::ZERO };
+                    page_is_coming = pages.send((job, pause)).is_ok() && pause.is_zero();
+                }
                 Effect::Run(job) => {
                     let sender = sender.clone();
                     thread::spawn(move || job.run(&|message| drop(sender.send(message))));
@@ -97,12 +102,15 @@ fn read_input(messages: Sender<Message>) -> Sender<()> {
     next
 }
 
-/// Prepares pages one at a time, and passes over those that the user has already moved on from.
-fn load_pages(messages: Sender<Message>) -> Sender<Job> {
-    let (sender, jobs) = mpsc::channel::<Job>();
+/// Prepares pages one at a time, each after its pause, and passes over those that the user has moved on from.
+fn load_pages(messages: Sender<Message>) -> Sender<(Job, Duration)> {
+    let (sender, jobs) = mpsc::channel::<(Job, Duration)>();
     thread::spawn(move || {
-        while let Ok(job) = jobs.recv() {
-            jobs.try_iter().last().unwrap_or(job).run(&|message| drop(messages.send(message)));
+        while let Ok((mut job, mut pause)) = jobs.recv() {
+            while let Ok(later) = jobs.recv_timeout(pause) {
+                (job, pause) = later;
+            }
+            job.run(&|message| drop(messages.send(message)));
         }
     });
     sender

@@ -19,6 +19,8 @@ pub struct Listing {
     /// The filter is the user's own, and not one that another screen set.
     pub was_typed: bool,
     pub rows: Vec<Row>,
+    /// The rows that are no heading.
+    pub use_count: usize,
 }
 
 /// A use, or the heading of its file.
@@ -70,8 +72,11 @@ pub fn type_filter(state: &mut State, event: &Event) {
             keys::motion(key).into_iter().for_each(|motion| state.pane_mut().navigate(Navigation::Move(motion)));
         }
         _ => {
+            let before = state.listing.filter.value().to_owned();
             state.listing.filter.edit(event);
-            rebuild(state, None);
+            if state.listing.filter.value() != before {
+                rebuild(state, None);
+            }
         }
     }
 }
@@ -81,13 +86,13 @@ pub fn rebuild(state: &mut State, earlier: Option<&Survey>) {
     let Some(survey) = state.survey.clone() else { return };
     let was = selected(state).zip(earlier).map(|(row, earlier)| (row, &earlier.migration.findings[row.finding]));
     let findings = &survey.migration.findings;
-    let mut listed = survey.matching(state.listing.filter.value());
-    listed.sort_by_key(|&index| findings[index].airflow_ignored);
+    let listed = survey.index.matching(state.listing.filter.value());
+    state.listing.use_count = listed.len();
     let rows = &mut state.listing.rows;
     rows.clear();
-    for file in listed.chunk_by(|&one, &other| findings[one].usage.path == findings[other].usage.path) {
-        rows.push(Row { finding: file[0], is_heading: true });
-        rows.extend(file.iter().map(|&finding| Row { finding, is_heading: false }));
+    for in_file in listed.chunk_by(|one, other| one.file == other.file) {
+        rows.push(Row { finding: in_file[0].finding, is_heading: true });
+        rows.extend(in_file.iter().map(|entry| Row { finding: entry.finding, is_heading: false }));
     }
     let row = match was {
         Some((row, before)) => {

@@ -9,7 +9,6 @@ use crate::migration::Finding;
 use crate::tui::commands::Act;
 use crate::tui::decisions::Choice;
 use crate::tui::dialog::Dialog;
-
 use crate::tui::keys::Command;
 use crate::tui::state::State;
 use crate::tui::survey::Survey;
@@ -92,7 +91,7 @@ impl Screen for Review {
     }
 
     fn title(&self, state: &State) -> String {
-        let uses = count(state.listing.rows.iter().filter(|row| !row.is_heading).count(), "use");
+        let uses = count(state.listing.use_count, "use");
         match state.listing.filter.value() {
             "" => uses,
             filter => format!("{uses} matching “{filter}”"),
