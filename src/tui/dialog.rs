@@ -85,7 +85,7 @@ impl Dialog {
         } else if let Some(motion) = pressed.and_then(keys::motion) {
             match motion {
                 Motion::Up | Motion::Down if !self.choices.is_empty() => {
-                    self.chosen = motion.from(self.chosen, 1, self.choices.len() - 1);
+                    self.chosen = motion.destination(self.chosen, 1, self.choices.len() - 1);
                 }
                 _ => self.reader.scroll(motion),
             }

@@ -15,7 +15,7 @@ pub enum Motion {
 
 impl Motion {
     /// Where the motion leads from `at`, among places up to `last`.
-    pub fn from(self, at: usize, page: usize, last: usize) -> usize {
+    pub fn destination(self, at: usize, page: usize, last: usize) -> usize {
         match self {
             Self::Up => at.saturating_sub(1),
             Self::Down => at + 1,

@@ -11,6 +11,7 @@ mod keys;
 mod runtime;
 mod screens;
 mod state;
+mod subject;
 mod survey;
 mod text;
 mod theme;

@@ -8,18 +8,19 @@ use ratatui::style::Style;
 
 use super::decisions::Decisions;
 use super::dialog::Dialog;
-use super::jobs::{History, Job, Subject};
-use super::screens::commit::{Drafting, Revision};
+use super::jobs::{History, Job};
+use super::screens::drafting::{Drafting, Revision};
 use super::screens::listing::Listing;
 use super::screens::summary::Reporter;
 use super::screens::trials::Trials;
 use super::screens::{Screen, Tab};
+use super::subject::Subject;
 use super::survey::Survey;
 use super::text::span;
 use super::theme;
 use super::widgets::panes::Panes;
 use super::widgets::prose::Prose;
-use crate::migration::Options;
+use crate::migration::{CONFIG_FILE, Migration, Options};
 
 /// What the runtime is asked to do.
 pub enum Effect {
@@ -75,7 +76,7 @@ pub struct State {
     pub dialog: Option<Dialog>,
     /// The outcome of the last key. The next key clears it.
     pub notice: Option<(Style, String)>,
-    /// A write to the repository that is under way. Keys wait for it.
+    /// A write to the repository that is under way. Keys do nothing until it ends.
     pub writing: Option<String>,
     pub area: Rect,
     pub effects: Vec<Effect>,
@@ -146,6 +147,15 @@ impl State {
     pub fn write(&mut self, progress: &str, write: impl FnOnce() -> anyhow::Result<String> + Send + 'static) {
         self.writing = Some(progress.to_owned());
         self.run(Job::Write(Box::new(write)));
+    }
+
+    /// Records a decision in `clickshift.toml`.
+    pub fn save(&mut self, record: impl FnOnce(&Migration) -> anyhow::Result<()> + Send + 'static) {
+        let Some(survey) = self.survey.clone() else { return };
+        self.write("Saving…", move || {
+            record(&survey.migration)?;
+            Ok(format!("Saved in `{CONFIG_FILE}`, which is yours to commit."))
+        });
     }
 
     pub fn finish_writing(&mut self) {

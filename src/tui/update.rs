@@ -9,7 +9,7 @@ use ratatui::layout::{Margin, Position, Rect};
 use super::commands::{self, Act};
 use super::decisions::Choice;
 use super::jobs::{Job, Message};
-use super::screens::{Tab, commit, listing, trials};
+use super::screens::{Detail, Tab, drafting, listing, trials};
 use super::state::{Effect, Scan, State};
 use super::survey::Survey;
 use super::{keys, view};
@@ -29,7 +29,7 @@ pub fn update(state: &mut State, message: Message) {
         Message::Unwatched(cause) => state.warn(format!("Press F5 after an edit in another window: {cause}")),
         Message::Edited(Ok(())) => state.rescan(),
         Message::Edited(Err(error)) => state.fail("The editor failed", &error),
-        Message::Revised { original, revised } => commit::revised(state, original, revised),
+        Message::Revised { original, revised } => drafting::revised(state, original, revised),
 
         Message::Scanned(survey) => scanned(state, survey),
         Message::History(history) => state.history = Some(history),
@@ -41,11 +41,11 @@ pub fn update(state: &mut State, message: Message) {
             }
         }
         Message::Loaded { .. } => {}
-        Message::Planned { ticket, draft } => commit::planned(state, ticket, draft),
+        Message::Planned { ticket, draft } => drafting::planned(state, ticket, draft),
         Message::Committing { done, total } => {
             state.writing = Some(format!("Committing {} of {total}…", (done + 1).min(total)))
         }
-        Message::Applied(applied) => commit::applied(state, applied),
+        Message::Applied(applied) => drafting::applied(state, applied),
         Message::Written(written) => {
             state.finish_writing();
             match written {
@@ -94,7 +94,8 @@ fn input(state: &mut State, event: Event) {
         state.effects.push(Effect::Repaint);
     } else if is_control('c') {
         commands::interrupt(state);
-    } else if state.writing.is_some() || event.is_resize() {
+    } else if state.writing.is_some() || event.is_resize() || event.is_key_release() {
+        // Keys do nothing during a write. Windows reports releases too, which would make each key count twice.
     } else if let Some(dialog) = state.dialog.take() {
         dialog.take(&event, state);
     } else if state.listing.typing {
@@ -137,15 +138,22 @@ fn settle(state: &mut State) {
     let screen = state.screen();
     // The checklist suggests a commit only if something can land.
     if state.tab == Tab::Commit || state.tab == Tab::Checklist && state.decisions.count(Choice::Accepted) > 0 {
-        commit::plan_if_outdated(state);
+        drafting::plan_if_outdated(state);
     }
     if state.tab == Tab::Commit {
-        commit::ask_on_arrival(state);
+        drafting::ask_on_arrival(state);
     }
     state.banner = view::banner(state);
     let (body, rows) = (view::areas(state).body, screen.rows(state));
     state.pane_mut().arrange(body, rows, screen.narrow_list());
-    let detail = screen.detail(state, (rows > 0).then_some(state.pane().selected));
+    show(state, screen.detail(state, (rows > 0).then_some(state.pane().selected)));
+    if let Some(dialog) = &mut state.dialog {
+        dialog.arrange(state.area.inner(Margin::new(0, 1)));
+    }
+}
+
+/// Puts `detail` in the reader, and asks for its page unless that is there already.
+fn show(state: &mut State, detail: Detail) {
     let (shown, pane) = (&mut state.shown, &mut state.panes[state.tab as usize]);
     let is_new = (shown.tab, &shown.subject) != (state.tab, &detail.subject);
     let has_moved = is_new || shown.title != detail.title;
@@ -164,8 +172,5 @@ fn settle(state: &mut State) {
         if let Some((subject, survey)) = shown.subject.clone().zip(state.survey.clone()) {
             state.run(Job::Load { ticket: state.shown.ticket, survey, subject });
         }
-    }
-    if let Some(dialog) = &mut state.dialog {
-        dialog.arrange(state.area.inner(Margin::new(0, 1)));
     }
 }

@@ -54,10 +54,9 @@ impl Version {
                 let version = Self::plain(path, text);
                 let whole = 0..version.text.len();
                 let (tokens, tree) = highlight::tokens(path, &version.text, None, &[whole]);
-                latest
-                    .insert((path.to_owned(), text.to_owned(), (Arc::new(Self { tokens, ..version }), tree)))
-                    .2
-                    .clone()
+                let parsed = (Arc::new(Self { tokens, ..version }), tree);
+                *latest = Some((path.to_owned(), text.to_owned(), parsed.clone()));
+                parsed
             }
         })
     }

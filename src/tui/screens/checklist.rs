@@ -91,14 +91,6 @@ pub fn state_mark(state: migration::State) -> (&'static str, Style) {
     }
 }
 
-/// Commit and undo, wherever decisions are made.
-pub fn decision_commands(state: &State) -> Vec<Command<Act>> {
-    let commit = Command::letter('c', Act::Open(Tab::Commit), Tab::Commit.purpose()).hint("commit");
-    let undo = Command::letter('u', Act::Do(deciding::undo), "undo the last decision").hint("undo");
-    let available = [(state.decisions.count(Choice::Accepted) > 0, commit), (state.decisions.can_undo(), undo)];
-    available.into_iter().filter_map(|(is_available, command)| is_available.then_some(command)).collect()
-}
-
 impl Screen for Checklist {
     fn commands(&self, state: &State) -> Vec<Command<Act>> {
         let has_safe = state.survey.as_ref().is_some_and(|survey| undecided(state, survey, Risk::Safe) > 0);
@@ -106,7 +98,7 @@ impl Screen for Checklist {
         let mut commands = vec![Command::new([KeyCode::Enter], Act::Do(open), "open the selected row").hint(hint)];
         let accept = Command::letter('a', Act::Do(accept_safe), "accept every safe change").hint("accept all safe");
         commands.extend(has_safe.then_some(accept));
-        commands.extend(decision_commands(state));
+        commands.extend(deciding::commands(state));
         if let (Some(survey), number @ 1..) = (&state.survey, state.pane().selected) {
             let is_confirmed = survey.migration.config.dismissed.contains_key(&Key::step(number as u8));
             if is_confirmed || step(state, number).can_be_confirmed() {

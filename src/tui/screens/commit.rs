@@ -2,20 +2,17 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
 use crossterm::event::KeyCode;
 use ratatui::text::Line;
-use rustc_hash::FxHashMap;
 
-use super::{Detail, Screen, Tab, questions};
-use crate::migration::{self, Applied, CommitPer, Destination, Plan, Selection, Split};
+use super::drafting::{Draft, Revision, revised};
+use super::{Detail, Screen, questions};
+use crate::migration::CommitPer;
 use crate::tui::commands::Act;
-use crate::tui::decisions::Choice;
 use crate::tui::dialog::Dialog;
-use crate::tui::jobs::{Job, Subject};
 use crate::tui::keys::Command;
 use crate::tui::state::{Effect, State};
-use crate::tui::survey::Survey;
+use crate::tui::subject::Subject;
 use crate::tui::text::{self, span};
 use crate::tui::theme;
 use crate::tui::widgets::form::Field;
@@ -24,134 +21,6 @@ use crate::wording::count;
 
 /// Lists the commits, then the accepted changes that are held back.
 pub struct Commit;
-
-/// A plan, with the scan that its indices refer to.
-pub struct Draft {
-    pub survey: Arc<Survey>,
-    pub plan: Plan,
-}
-
-pub struct Revision {
-    pub original: String,
-    pub shown: String,
-}
-
-#[derive(Default)]
-pub struct Drafting {
-    /// `None` until the user has answered.
-    pub split: Option<Split>,
-    commit_per: CommitPer,
-    /// The user's wording, by the message that it replaces, so that it outlasts a new plan.
-    messages: FxHashMap<String, String>,
-    draft: Option<Result<Arc<Draft>, String>>,
-    ticket: u64,
-    is_requested: bool,
-    is_current: bool,
-    pub has_asked: bool,
-}
-
-impl Drafting {
-    pub fn outdate(&mut self) {
-        self.ticket += 1;
-        (self.is_requested, self.is_current) = (false, false);
-    }
-
-    /// Forgets a plan for earlier decisions, and that questions were asked.
-    pub fn arrive(&mut self) {
-        self.draft.take_if(|_| !self.is_current);
-        self.has_asked = false;
-    }
-
-    fn draft(&self) -> Option<&Arc<Draft>> {
-        self.draft.as_ref()?.as_ref().ok()
-    }
-
-    pub fn current(&self) -> Option<&Arc<Draft>> {
-        self.draft().filter(|_| self.is_current)
-    }
-
-    /// Whether there is nothing to commit, whatever was accepted.
-    pub fn holds_everything(&self) -> bool {
-        let is_settled = |plan: &Plan| plan.divisions.is_empty() || self.split.is_some();
-        self.current().is_some_and(|draft| draft.plan.commits.is_empty() && is_settled(&draft.plan))
-    }
-
-    fn message<'a>(&'a self, commit: &'a migration::Commit) -> &'a str {
-        self.messages.get(&commit.message).unwrap_or(&commit.message)
-    }
-}
-
-pub fn plan_if_outdated(state: &mut State) {
-    let Some(survey) = state.survey.clone().filter(|_| !state.drafting.is_requested && !state.is_scanning()) else {
-        return;
-    };
-    let drafting = &mut state.drafting;
-    drafting.is_requested = true;
-    let (split, commit_per) = (drafting.split.unwrap_or_default(), drafting.commit_per);
-    let selection = Selection { split, commit_per, ..state.decisions.selection(&survey.migration.changes) };
-    state.run(Job::Plan { ticket: state.drafting.ticket, survey, selection });
-}
-
-pub fn planned(state: &mut State, ticket: u64, draft: Result<Arc<Draft>>) {
-    if ticket != state.drafting.ticket {
-        return;
-    }
-    state.drafting.draft = Some(draft.map_err(|error| format!("{error:#}")));
-    state.drafting.is_current = true;
-}
-
-/// Asks once for each visit to the screen, so that Esc leaves the commits to be read.
-pub fn ask_on_arrival(state: &mut State) {
-    let is_ready = state.drafting.is_current && state.dialog.is_none() && state.decisions.count(Choice::Accepted) > 0;
-    if is_ready && !std::mem::replace(&mut state.drafting.has_asked, true) {
-        questions::ask_what_is_open(state);
-    }
-}
-
-pub fn apply(state: &mut State, draft: Arc<Draft>, to: Destination) {
-    let mut plan = draft.plan.clone();
-    for commit in &mut plan.commits {
-        commit.message = state.drafting.message(commit).to_owned();
-    }
-    state.writing = Some("Writing…".to_owned());
-    state.run(Job::Apply { draft, plan, to });
-}
-
-pub fn applied(state: &mut State, applied: Result<Applied>) {
-    state.finish_writing();
-    let applied = match applied {
-        Ok(applied) => applied,
-        Err(error) => return state.fail("Nothing was committed", &error),
-    };
-    let commits = &applied.plan.commits;
-    if !commits.is_empty() {
-        state.drafting.draft = None;
-        let made = applied.ids.iter().filter(|id| !id.is_empty()).count();
-        state.open(if made == 0 { Tab::Summary } else { Tab::History });
-        state.pane_mut().selected = 0;
-        state.tell(match made {
-            0 => "The files are written, and nothing is committed.".to_owned(),
-            _ => format!("Made {}. Press `6` for the deploy order, `Esc` for what is next.", count(made, "commit")),
-        });
-        state.uncommitted_deploy = if made == 0 { applied.plan.deploy.clone() } else { Vec::new() };
-    }
-    let mut prose = Prose::default();
-    super::bullets(&mut prose, [&applied.failures[..], &applied.notices].concat().into_iter());
-    if !applied.failures.is_empty() {
-        prose.gap().say("What was left out is still accepted. Put the cause right, then commit again.");
-        state.dialog = Some(Dialog::new("Not everything was committed", &prose));
-    } else if !applied.notices.is_empty() {
-        state.dialog = Some(Dialog::new("Good to know", &prose));
-    }
-}
-
-pub fn revised(state: &mut State, original: String, revised: Result<String>) {
-    match revised.as_deref().map(str::trim) {
-        Ok("") => state.warn("The message was empty, so it stays as it was."),
-        Ok(message) => _ = state.drafting.messages.insert(original, message.to_owned()),
-        Err(error) => state.fail("The message stays as it was", error),
-    }
-}
 
 impl Screen for Commit {
     fn commands(&self, state: &State) -> Vec<Command<Act>> {

@@ -1,6 +1,9 @@
 //! Each connection before and after, who uses it, and how its live test went.
 
+use std::collections::BTreeSet;
+
 use crossterm::event::KeyCode;
+use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::trials::{self, Slot};
@@ -116,7 +119,7 @@ impl Screen for Connections {
         };
         trials::describe(state, entry, &mut prose);
         match entry.definition {
-            Some(definition) => describe(definition, &mut prose),
+            Some(definition) => describe(definition, prose.gap()),
             None => {
                 prose.gap().markdown(&entry.connection.advice());
                 prose.styled("`clickshift connections convert` prints this, ready to copy.", theme::QUIET);
@@ -128,19 +131,16 @@ impl Screen for Connections {
 }
 
 fn describe(definition: &Definition, prose: &mut Prose) {
-    let summary = |fields: &Option<Fields>| fields.as_ref().map(Fields::summary);
-    let labels = if definition.progress == Progress::Switched {
-        [None, Some("done  ")]
-    } else {
-        [Some("before"), Some("after ")]
-    };
-    prose.gap();
-    for ((label, fields), style) in
-        labels.into_iter().zip([&definition.before, &definition.after]).zip([theme::BAD, theme::GOOD])
-    {
-        if let Some((label, summary)) = label.zip(summary(fields)) {
-            prose.spans(span(format!("{label} "), style.bold()), vec![span(summary, theme::PLAIN)]);
+    let mut show = |label: &str, fields: &Option<Fields>, style: Style| {
+        if let Some(fields) = fields {
+            prose.spans(span(format!("{label:<7}"), style.bold()), vec![span(fields.summary(), theme::PLAIN)]);
         }
+    };
+    if definition.progress == Progress::Switched {
+        show("done", &definition.after, theme::GOOD);
+    } else {
+        show("before", &definition.before, theme::BAD);
+        show("after", &definition.after, theme::GOOD);
     }
     bullets(prose, definition.dropped.iter().map(|(name, cost)| format!("`{name}` is dropped: {cost}.")));
     bullets(prose, definition.notes.iter().cloned());
@@ -151,10 +151,7 @@ fn users(survey: &Survey, id: &str, prose: &mut Prose) {
     let migration = &survey.migration;
     let changes = migration.connection(id).into_iter().flat_map(|connection| &connection.users);
     let uses = changes.flat_map(|&change| migration.findings_of(&migration.changes[change]));
-    let mut paths: Vec<_> = uses.map(|finding| &finding.usage.path).collect();
-    paths.dedup();
-    paths.sort();
-    paths.dedup();
+    let paths: BTreeSet<_> = uses.map(|finding| &finding.usage.path).collect();
     let named = |path: &String| match survey.dags_in(path) {
         [] => path.clone(),
         dags => format!("`{}` in {path}", dags.join("`, `")),

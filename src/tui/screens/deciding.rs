@@ -2,13 +2,24 @@
 
 use std::sync::Arc;
 
-use super::{listing, questions};
+use super::{Tab, listing, questions};
 use crate::migration::{Change, Finding};
+use crate::rule;
+use crate::tui::commands::Act;
 use crate::tui::decisions::Choice;
+use crate::tui::keys::Command;
 use crate::tui::state::State;
 use crate::tui::survey::Survey;
 use crate::uses::Risk;
 use crate::wording::count;
+
+/// Commit and undo, wherever decisions are made.
+pub fn commands(state: &State) -> Vec<Command<Act>> {
+    let commit = Command::letter('c', Act::Open(Tab::Commit), Tab::Commit.purpose()).hint("commit");
+    let undo = Command::letter('u', Act::Do(undo), "undo the last decision").hint("undo");
+    let available = [(state.decisions.count(Choice::Accepted) > 0, commit), (state.decisions.can_undo(), undo)];
+    available.into_iter().filter_map(|(is_available, command)| is_available.then_some(command)).collect()
+}
 
 /// The first row from `start` on, wrapping round, whose change waits for a decision.
 pub fn next_undecided(state: &State, survey: &Survey, start: usize) -> Option<usize> {
@@ -19,7 +30,7 @@ pub fn next_undecided(state: &State, survey: &Survey, start: usize) -> Option<us
     waiting.clone().next()?;
     // The use that leads a change says most about it; an import that goes with it says little.
     let leads = |&(row, finding): &(usize, &Finding)| {
-        let (lead, is_import) = (survey.change_of(finding).lead, |it: &Finding| it.usage.rule.id == "import");
+        let (lead, is_import) = (survey.change_of(finding).lead, |it: &Finding| it.usage.rule == rule!("import"));
         match is_import(&survey.migration.findings[lead]) {
             true => !is_import(finding) || survey.change_of(finding).findings.len() == 1,
             false => lead == state.listing.rows[row].finding,
@@ -143,7 +154,7 @@ fn record(state: &mut State, changes: impl IntoIterator<Item = usize>, choice: O
 }
 
 fn advance(state: &mut State, survey: &Survey) {
-    match next_undecided(state, survey, state.panes[super::Tab::Review as usize].selected) {
+    match next_undecided(state, survey, state.panes[Tab::Review as usize].selected) {
         Some(row) => listing::select(state, row),
         None if state.notice.is_some() => {}
         None if state.listing.filter.value().is_empty() => state.tell("Every change is decided. Press `c` to commit."),

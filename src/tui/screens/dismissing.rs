@@ -60,9 +60,5 @@ fn ask_why(state: &mut State, key: Key, dismissal: fn(String) -> Dismissal) {
 }
 
 fn record(state: &mut State, keys: Vec<Key>, dismissal: Option<Dismissal>) {
-    let Some(survey) = state.survey.clone() else { return };
-    state.write("Saving…", move || {
-        survey.migration.dismiss(&keys, dismissal.as_ref())?;
-        Ok(format!("Saved in `{CONFIG_FILE}`, which is yours to commit."))
-    });
+    state.save(move |migration| migration.dismiss(&keys, dismissal.as_ref()));
 }

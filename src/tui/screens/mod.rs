@@ -1,10 +1,11 @@
 //! The six screens, in the order of the work. Each is a banner, a list and the details of the selected row.
 
 pub mod checklist;
-pub mod commit;
+mod commit;
 pub mod connections;
 mod deciding;
 mod dismissing;
+pub mod drafting;
 pub mod history;
 pub mod listing;
 mod questions;
@@ -17,9 +18,9 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::commands::Act;
-use super::jobs::Subject;
 use super::keys::Command;
 use super::state::State;
+use super::subject::Subject;
 use super::text::span;
 use super::theme;
 use super::widgets::prose::Prose;

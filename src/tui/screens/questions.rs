@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::commit::{Draft, apply};
+use super::drafting::{Draft, apply};
 use super::{deciding, listing};
 use crate::dependencies::{MINIMUM_AIRFLOW, Version};
 use crate::git;
@@ -50,25 +50,22 @@ pub fn airflow_version(state: &mut State) {
 }
 
 pub fn dags_folder(state: &mut State, guess: &str) {
-    let Some(survey) = state.survey.clone() else { return };
-    let mut prose = Prose::default();
-    prose.say(&format!("Give it from the top of the repository. It is kept as `dags_folder` in `{CONFIG_FILE}`."));
-    let (title, field) = ("Where does Airflow import from?", Field::new("Folder", guess));
-    let name = move |state: &mut State| {
-        let survey = survey.clone();
-        state.dialog = Some(Dialog::new(title, &prose).form([field.clone()], "save", move |state, fields| {
-            let (survey, folder) = (survey.clone(), fields[0].value().to_owned());
-            state.write("Saving…", move || {
-                survey.migration.set_dags_folder(&folder)?;
-                Ok(format!("Saved in `{CONFIG_FILE}`, which is yours to commit."))
-            });
-            Ok(())
-        }));
-    };
+    let guess = guess.to_owned();
     let dialog = Dialog::new("No to what?", &Prose::default())
-        .choice('f', "The folder is wrong: name the right one", name)
+        .choice('f', "The folder is wrong: name the right one", move |state| name_dags_folder(state, &guess))
         .choice('r', "Reject the change", |state| deciding::selected_row(state, Choice::Rejected));
     state.dialog = Some(dialog);
+}
+
+fn name_dags_folder(state: &mut State, guess: &str) {
+    let mut prose = Prose::default();
+    prose.say(&format!("Give it from the top of the repository. It is kept as `dags_folder` in `{CONFIG_FILE}`."));
+    let dialog = Dialog::new("Where does Airflow import from?", &prose);
+    state.dialog = Some(dialog.form([Field::new("Folder", guess)], "save", |state, fields| {
+        let folder = fields[0].value().to_owned();
+        state.save(move |migration| migration.set_dags_folder(&folder));
+        Ok(())
+    }));
 }
 
 pub fn split(state: &mut State) {

@@ -2,8 +2,8 @@
 
 use super::{Detail, verdict_counts, verdict_style};
 use crate::migration::{Change, Counts, Finding, Kind};
-use crate::tui::jobs::Subject;
 use crate::tui::state::State;
+use crate::tui::subject::Subject;
 use crate::tui::survey::Survey;
 use crate::tui::text::span;
 use crate::tui::theme;

@@ -55,7 +55,7 @@ impl Screen for Review {
                 read_command(),
             ]);
         }
-        commands.extend(super::checklist::decision_commands(state));
+        commands.extend(deciding::commands(state));
         if let Some((survey, row)) = selected.filter(|(_, row)| !row.is_heading) {
             let hint = if survey.migration.is_open(&survey.migration.findings[row.finding]) {
                 "set aside"

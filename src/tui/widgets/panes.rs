@@ -105,7 +105,7 @@ impl Panes {
     }
 
     fn select(&mut self, motion: Motion) {
-        self.selected = motion.from(self.selected, self.list_height(), self.rows.saturating_sub(1));
+        self.selected = motion.destination(self.selected, self.list_height(), self.rows.saturating_sub(1));
     }
 
     /// True for a click on the row that is selected already, which opens it.

@@ -99,7 +99,7 @@ impl Reader {
     }
 
     pub fn scroll(&mut self, motion: Motion) {
-        self.top = motion.from(self.top, self.height().saturating_sub(self.pinned + 2).max(1), self.last_top());
+        self.top = motion.destination(self.top, self.height().saturating_sub(self.pinned + 2).max(1), self.last_top());
     }
 
     /// Moves the code sideways, but not past the end of the longest line in view.

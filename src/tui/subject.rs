@@ -1,0 +1,82 @@
+//! What the details can show that takes a while to prepare, such as a diff.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+use super::diff::FileDiff;
+use super::screens::drafting::Draft;
+use super::screens::summary::{Reporter, Section};
+use super::survey::Survey;
+use super::widgets::reader::Page;
+use crate::git::{self, Git};
+use crate::migration::Key;
+use crate::workspace::FileChange;
+
+#[derive(Clone)]
+pub enum Subject {
+    Change(Key),
+    /// A file under every change that edits it.
+    File(String),
+    Excerpt {
+        path: String,
+        line: usize,
+    },
+    Planned {
+        draft: Arc<Draft>,
+        commit: usize,
+    },
+    Commit(git::Commit),
+    Summary(Section, Reporter),
+}
+
+impl PartialEq for Subject {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Change(one), Self::Change(other)) => one == other,
+            (Self::File(one), Self::File(other)) => one == other,
+            (Self::Excerpt { path, line }, Self::Excerpt { path: other, line: at }) => path == other && line == at,
+            (Self::Planned { draft, commit }, Self::Planned { draft: other, commit: at }) => {
+                Arc::ptr_eq(draft, other) && commit == at
+            }
+            (Self::Commit(one), Self::Commit(other)) => one.id == other.id,
+            (Self::Summary(one, _), Self::Summary(other, _)) => one == other,
+            _ => false,
+        }
+    }
+}
+
+impl Subject {
+    pub fn load(&self, survey: &Survey, page: &mut Page) -> Result<()> {
+        let migration = &survey.migration;
+        let diff = |file: &FileChange| FileDiff::new(&file.path, file.before.as_deref().unwrap_or(""), &file.after);
+        page.files = match self {
+            Self::Summary(section, reporter) => return section.write(migration, *reporter, &mut page.prose),
+            Self::Change(key) => {
+                let change = migration.change(key).context("the change is gone")?;
+                migration.preview(change)?.iter().map(diff).collect()
+            }
+            Self::File(path) => {
+                let open = migration.changes.iter().filter(|change| !change.dismissed);
+                migration.preview_file(path, open)?.iter().map(diff).collect()
+            }
+            Self::Excerpt { path, line } => {
+                // The use's own message says why a file cannot be read.
+                let text = migration.workspace().text(path);
+                text.iter().map(|text| FileDiff::excerpt(path, text, *line)).collect()
+            }
+            Self::Planned { draft, commit } => draft.plan.commits[*commit].files.iter().map(diff).collect(),
+            Self::Commit(commit) => {
+                let files = Git::require(migration.workspace().root())?.versions(commit)?;
+                let diff = |file: &git::FileVersions| {
+                    let [before, after] = [&file.before, &file.after].map(|text| text.as_deref().unwrap_or(""));
+                    FileDiff::new(&file.path, before, after)
+                };
+                files.iter().map(diff).collect()
+            }
+        };
+        // The user's own files come before a new helper module.
+        page.files.sort_by_key(FileDiff::is_new);
+        Ok(())
+    }
+}
