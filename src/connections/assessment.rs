@@ -15,9 +15,7 @@ use super::translate::{has_driver_extras, translate};
 use super::variables::{EnvFiles, Resolver};
 use super::{Options, ports};
 use crate::formats::{Text, shell};
-use crate::rule;
 use crate::secrets::Secret;
-use crate::uses::{ConnectionId, Rewrite, Tie, Use, Verdict};
 use crate::workspace::Workspace;
 
 /// A site, where it is, and the variables of its file.
@@ -145,17 +143,7 @@ impl Assessor<'_> {
         definition.dropped = std::mem::take(&mut case.translation.dropped);
         definition.notes = std::mem::take(&mut case.translation.notes);
         let Some(http_port) = http_port else {
-            let port =
-                present.map_or("its port is not known here".to_owned(), |port| format!("{port} is not a default port"));
-            let test = format!("clickshift connections test --id {}", shell::quote(id));
-            return match looks_switched && case.is_unchanged(&case.translation.fields) {
-                true => definition.leave_unconfirmed(format!("{port}; run `{test}` to confirm that it speaks HTTP")),
-                false => definition.leave_to_user(
-                    id,
-                    &format!("{port}, so the HTTP port that goes with it is not known"),
-                    &format!("Run `{test}` to ask the server, or add `--port N` to that command if you know it."),
-                ),
-            };
+            return leave_for_port(definition, id, looks_switched && case.is_unchanged(&case.translation.fields));
         };
         let (after, mut assumptions) = case.after(http_port, present, definition.site.name.line());
         if case.is_unchanged(&after) {
@@ -163,24 +151,24 @@ impl Assessor<'_> {
             return;
         }
         assumptions.extend(case.other_assumptions(definition, http_port, self.options));
-        (definition.progress, definition.after) = (Progress::Pending, Some(after.clone()));
-        definition.assumptions.clone_from(&assumptions);
-        let Place::File { path, line } = definition.place.clone() else { return };
-        if !definition.site.is_variable && definition.site.anchor.is_none() {
-            definition
-                .notes
-                .push("a database that already has it keeps the old form until it is deleted or pushed".to_owned());
-        }
-        let splices = definition.site.layout.edit(&case.before, &after);
-        definition.splices = splices.clone().unwrap_or_default();
-        let verdict = Verdict::assuming(Rewrite::splices(&path, definition.splices.clone()), assumptions);
-        let mut usage = Use::new(&path, line, rule!("connection"), definition.describe(id), verdict);
-        usage.connections.insert(ConnectionId::Named(id.to_owned()));
-        // Two names for one value switch together.
-        usage.ties.extend(definition.splices.first().map(|splice| Tie { path, offset: splice.range.start }));
-        definition.usage = Some(usage);
-        if splices.is_none() {
-            definition.give_up();
-        }
+        definition.switch_to(id, &case.before, after, assumptions);
+    }
+}
+
+/// For a definition whose HTTP port is not known. One that `looks_switched` may well have it already.
+fn leave_for_port(definition: &mut Definition, id: &str, looks_switched: bool) {
+    let port = match definition.present_port {
+        Some(port) => format!("{port} is not a default port"),
+        None => "its port is not known here".to_owned(),
+    };
+    let test = format!("clickshift connections test --id {}", shell::quote(id));
+    if looks_switched {
+        definition.leave_unconfirmed(format!("{port}; run `{test}` to confirm that it speaks HTTP"));
+    } else {
+        definition.leave_to_user(
+            id,
+            &format!("{port}, so the HTTP port that goes with it is not known"),
+            &format!("Run `{test}` to ask the server, or add `--port N` to that command if you know it."),
+        );
     }
 }

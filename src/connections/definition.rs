@@ -7,7 +7,7 @@ use super::live::Target;
 use super::sources::Site;
 use crate::rule;
 use crate::splice::Splice;
-use crate::uses::{Assumption, ConnectionId, Use, Verdict};
+use crate::uses::{Assumption, ConnectionId, Rewrite, Tie, Use, Verdict};
 
 #[derive(Clone)]
 pub struct Definition {
@@ -94,7 +94,7 @@ impl Definition {
         names.into_iter().map(row).filter(|(_, before, after)| before != after).collect()
     }
 
-    pub(super) fn describe(&self, id: &str) -> String {
+    fn describe(&self, id: &str) -> String {
         let describe = |(name, before, after): (&str, String, String)| match name {
             "extra" => "its extras are translated".to_owned(),
             "type" | "port" if !before.is_empty() => format!("{name} {before} becomes {after}"),
@@ -105,6 +105,27 @@ impl Definition {
         let changes: Vec<_> = self.differences().into_iter().map(describe).chain(dropped).collect();
         let notes: String = self.notes.iter().map(|note| format!("; {note}")).collect();
         format!("connection `{id}`: {}{notes}", changes.join(", "))
+    }
+
+    /// Records the new form and, for a definition in a file, the edits that lead to it.
+    pub(super) fn switch_to(&mut self, id: &str, before: &Fields, after: Fields, assumptions: Vec<Assumption>) {
+        (self.progress, self.after, self.assumptions) = (Progress::Pending, Some(after.clone()), assumptions);
+        let Place::File { path, line } = self.place.clone() else { return };
+        if !self.site.is_variable && self.site.anchor.is_none() {
+            let note = "a database that already has it keeps the old form until it is deleted or pushed";
+            self.notes.push(note.to_owned());
+        }
+        let splices = self.site.layout.edit(before, &after);
+        self.splices = splices.clone().unwrap_or_default();
+        let verdict = Verdict::assuming(Rewrite::splices(&path, self.splices.clone()), self.assumptions.clone());
+        let mut usage = Use::new(&path, line, rule!("connection"), self.describe(id), verdict);
+        usage.connections.insert(ConnectionId::Named(id.to_owned()));
+        // Two names for one value switch together.
+        usage.ties.extend(self.splices.first().map(|splice| Tie { path, offset: splice.range.start }));
+        self.usage = Some(usage);
+        if splices.is_none() {
+            self.give_up();
+        }
     }
 
     pub(super) fn leave_unconfirmed(&mut self, reason: String) {

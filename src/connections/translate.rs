@@ -113,7 +113,7 @@ impl Translation {
             "compression" => drop(fields.extra.insert("compress".into(), boolean(value).unwrap_or(true).into())),
             "settings" => {
                 let mut settings = object(value).ok_or("its extra `settings` is not a JSON object")?;
-                settings.retain(|name, value| !self.drop(name, value));
+                settings.retain(|name, value| !self.discard(name, value));
                 self.merge("session_settings", settings)?;
             }
             "session_settings" | "client_kwargs" if fields.extra.contains_key(name) => {
@@ -122,7 +122,7 @@ impl Translation {
             _ => match TLS.iter().find(|(old, _)| *old == name) {
                 Some(_) if value.is_null() => {}
                 Some((_, new)) => self.merge("client_kwargs", Extra::from_iter([((*new).into(), value.clone())]))?,
-                None if self.drop(name, value) => {}
+                None if self.discard(name, value) => {}
                 None => drop(self.fields.extra.insert(name.to_owned(), value.clone())),
             },
         }
@@ -157,7 +157,7 @@ impl Translation {
     }
 
     /// Records that `name` is dropped, if it is.
-    fn drop(&mut self, name: &str, value: &Value) -> bool {
+    fn discard(&mut self, name: &str, value: &Value) -> bool {
         let Some(cost) = cost_of_dropping(name) else { return false };
         let had_no_effect = match name {
             "check_hostname" => boolean(value) == Some(true),

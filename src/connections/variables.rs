@@ -57,7 +57,8 @@ impl<'a> EnvFiles<'a> {
 }
 
 pub(super) fn is_example(path: &str) -> bool {
-    ["example", "sample", "template", "dist"].iter().any(|word| file_name(path).contains(word))
+    let mut words = file_name(path).split(|next: char| !next.is_ascii_alphabetic());
+    words.any(|word| ["example", "sample", "template", "dist"].contains(&word.trim_end_matches('s')))
 }
 
 pub(super) struct Resolver<'a> {

@@ -4,16 +4,17 @@ mod discover;
 mod install;
 mod list;
 mod manifest;
+mod needs;
 mod packages;
+mod pins;
 mod readers;
 mod requirement;
 mod uninstall;
 mod version;
-mod versions;
 
 pub use packages::{MINIMUM_AIRFLOW, PLUGIN, PROVIDER, PROVIDER_BOUND};
+pub use pins::{Airflow, Blocker};
 pub use version::Version;
-pub use versions::{Airflow, Blocker};
 
 use discover::Manifests;
 use manifest::{Manifest, Role};
@@ -40,8 +41,8 @@ pub fn scan(workspace: &Workspace, exclude: &globset::GlobSet) -> Scan {
     let environments = manifests.environments();
     let is_airflows = |index: &usize| environments[*index].iter().any(|&other| manifests.all[other].is_airflows());
     let relevant: Vec<_> = (0..environments.len()).filter(is_airflows).map(|index| &manifests.all[index]).collect();
-    let (airflow, blockers) = (versions::airflow(&relevant), versions::blockers(&relevant));
-    Scan { airflow, blockers, notices: versions::notices(&relevant), manifests, environments }
+    let (airflow, blockers) = (pins::airflow(&relevant), pins::blockers(&relevant));
+    Scan { airflow, blockers, notices: pins::notices(&relevant), manifests, environments }
 }
 
 impl Scan {
@@ -65,7 +66,7 @@ impl Scan {
 
     /// The uses of step 12, given the files that will still import the driver.
     pub fn uninstall(&self, workspace: &Workspace, driver_importers: &[String]) -> Vec<Use> {
-        let needs = uninstall::Needs::new(&self.manifests.all, workspace, driver_importers);
+        let needs = needs::Needs::new(&self.manifests.all, workspace, driver_importers);
         let uses = |(index, manifest): (usize, _)| {
             let environment: Vec<_> =
                 self.environments[index].iter().map(|&other| &self.manifests.all[other]).collect();

@@ -40,10 +40,11 @@ impl Requirement {
     /// A URL or a path, which names its package only by convention.
     fn located(text: &str) -> Self {
         let location = text.split(';').next().unwrap_or_default().trim_end();
+        let starts_with_digit = |text: &str| text.starts_with(|first: char| first.is_ascii_digit());
         let is_plugin = location.split(['/', '=', ' ']).any(|part| {
             let name = packages::normalise(part.split(['@', '#', '[', '&']).next().unwrap_or_default());
             name.strip_prefix(PLUGIN).is_some_and(|rest| {
-                ["", "-git"].contains(&rest) || rest[1..].starts_with(|next: char| next.is_ascii_digit())
+                ["", "-git"].contains(&rest) || rest.strip_prefix('-').is_some_and(starts_with_digit)
             })
         });
         Self { name: if is_plugin { PLUGIN.to_owned() } else { String::new() }, ..Self::default() }
@@ -51,5 +52,16 @@ impl Requirement {
 
     pub fn has_extra(&self, extra: &str) -> bool {
         self.extras.iter().any(|own| own == extra)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_names_the_plugin_only_by_its_whole_name() {
+        assert_eq!(Requirement::parse("wheels/airflow_clickhouse_plugin-1.4.0-py3-none-any.whl").name, PLUGIN);
+        assert_eq!(Requirement::parse("forks/airflow-clickhouse-plugin副本").name, "");
     }
 }

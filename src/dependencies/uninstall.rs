@@ -1,29 +1,17 @@
 //! Step 12: the plugin goes, and the driver with it unless something else needs it.
 
-use std::cell::OnceCell;
-
 use memchr::memmem;
-use rayon::prelude::*;
 
 use super::list::{Layout, List};
 use super::manifest::{Manifest, Role};
-use super::packages::{self, CITYHASH, DRIVER, DRIVER_BOUND, PLUGIN};
+use super::needs::Needs;
+use super::packages::{self, DRIVER, DRIVER_BOUND, PLUGIN};
 use super::{Blocker, discover};
 use crate::splice::{self, Splice};
 use crate::uses::{Rewrite, Tie, Use, Verdict};
-use crate::workspace::Workspace;
 use crate::{catalogue::Rule, rule};
 
 const PLUGIN_RULE: Rule = rule!("uninstall-plugin");
-
-/// What else relies on the packages that came with the plugin.
-pub struct Needs<'a> {
-    workspace: &'a Workspace,
-    /// A file that imports the driver.
-    importer: Option<&'a str>,
-    has_dependent: bool,
-    imports_cityhash: OnceCell<bool>,
-}
 
 pub struct Place<'a> {
     pub manifest: &'a Manifest,
@@ -32,33 +20,6 @@ pub struct Place<'a> {
     pub blocker: Option<&'a Blocker>,
     /// A file of the environment is blocked, and so goes on installing the plugin.
     pub keeps_plugin: bool,
-}
-
-impl<'a> Needs<'a> {
-    pub fn new(manifests: &[Manifest], workspace: &'a Workspace, driver_importers: &'a [String]) -> Self {
-        let mut requirements = manifests.iter().flat_map(Manifest::items).map(|item| &item.requirement);
-        let has_dependent = requirements.any(|it| packages::needs_driver(&it.name, &it.extras));
-        let notebook = || {
-            let is_needed = manifests.iter().any(|manifest| manifest.declares(PLUGIN));
-            is_needed.then(|| file_holding(workspace, ".ipynb", "clickhouse_driver")).flatten()
-        };
-        let importer = driver_importers.first().map(String::as_str).or_else(notebook);
-        Self { workspace, importer, has_dependent, imports_cityhash: OnceCell::new() }
-    }
-
-    fn is_unused(&self, name: &str) -> bool {
-        let imports_cityhash = || file_holding(self.workspace, ".py", "clickhouse_cityhash").is_some();
-        let is_candidate = self.importer.is_none() && !self.has_dependent;
-        is_candidate && (name == DRIVER || name == CITYHASH && !self.imports_cityhash.get_or_init(imports_cityhash))
-    }
-}
-
-fn file_holding<'a>(workspace: &'a Workspace, suffix: &str, needle: &str) -> Option<&'a str> {
-    let holds = |path: &&String| {
-        path.ends_with(suffix)
-            && workspace.searchable(path).is_ok_and(|bytes| memmem::find(&bytes, needle.as_bytes()).is_some())
-    };
-    workspace.files().par_iter().find_first(holds).map(String::as_str)
 }
 
 pub fn uses(place: &Place, needs: &Needs) -> Vec<Use> {

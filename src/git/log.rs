@@ -1,15 +1,15 @@
 //! The migration's commits, found by their trailers, so that a rebase or another clone tells the same story.
 
-use std::path::Path;
-
-use anyhow::{Context, Result};
-use git2::{Oid, Sort};
+use anyhow::Result;
+use git2::Sort;
 use rustc_hash::FxHashSet;
 
-use super::{Git, blob_in, program};
+use super::Git;
 
 pub const ID_TRAILER: &str = "Clickshift-Id";
 pub const UNDO_TRAILER: &str = "Clickshift-Undoes";
+pub const TWIN_TRAILER: &str = "Clickshift-Twin";
+pub const TWIN_ARROW: &str = " -> ";
 
 #[derive(Clone, Debug)]
 pub struct Commit {
@@ -39,7 +39,7 @@ impl Commit {
 
     /// The connections whose code this commit moved to a second id: the old id, then the new.
     pub fn twins(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.trailers.iter().filter(|(key, _)| key == "Clickshift-Twin").filter_map(|(_, ids)| ids.split_once(" -> "))
+        self.trailers.iter().filter(|(key, _)| key == TWIN_TRAILER).filter_map(|(_, ids)| ids.split_once(TWIN_ARROW))
     }
 
     pub fn trailer(&self, key: &str) -> Option<&str> {
@@ -112,36 +112,5 @@ impl Git {
             time: commit.author().when().seconds(),
             files: names.iter().filter_map(|name| self.workspace_path(name)).map(str::to_owned).collect(),
         })
-    }
-
-    pub(super) fn names_changed_by(&self, commit: &git2::Commit) -> Result<Vec<String>> {
-        self.names_changed_between(&commit.parent(0)?, commit)
-    }
-
-    pub(super) fn names_changed_between(&self, before: &git2::Commit, after: &git2::Commit) -> Result<Vec<String>> {
-        let diff = self.repository.diff_tree_to_tree(Some(&before.tree()?), Some(&after.tree()?), None)?;
-        Ok(diff
-            .deltas()
-            .filter_map(|delta| delta.new_file().path().and_then(Path::to_str).map(str::to_owned))
-            .collect())
-    }
-
-    pub(super) fn text_at(&self, commit: &git2::Commit, name: &str) -> Result<Option<String>> {
-        let Some(blob) = blob_in(&commit.tree()?, name) else { return Ok(None) };
-        let text = String::from_utf8(self.contents(blob, name)?);
-        text.map(Some).with_context(|| format!("{name} is not UTF-8 in {:.7}", commit.id().to_string()))
-    }
-
-    /// A stored file as the user knows it, decrypted or fetched if a filter applies.
-    pub(super) fn contents(&self, blob: Oid, name: &str) -> Result<Vec<u8>> {
-        if self.is_filtered(name) {
-            return program::run(self.program().args([
-                "cat-file",
-                "--filters",
-                &format!("--path={name}"),
-                &blob.to_string(),
-            ]));
-        }
-        Ok(self.repository.find_blob(blob)?.content().to_owned())
     }
 }

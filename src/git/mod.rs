@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use git2::{ErrorCode, Repository, RepositoryOpenFlags, RepositoryState};
 
-pub use log::{Commit, FileVersions};
+pub use log::{Commit, FileVersions, TWIN_ARROW, TWIN_TRAILER};
 pub use obstacles::{Obstacle, Reason};
 pub use undo::Undone;
 pub use writer::{Message, Writer};

@@ -1,12 +1,12 @@
-//! The files of an earlier commit, written to a folder outside the repository.
+//! The files of a commit: which of them it changed, what they hold, and a copy of them all.
 
 use std::fs;
 use std::path::{Component, Path};
 
 use anyhow::{Context, Result};
-use git2::{FileMode, TreeWalkMode, TreeWalkResult};
+use git2::{FileMode, Oid, TreeWalkMode, TreeWalkResult};
 
-use super::{Git, blob_in};
+use super::{Git, blob_in, program};
 
 impl Git {
     /// The id of the commit that `revision` names.
@@ -43,5 +43,36 @@ impl Git {
             fs::write(target, if is_at_hand { fs::read(self.top.join(&name))? } else { self.contents(blob, &name)? })?;
         }
         Ok(())
+    }
+
+    pub(super) fn names_changed_by(&self, commit: &git2::Commit) -> Result<Vec<String>> {
+        self.names_changed_between(&commit.parent(0)?, commit)
+    }
+
+    pub(super) fn names_changed_between(&self, before: &git2::Commit, after: &git2::Commit) -> Result<Vec<String>> {
+        let diff = self.repository.diff_tree_to_tree(Some(&before.tree()?), Some(&after.tree()?), None)?;
+        Ok(diff
+            .deltas()
+            .filter_map(|delta| delta.new_file().path().and_then(Path::to_str).map(str::to_owned))
+            .collect())
+    }
+
+    pub(super) fn text_at(&self, commit: &git2::Commit, name: &str) -> Result<Option<String>> {
+        let Some(blob) = blob_in(&commit.tree()?, name) else { return Ok(None) };
+        let text = String::from_utf8(self.contents(blob, name)?);
+        text.map(Some).with_context(|| format!("{name} is not UTF-8 in {:.7}", commit.id().to_string()))
+    }
+
+    /// A stored file as the user knows it, decrypted or fetched if a filter applies.
+    pub(super) fn contents(&self, blob: Oid, name: &str) -> Result<Vec<u8>> {
+        if self.is_filtered(name) {
+            return program::run(self.program().args([
+                "cat-file",
+                "--filters",
+                &format!("--path={name}"),
+                &blob.to_string(),
+            ]));
+        }
+        Ok(self.repository.find_blob(blob)?.content().to_owned())
     }
 }

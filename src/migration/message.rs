@@ -17,14 +17,14 @@ pub mod trailer {
     /// A connection that code now opens through the provider.
     pub const MOVES: &str = "Clickshift-Moves";
     /// As `MOVES`, under a second id: `old -> new`.
-    pub const TWIN: &str = "Clickshift-Twin";
+    pub const TWIN: &str = crate::git::TWIN_TRAILER;
     /// A connection whose definition now has the provider's form.
     pub const SWITCHES: &str = "Clickshift-Switches";
     /// A twin that the repository defines wherever it defines the first connection.
     pub const DEFINES: &str = "Clickshift-Defines";
     pub const ASSUMES: &str = "Clickshift-Assumes";
 
-    pub const TWIN_ARROW: &str = " -> ";
+    pub const TWIN_ARROW: &str = crate::git::TWIN_ARROW;
     /// Stands for an id that is known only at run time.
     pub const ANY_CONNECTION: &str = "*";
 }

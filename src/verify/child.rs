@@ -16,8 +16,9 @@ use crate::workspace::Workspace;
 static OBSERVER: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/verify");
 
 /// What an interpreter needs in order to start. Nothing else is inherited.
-const INHERITED: [&str; 10] = [
+const INHERITED: [&str; 11] = [
     "PATH",
+    "SYSTEMROOT",
     "LANG",
     "LC_ALL",
     "TZ",

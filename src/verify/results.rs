@@ -1,0 +1,117 @@
+//! What a comparison found, and how that is put in words.
+
+use serde::{Deserialize, Serialize};
+
+use crate::wording::count;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Verification {
+    pub base: String,
+    pub airflow: String,
+    pub date: String,
+    pub dags: usize,
+    /// Operators and sensors that have not moved yet, and so are compared with themselves.
+    pub still_on_plugin: usize,
+    /// Every ClickHouse task, and every other file, DAG or task that differs or could not be loaded.
+    pub results: Vec<Finding>,
+    /// Whether code or SQL has changed since.
+    #[serde(skip)]
+    pub is_stale: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Finding {
+    pub path: String,
+    pub dag: Option<String>,
+    pub task: Option<String>,
+    #[serde(flatten)]
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "outcome", rename_all = "snake_case")]
+pub enum Outcome {
+    Same,
+    Different { differences: Vec<Difference> },
+    NotCompared { reason: String },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Difference {
+    pub what: String,
+    pub before: String,
+    pub after: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Counts {
+    pub same: usize,
+    pub different: usize,
+    pub not_compared: usize,
+}
+
+impl Verification {
+    pub fn counts(&self) -> Counts {
+        let mut counts = Counts::default();
+        for finding in &self.results {
+            *match finding.outcome {
+                Outcome::Same => &mut counts.same,
+                Outcome::Different { .. } => &mut counts.different,
+                Outcome::NotCompared { .. } => &mut counts.not_compared,
+            } += 1;
+        }
+        counts
+    }
+
+    /// Something was compared, and nothing differs.
+    pub fn passed(&self) -> bool {
+        let counts = self.counts();
+        counts.same > 0 && counts.different == 0
+    }
+
+    pub fn summary(&self) -> String {
+        let Counts { same, different, not_compared } = self.counts();
+        let Self { base, airflow, .. } = self;
+        let mut summary = format!(
+            "{same} same, {different} different, {not_compared} not compared, against {base:.7} on Airflow {airflow}."
+        );
+        if self.still_on_plugin > 0 {
+            summary += &format!(" Still on the plugin: {}.", count(self.still_on_plugin, "task"));
+        }
+        summary + if self.is_stale { " The code has changed since." } else { "" }
+    }
+}
+
+impl Finding {
+    /// `path: dag.task`, or as much of it as applies.
+    pub fn place(&self) -> String {
+        match (&self.dag, &self.task) {
+            (Some(dag), Some(task)) => format!("{}: {dag}.{task}", self.path),
+            (Some(dag), None) => format!("{}: {dag}", self.path),
+            _ => self.path.clone(),
+        }
+    }
+}
+
+impl Outcome {
+    pub fn label(&self) -> &'static str {
+        match self {
+            Self::Same => "same",
+            Self::Different { .. } => "different",
+            Self::NotCompared { .. } => "not compared",
+        }
+    }
+
+    /// The reason or the differences, as lines of plain text.
+    pub fn details(&self) -> String {
+        let describe = |Difference { what, before, after }: &Difference| {
+            let [before, after] = [before, after].map(|text| text.replace('\n', "\n          "));
+            format!("{what}\n  before: {before}\n  after:  {after}\n")
+        };
+        match self {
+            Self::Same => String::new(),
+            Self::Different { differences } => differences.iter().map(describe).collect(),
+            Self::NotCompared { reason } => reason.clone(),
+        }
+    }
+}
