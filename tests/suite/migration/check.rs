@@ -142,7 +142,15 @@ fn every_rule_that_explain_lists_is_explained() {
 #[test]
 fn a_closed_pipe_is_no_error_and_keeps_the_exit_code() {
     let repo = mixed();
-    for (arguments, code) in [(&["check"][..], 1), (&["check", "--format", "json"], 1), (&["completions", "zsh"], 0)] {
+    for (arguments, code) in [
+        (&["check"][..], 1),
+        (&["check", "--format", "json"], 1),
+        (&["completions", "zsh"], 0),
+        (&["report"], 0),
+        (&["connections", "list"], 0),
+        (&["apply", "--split", "keep"], 1),
+        (&["log"], 0),
+    ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let run = Run::of(Command::new(BINARY).args(arguments).current_dir(repo.path()).stdout(Stdio::from(writer)));

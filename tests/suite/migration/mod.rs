@@ -2,4 +2,6 @@ mod apply;
 mod bad_input;
 mod check;
 mod decisions;
+mod limits;
+mod odd_files;
 mod split;
