@@ -3,6 +3,7 @@
 use super::compose::Service;
 use super::definition::{Definition, Place};
 use super::fields::{Fields, PROVIDER_TYPE};
+use super::layout::Layout;
 use super::live::Target;
 use super::ownership::Claim;
 use super::translate::{Translation, is_false_as_text, tidied};
@@ -65,6 +66,13 @@ impl Case<'_> {
             let question = format!("May `{id}` go without TLS? Its `secure` was the text false, which turned TLS on.");
             assumptions.push(self.assume("plain", question));
         }
+        if self.may_gain_certificate_check(definition, http_port) {
+            let question = format!(
+                "May the certificate of `{id}` be checked? Its `verify` is a text, which left the check on, \
+                 unless Airflow 3 stored it as a real false."
+            );
+            assumptions.push(self.assume("verify", question));
+        }
         if let Some(shared) = &definition.site.anchor {
             assumptions.push(self.assume("value", format!("Is `{id}` the only reader of `{shared}`?")));
         }
@@ -81,6 +89,13 @@ impl Case<'_> {
         self.before.extra.get("secure").is_some_and(is_false_as_text)
             && !was_plain_port
             && !ports::implies_tls(http_port)
+    }
+
+    /// Airflow 3 reads the values of a URI's query as JSON on the server, and as text on a worker.
+    fn may_gain_certificate_check(&self, definition: &Definition, http_port: u16) -> bool {
+        let is_false_as_json = self.before.extra.get("verify").is_some_and(|value| value == "false" || value == "0");
+        let uses_tls = self.resolved.flag("secure") == Some(true) || ports::implies_tls(http_port);
+        matches!(definition.site.layout, Layout::Uri(_)) && is_false_as_json && uses_tls
     }
 
     pub fn target(

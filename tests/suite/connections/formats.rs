@@ -153,6 +153,7 @@ fn an_extra_that_ends_up_empty_goes() {
 fn what_the_definition_cannot_settle_is_asked() {
     for (uri, assumption) in [
         ("ftp://h?secure=false", "connection-plain:wh"),
+        ("ftp://h:9440?secure=true&verify=false", "connection-verify:wh"),
         ("ftp://h:9000?secure=true", "connection-port:wh"),
         ("ftp://h:${PORT:-9000}", "connection-port:wh"),
         ("ftp://h:9000?alt_hosts=b", "connection-alt-hosts:wh"),
