@@ -1,8 +1,8 @@
 //! Uses that a person has taken off the list, in `clickshift.toml` or with a comment.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
-use super::{Finding, Key, Migration, State};
+use super::{CONFIG_FILE, Finding, Key, Migration, State};
 use crate::uses::Risk;
 
 /// Why something no longer counts as work.
@@ -83,7 +83,21 @@ impl Migration {
                 ensure!(is_manual, "{} has a rewrite, so it needs one: apply it, or skip it", finding.place());
             }
         }
+        if dismissal.is_none() {
+            self.check_recorded(keys)?;
+        }
         self.workspace.write(&[self.config.dismissing(keys, dismissal)])
+    }
+
+    /// Only what `clickshift.toml` records can be taken back there.
+    fn check_recorded(&self, keys: &[Key]) -> Result<()> {
+        let is_recorded = |key: &Key| self.config.dismissed.contains_key(key);
+        let mut named = self.findings.iter().filter(|finding| keys.contains(&finding.key));
+        if let Some(marked) = named.find(|finding| finding.dismissal.is_some() && !is_recorded(&finding.key)) {
+            bail!("delete the `clickshift: ignore` comment at {} to bring that use back", marked.place());
+        }
+        ensure!(keys.iter().any(is_recorded), "that is neither skipped nor confirmed in {CONFIG_FILE}");
+        Ok(())
     }
 }
 

@@ -110,3 +110,13 @@ fn the_skips_of_two_branches_merge() {
     repo.git(&["merge", "-q", "--no-edit", "one"]);
     assert_eq!(open_paths(&repo), ["requirements.txt"]);
 }
+
+#[test]
+fn reopen_does_not_claim_what_it_cannot_do() {
+    let repo = Repo::airflow(&[("a.py", &safe("a").replace(")\n", ")  # clickshift: ignore\n")), ("b.py", &safe("b"))]);
+    for (place, cause) in [("a.py:3", "delete the `clickshift: ignore` comment"), ("b.py:3", "neither skipped nor")] {
+        let run = repo.clickshift(&["reopen", place]);
+        assert!(run.code == 2 && run.stderr.contains(cause), "{run:?}");
+    }
+    assert_eq!(repo.git(&["status", "--porcelain"]), "");
+}
