@@ -144,7 +144,8 @@ impl<'a> Sieve<'a> {
             let all: BTreeSet<_> = native.in_the_way(connection).collect();
             // A change that is only held is named when nothing else explains the hold.
             let causes: Vec<_> = all.iter().copied().filter(|&index| !ready[index]).collect();
-            let staying = if causes.is_empty() { all.into_iter().collect() } else { causes };
+            let mut staying = if causes.is_empty() { all.into_iter().collect() } else { causes };
+            staying.sort_by_key(|&index| changes[index].lead);
             (!staying.is_empty()).then(|| self.division(connection, moving, staying))
         };
         let divisions: Vec<_> = movers.into_iter().filter_map(division).collect();

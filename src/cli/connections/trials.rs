@@ -88,9 +88,9 @@ impl Trial {
             target.lacks_password = true;
             target
         });
-        let target = target.ok_or_else(|| {
-            format!("there is nothing to connect to: add --from, or --id and --host.\n{}", survey.advice(connection))
-        });
+        let options = if survey.source.from.is_some() { "--id and --host" } else { "--from, or --id and --host" };
+        let target = target
+            .ok_or_else(|| format!("there is nothing to connect to: add {options}.\n{}", survey.advice(connection)));
         Self::new(&connection.id, "no definition".to_owned(), target)
     }
 
