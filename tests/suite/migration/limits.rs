@@ -22,11 +22,9 @@ fn beside_a_dag(path: &str, text: &str) -> Repo {
 
 #[test]
 fn a_file_over_the_size_limit_is_not_read() {
-    for (path, text) in [("dags/big.py", safe("b"))] {
-        let repo = beside_a_dag(path, &text);
-        // The file is sparse, and takes no room on the disk.
-        std::fs::File::options().write(true).open(repo.path().join(path)).unwrap().set_len(4 << 30).unwrap();
-        let message = refusal(&repo, path);
-        assert!(message.contains("over the limit of 16 MB"), "{message}");
-    }
+    let repo = beside_a_dag("dags/big.py", &safe("b"));
+    // The file is sparse, and takes no room on the disk.
+    std::fs::File::options().write(true).open(repo.path().join("dags/big.py")).unwrap().set_len(4 << 30).unwrap();
+    let message = refusal(&repo, "dags/big.py");
+    assert!(message.contains("over the limit of 16 MB"), "{message}");
 }
