@@ -7,6 +7,7 @@ mod import_index;
 mod imports;
 mod literal;
 mod names;
+mod parse;
 mod program;
 mod syntax;
 

@@ -1,98 +1,12 @@
 //! A parsed module, flattened so that any thread can hold a node and step to its parent at no cost.
 
-use std::cell::RefCell;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
-use std::sync::{Arc, LazyLock};
-
-use tree_sitter::{Language, Parser};
+use std::sync::Arc;
 
 use super::names::Names;
-
-/// Deeper trees are treated as unparsed. CPython itself refuses 200 nested brackets.
-pub const MAX_DEPTH: usize = 2000;
-
-macro_rules! grammar_names {
-    ($name:ident: $($variant:ident = $text:literal),* $(,)?) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum $name { $($variant,)* Other }
-
-        impl $name {
-            fn named(text: &str) -> Self {
-                match text { $($text => Self::$variant,)* _ => Self::Other }
-            }
-        }
-    };
-}
-
-grammar_names! { Kind:
-    AliasedImport = "aliased_import", ArgumentList = "argument_list", AsPattern = "as_pattern",
-    AsTarget = "as_pattern_target", Assert = "assert_statement", Assignment = "assignment", Attribute = "attribute",
-    AugmentedAssignment = "augmented_assignment", Binary = "binary_operator", Block = "block",
-    Boolean = "boolean_operator", Call = "call", Class = "class_definition", Comment = "comment",
-    Comparison = "comparison_operator", ConcatenatedString = "concatenated_string",
-    Conditional = "conditional_expression", Decorated = "decorated_definition", Decorator = "decorator",
-    DefaultParameter = "default_parameter", Delete = "delete_statement", Dict = "dictionary",
-    DictComprehension = "dictionary_comprehension", DictSplat = "dictionary_splat",
-    DictSplatPattern = "dictionary_splat_pattern", DottedName = "dotted_name", Elif = "elif_clause",
-    Except = "except_clause", ExpressionList = "expression_list", ExpressionStatement = "expression_statement",
-    False = "false", Float = "float", For = "for_statement", ForIn = "for_in_clause",
-    Function = "function_definition", FutureImport = "future_import_statement", Generator = "generator_expression",
-    Global = "global_statement", Identifier = "identifier", If = "if_statement", Import = "import_statement",
-    ImportFrom = "import_from_statement", Integer = "integer", Interpolation = "interpolation",
-    Keyword = "keyword_argument", KeywordSeparator = "keyword_separator", Lambda = "lambda",
-    LambdaParameters = "lambda_parameters", LineContinuation = "line_continuation", List = "list",
-    ListComprehension = "list_comprehension", ListPattern = "list_pattern", ListSplat = "list_splat",
-    ListSplatPattern = "list_splat_pattern", Module = "module", None = "none", Nonlocal = "nonlocal_statement",
-    Not = "not_operator", Pair = "pair", Parameters = "parameters", Parenthesized = "parenthesized_expression",
-    PatternList = "pattern_list", PositionalSeparator = "positional_separator", RelativeImport = "relative_import",
-    Return = "return_statement", Set = "set", SetComprehension = "set_comprehension", Slice = "slice",
-    String = "string", StringContent = "string_content", StringStart = "string_start", Subscript = "subscript",
-    True = "true", Try = "try_statement", Tuple = "tuple", TuplePattern = "tuple_pattern", Type = "type",
-    TypeParameters = "type_parameter", TypedDefaultParameter = "typed_default_parameter",
-    TypedParameter = "typed_parameter", Unary = "unary_operator", Walrus = "named_expression",
-    While = "while_statement", Wildcard = "wildcard_import", With = "with_statement", WithItem = "with_item",
-    Yield = "yield",
-}
-
-grammar_names! { Field:
-    Alias = "alias", Arguments = "arguments", Attribute = "attribute", Body = "body",
-    FormatSpecifier = "format_specifier", Function = "function", Key = "key", Left = "left",
-    ModuleName = "module_name", Name = "name", Object = "object", Operator = "operator", Parameters = "parameters",
-    Right = "right", Subscript = "subscript", Superclasses = "superclasses", Type = "type", Value = "value",
-}
-
-struct Grammar {
-    language: Language,
-    /// By kind id; `None` for punctuation and keywords.
-    kinds: Vec<Option<Kind>>,
-    fields: Vec<Field>,
-}
-
-static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| {
-    let language = Language::from(tree_sitter_python::LANGUAGE);
-    let kind = |id| language.node_kind_is_named(id).then(|| Kind::named(language.node_kind_for_id(id).unwrap_or("")));
-    let field = |id| Field::named(language.field_name_for_id(id).unwrap_or(""));
-    let kinds = (0..language.node_kind_count() as u16).map(kind).collect();
-    let fields = (0..=language.field_count() as u16).map(field).collect();
-    Grammar { language, kinds, fields }
-});
-
-thread_local!(static PARSER: RefCell<Parser> = RefCell::new({
-    let mut parser = Parser::new();
-    parser.set_language(&GRAMMAR.language).expect("the grammar matches the library");
-    parser
-}));
-
-/// Nodes are stored in source order, so the descendants of one are those up to its `after`.
-struct Stored {
-    kind: Kind,
-    field: Field,
-    start: u32,
-    end: u32,
-    parent: u32,
-    after: u32,
-}
+pub use super::parse::{Field, Kind};
+use super::parse::{Stored, Tree, parse};
 
 pub struct Module {
     pub path: String,
@@ -107,56 +21,13 @@ pub struct Module {
 
 impl Module {
     pub fn parse(path: &str, text: Arc<str>) -> Self {
-        let tree = PARSER.with_borrow_mut(|parser| parser.parse(&*text, None)).expect("parsing has no time limit");
+        let Tree { nodes, comments, syntax_error, .. } = parse(text.as_bytes());
+        let syntax_error = crate::splice::lone_carriage_return(&text).or(syntax_error);
         let line_ends = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
-        let (path, nodes, comments, names) = (path.to_owned(), Vec::new(), Vec::new(), Names::default());
-        let mut module = Self { path, text, syntax_error: None, nodes, comments, line_ends, names };
-        module.syntax_error = crate::splice::lone_carriage_return(&module.text);
-        module.flatten(&tree);
+        let (path, names) = (path.to_owned(), Names::default());
+        let mut module = Self { path, text, syntax_error, nodes, comments, line_ends, names };
         module.names = Names::of(&module);
         module
-    }
-
-    fn flatten(&mut self, tree: &tree_sitter::Tree) {
-        let (grammar, has_error) = (&*GRAMMAR, tree.root_node().has_error());
-        let mut cursor = tree.walk();
-        let mut open: Vec<u32> = Vec::new();
-        loop {
-            let node = cursor.node();
-            let parent = open.last().copied().unwrap_or(0);
-            // The grammar does not know defaults of type parameters, which are valid Python.
-            let is_new_syntax = || open.iter().any(|&index| self.nodes[index as usize].kind == Kind::TypeParameters);
-            if open.len() >= MAX_DEPTH || has_error && (node.is_error() || node.is_missing()) && !is_new_syntax() {
-                self.syntax_error.get_or_insert(node.start_byte());
-            }
-            let field = || cursor.field_id().map_or(Field::Other, |id| grammar.fields[usize::from(id.get())]);
-            let kind = match grammar.kinds.get(usize::from(node.kind_id())) {
-                Some(&Some(Kind::Comment)) => {
-                    self.comments.push(node.byte_range());
-                    None
-                }
-                Some(&Some(Kind::LineContinuation)) => None,
-                Some(&None) => {
-                    let in_operation =
-                        [Kind::Binary, Kind::AugmentedAssignment].contains(&self.nodes[parent as usize].kind);
-                    (in_operation && field() == Field::Operator).then_some(Kind::Other)
-                }
-                kind => Some(kind.copied().flatten().unwrap_or(Kind::Other)),
-            };
-            if let Some(kind) = kind {
-                let (index, start, end) = (self.nodes.len() as u32, node.start_byte() as u32, node.end_byte() as u32);
-                self.nodes.push(Stored { kind, field: field(), start, end, parent, after: index + 1 });
-                if kind != Kind::StringContent && open.len() < MAX_DEPTH && cursor.goto_first_child() {
-                    open.push(index);
-                    continue;
-                }
-            }
-            while !cursor.goto_next_sibling() {
-                let Some(finished) = open.pop() else { return };
-                cursor.goto_parent();
-                self.nodes[finished as usize].after = self.nodes.len() as u32;
-            }
-        }
     }
 
     pub fn root(&self) -> Node<'_> {

@@ -1,0 +1,155 @@
+//! Puts the tree of a file together from the trees of its statements' shapes.
+
+use super::outline::{Line, Outline, width};
+use super::shapes::{Shape, Span, nodes_of};
+use super::{Field, Kind, Stored, Tree};
+
+/// CPython's own limit.
+const MAX_INDENTS: usize = 100;
+
+/// `match` is missing, since its cases are not statements: a file that has one is parsed whole.
+const OPENERS: [&str; 9] = ["@", "async", "class", "def", "for", "if", "try", "while", "with"];
+const CLAUSES: [&str; 4] = ["elif", "else", "except", "finally"];
+
+struct Assembly<'o> {
+    outline: &'o Outline<'o>,
+    nodes: Vec<Stored>,
+    open_blocks: usize,
+}
+
+/// An indented block. In the shape of its statement, one name stands for it.
+struct Hole<'o> {
+    offset: u32,
+    lines: &'o [Line],
+}
+
+/// The tree that tree-sitter gives for the whole text, or nothing if the text has an error or an odd layout.
+pub(super) fn from_shapes(text: &[u8]) -> Option<Tree> {
+    let outline = Outline::of(text)?;
+    let first = outline.lines.first().filter(|line| line.indent == 0)?;
+    let first_comment = outline.comments.first().map_or(u32::MAX, |comment| comment.start as u32);
+    let (start, end) = (outline.shapes.spans[first.shape.start].start.min(first_comment), text.len() as u32);
+    let mut nodes = Vec::with_capacity(outline.shapes.text.len());
+    nodes.push(Stored { kind: Kind::Module, field: Field::Other, start, end, parent: 0, after: 0 });
+    let mut assembly = Assembly { outline: &outline, nodes, open_blocks: 0 };
+    assembly.block(&outline.lines, 0)?;
+    let mut nodes = assembly.nodes;
+    nodes[0].after = nodes.len() as u32;
+    nodes.shrink_to_fit();
+    Some(Tree { nodes, comments: outline.comments, ..Tree::default() })
+}
+
+impl<'o> Assembly<'o> {
+    fn block(&mut self, mut lines: &'o [Line], parent: u32) -> Option<()> {
+        self.open_blocks += 1;
+        let indent = lines.first().filter(|_| self.open_blocks <= MAX_INDENTS)?.indent;
+        while let [line, rest @ ..] = lines {
+            if line.indent != indent {
+                return None;
+            }
+            if self.starts_with(line, &OPENERS) {
+                let (shape, holes) = self.compound(&mut lines)?;
+                self.place(&shape.text, &shape.spans, &holes, parent)?;
+            } else {
+                self.place(self.text_of(line), self.spans_of(line), &[], parent)?;
+                lines = rest;
+            }
+        }
+        self.open_blocks -= 1;
+        Some(())
+    }
+
+    /// Takes one statement with all its decorators and clauses from the front of `lines`.
+    fn compound(&self, lines: &mut &'o [Line]) -> Option<(Shape, Vec<Hole<'o>>)> {
+        let (mut shape, mut holes) = (Shape::default(), Vec::new());
+        loop {
+            let line = lines.split_off_first()?;
+            shape.text.extend(self.text_of(line));
+            shape.spans.extend(self.spans_of(line));
+            if shape.text.ends_with(b":") {
+                let body = lines.split_off(..lines.iter().take_while(|next| next.indent > line.indent).count())?;
+                let (first, last) = (body.first()?, body.last()?);
+                holes.push(Hole { offset: shape.text.len() as u32, lines: body });
+                shape.push(b'a', self.spans_of(first)[0].start as usize, self.end_with_comments(last, first.indent));
+            } else if let end = self.end_with_comments(line, usize::MAX)
+                && end > self.end_of(line)
+            {
+                shape.push(b'#', end, end);
+            }
+            let end = shape.spans.last()?.end as usize;
+            shape.push(b'\n', end, end);
+            if !self.goes_on(line, lines) {
+                return Some((shape, holes));
+            }
+        }
+    }
+
+    /// Whether the first of `rest` belongs to the same statement as `line`.
+    fn goes_on(&self, line: &Line, rest: &[Line]) -> bool {
+        let next = rest.first().filter(|next| next.indent == line.indent);
+        next.is_some_and(|next| self.starts_with(line, &["@"]) || self.starts_with(next, &CLAUSES))
+    }
+
+    fn starts_with(&self, line: &Line, words: &[&str]) -> bool {
+        words.iter().any(|word| self.text_of(line).starts_with(word.as_bytes()))
+    }
+
+    /// Adds the nodes of a shape at the places that they have in the file, and the blocks in its holes.
+    fn place(&mut self, shape: &[u8], spans: &[Span], mut holes: &[Hole<'o>], parent: u32) -> Option<()> {
+        let template = nodes_of(shape)?;
+        // For each node of the template, its index in the file.
+        let mut placed = Vec::with_capacity(template.len() + 1);
+        placed.push(parent);
+        let mut own = Vec::with_capacity(template.len());
+        while let Some(node) = template.get(placed.len()) {
+            let (index, parent) = (self.nodes.len() as u32, placed[node.parent as usize]);
+            let is_here = |hole: &&Hole| hole.offset == node.start && node.kind == Kind::ExpressionStatement;
+            if let Some(hole) = holes.first().filter(is_here) {
+                (template[node.parent as usize].kind == Kind::Block).then_some(())?;
+                placed.resize(node.after as usize, index);
+                self.block(hole.lines, parent)?;
+                holes = &holes[1..];
+            } else {
+                let (start, end) = (spans.get(node.start as usize)?.start, spans[..node.end as usize].last()?.end);
+                self.nodes.push(Stored { start, end, parent, ..*node });
+                placed.push(index);
+                own.push(index);
+            }
+        }
+        placed.push(self.nodes.len() as u32);
+        for index in own {
+            let node = &mut self.nodes[index as usize];
+            node.after = placed[node.after as usize];
+        }
+        holes.is_empty().then_some(())
+    }
+
+    /// Where a block ends whose last line this is: the comments that follow count, while they are indented as far.
+    fn end_with_comments(&self, line: &Line, indent: usize) -> usize {
+        let Outline { text, comments, .. } = self.outline;
+        let mut end = self.end_of(line);
+        for comment in &comments[comments.partition_point(|comment| comment.start < end)..] {
+            let gap = &text[end..comment.start];
+            if !gap.iter().all(u8::is_ascii_whitespace) {
+                break;
+            }
+            if memchr::memrchr(b'\n', gap).is_some_and(|line_end| width(&gap[line_end + 1..]) < indent) {
+                break;
+            }
+            end = comment.end;
+        }
+        end
+    }
+
+    fn end_of(&self, line: &Line) -> usize {
+        self.outline.shapes.spans[line.shape.end - 1].end as usize
+    }
+
+    fn text_of(&self, line: &Line) -> &'o [u8] {
+        &self.outline.shapes.text[line.shape.clone()]
+    }
+
+    fn spans_of(&self, line: &Line) -> &'o [Span] {
+        &self.outline.shapes.spans[line.shape.clone()]
+    }
+}

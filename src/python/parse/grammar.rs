@@ -1,0 +1,96 @@
+//! Runs tree-sitter on a text and flattens its tree.
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use tree_sitter::{Language, Parser};
+
+use super::{Field, Kind, Stored, Tree};
+
+/// Deeper trees are treated as unparsed. CPython itself refuses 200 nested brackets.
+pub const MAX_DEPTH: usize = 2000;
+
+struct Grammar {
+    language: Language,
+    /// By kind id; `None` for punctuation and keywords.
+    kinds: Vec<Option<Kind>>,
+    fields: Vec<Field>,
+}
+
+static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| {
+    let language = Language::from(tree_sitter_python::LANGUAGE);
+    let kind = |id| language.node_kind_is_named(id).then(|| Kind::named(language.node_kind_for_id(id).unwrap_or("")));
+    let field = |id| Field::named(language.field_name_for_id(id).unwrap_or(""));
+    let kinds = (0..language.node_kind_count() as u16).map(kind).collect();
+    let fields = (0..=language.field_count() as u16).map(field).collect();
+    Grammar { language, kinds, fields }
+});
+
+thread_local!(static PARSER: RefCell<Parser> = RefCell::new({
+    let mut parser = Parser::new();
+    parser.set_language(&GRAMMAR.language).expect("the grammar matches the library");
+    parser
+}));
+
+pub(super) fn parse(text: &[u8]) -> Tree {
+    let parsed = PARSER.with_borrow_mut(|parser| parser.parse(text, None)).expect("parsing has no time limit");
+    let (grammar, has_error) = (&*GRAMMAR, parsed.root_node().has_error());
+    let mut tree = Tree::default();
+    let mut cursor = parsed.walk();
+    let mut open: Vec<u32> = Vec::new();
+    loop {
+        let node = cursor.node();
+        let parent = open.last().copied().unwrap_or(0);
+        // The grammar does not know defaults of type parameters, which are valid Python.
+        let is_new_syntax = || open.iter().any(|&index| tree.nodes[index as usize].kind == Kind::TypeParameters);
+        if open.len() >= MAX_DEPTH || has_error && (node.is_error() || node.is_missing()) && !is_new_syntax() {
+            tree.syntax_error.get_or_insert(node.start_byte());
+        }
+        let field = || cursor.field_id().map_or(Field::Other, |id| grammar.fields[usize::from(id.get())]);
+        let kind = match grammar.kinds.get(usize::from(node.kind_id())) {
+            Some(&Some(Kind::Comment)) => {
+                tree.comments.push(node.byte_range());
+                None
+            }
+            Some(&Some(Kind::LineContinuation)) => None,
+            Some(&None) => {
+                let in_operation =
+                    [Kind::Binary, Kind::AugmentedAssignment].contains(&tree.nodes[parent as usize].kind);
+                (in_operation && field() == Field::Operator).then_some(Kind::Other)
+            }
+            kind => Some(kind.copied().flatten().unwrap_or(Kind::Other)),
+        };
+        if let Some(kind) = kind {
+            let (mut start, end) = (node.start_byte() as u32, node.end_byte() as u32);
+            if kind == Kind::StringEnd && text.get(node.start_byte()) == Some(&b'\\') {
+                start = recover_content(&mut tree.nodes, text, parent, start..end);
+            }
+            let index = tree.nodes.len() as u32;
+            tree.nodes.push(Stored { kind, field: field(), start, end, parent, after: index + 1 });
+            if kind != Kind::StringContent && open.len() < MAX_DEPTH && cursor.goto_first_child() {
+                open.push(index);
+                continue;
+            }
+        }
+        while !cursor.goto_next_sibling() {
+            let Some(finished) = open.pop() else { return Tree { is_repaired: has_error, ..tree } };
+            cursor.goto_parent();
+            tree.nodes[finished as usize].after = tree.nodes.len() as u32;
+        }
+    }
+}
+
+/// In `r"\\"` the grammar takes the content for part of the closing quote. Returns where the quote really starts.
+fn recover_content(nodes: &mut Vec<Stored>, text: &[u8], string: u32, closing: Range<u32>) -> u32 {
+    let opening = nodes.get(string as usize + 1).map_or(&[][..], |node| &text[node.start as usize..node.end as usize]);
+    let end = closing.end - opening.iter().filter(|byte| !byte.is_ascii_alphabetic()).count() as u32;
+    match nodes.last_mut().filter(|last| last.kind == Kind::StringContent && last.parent == string) {
+        Some(content) => content.end = end,
+        None => {
+            let (start, after) = (closing.start, nodes.len() as u32 + 1);
+            nodes.push(Stored { kind: Kind::StringContent, field: Field::Other, start, end, parent: string, after });
+        }
+    }
+    end
+}

@@ -1,0 +1,41 @@
+//! From text to nodes. tree-sitter does the parsing, but sees each shape of statement only once.
+//!
+//! `rows = hook.execute(sql)` and `path = os.getenv(name)` both have the shape `a = a.a(a)`, and most statements of a
+//! repository repeat a shape. A file that cannot be put together from shapes is parsed whole.
+
+mod assembly;
+mod grammar;
+mod kinds;
+mod outline;
+mod shapes;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+pub use kinds::{Field, Kind};
+
+/// Nodes are stored in source order, so the descendants of one are those up to its `after`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Stored {
+    pub kind: Kind,
+    pub field: Field,
+    pub start: u32,
+    pub end: u32,
+    pub parent: u32,
+    pub after: u32,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub(super) struct Tree {
+    pub nodes: Vec<Stored>,
+    pub comments: Vec<Range<usize>>,
+    /// The first byte that is not valid Python.
+    pub syntax_error: Option<usize>,
+    /// tree-sitter had to skip or invent something, though the text may be valid.
+    is_repaired: bool,
+}
+
+pub(super) fn parse(text: &[u8]) -> Tree {
+    assembly::from_shapes(text).unwrap_or_else(|| grammar::parse(text))
+}
