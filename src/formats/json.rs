@@ -7,7 +7,11 @@ pub fn parse(text: &Text) -> Result<Node, SyntaxError> {
     let validate = |json: &str| serde_json::from_str::<serde_json::Value>(json).map(drop);
     // `$(` or `{{` in a password is no reference, so the text as written is tried first.
     let json = if validate(text).is_ok() { &**text } else { &blanked };
-    validate(json).map_err(|error| SyntaxError { format: "JSON", line: text.line() + error.line().max(1) - 1 })?;
+    validate(json).map_err(|error| SyntaxError {
+        format: "JSON",
+        line: text.line() + error.line().max(1) - 1,
+        is_too_deep: error.to_string().starts_with("recursion limit"),
+    })?;
     Ok(Reader { text, json: json.as_bytes(), at: 0 }.value())
 }
 

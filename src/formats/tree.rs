@@ -61,11 +61,16 @@ pub struct Entry {
 pub struct SyntaxError {
     pub format: &'static str,
     pub line: usize,
+    pub is_too_deep: bool,
 }
 
 impl fmt::Display for SyntaxError {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "the {} is not valid near line {}", self.format, self.line)
+        let Self { format, line, is_too_deep } = self;
+        match is_too_deep {
+            true => write!(out, "the {format} is nested more than {MAX_DEPTH} deep near line {line}"),
+            false => write!(out, "the {format} is not valid near line {line}"),
+        }
     }
 }
 

@@ -1,29 +1,32 @@
 //! YAML with the place of every value. Helm and Jinja templates are read as far as they are YAML.
 
+use granit_parser::{Event, Marker, Parser, ScalarStyle, Span, StrInput, StructureStyle};
 use rustc_hash::FxHashMap;
-use tree_sitter::{Node as Syntax, Parser};
 
 use super::tree::MAX_DEPTH;
 use super::{Decoder, Entry, Kind, Mapping, Node, Quoting, Style, SyntaxError, Text, references};
 
 /// One node for each document in `text`. An alias of a scalar reads as that scalar, at the place of its anchor.
 pub fn parse(text: &Text) -> Result<Vec<Node>, SyntaxError> {
-    let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_yaml::LANGUAGE.into()).expect("the grammar suits the library");
-    let tree = parser.parse(without_templates(text), None).expect("a language is set");
-    let mut reader = Reader { text, anchors: FxHashMap::default() };
-    let mut faulty = tree.root_node();
-    if faulty.has_error() {
-        while let Some(child) = faulty.children(&mut faulty.walk()).find(Syntax::has_error) {
-            faulty = child;
+    let yaml = without_templates(text);
+    // A template may define an anchor, or take it from another file.
+    let events = Parser::new_from_str_with_options(&yaml, granit_parser::options! { emit_unresolved_aliases: true });
+    let mut reader = Reader { text, events, anchors: FxHashMap::default(), read_until: 0 };
+    let mut documents = Vec::new();
+    loop {
+        match reader.next()?.0 {
+            Event::StreamEnd { .. } => return Ok(documents),
+            Event::DocumentStart { .. } => documents.extend(reader.node(0)?),
+            _ => {}
         }
-        return Err(reader.error(faulty));
     }
-    parts(tree.root_node()).into_iter().map(|document| reader.node(document, 0)).collect()
 }
 
 /// A copy of the same length in which a template is a plain word, or a comment if it has its line to itself.
 fn without_templates(text: &str) -> String {
+    if !text.contains("{{") && !text.contains("{%") {
+        return text.to_owned();
+    }
     let mut yaml = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {
         let (start, content) = (yaml.len(), line.trim());
@@ -40,88 +43,124 @@ fn without_templates(text: &str) -> String {
     yaml
 }
 
-fn parts(syntax: Syntax) -> Vec<Syntax> {
-    let is_content =
-        |child: &Syntax| !matches!(child.kind(), "comment" | "tag") && !child.kind().ends_with("directive");
-    syntax.named_children(&mut syntax.walk()).filter(is_content).collect()
-}
-
 struct Reader<'a> {
     text: &'a Text,
-    anchors: FxHashMap<String, Kind>,
+    events: Parser<'a, StrInput<'a>>,
+    anchors: FxHashMap<usize, Kind>,
+    /// The end of the last node or bracket.
+    read_until: usize,
 }
 
-impl Reader<'_> {
-    fn error(&self, syntax: Syntax) -> SyntaxError {
-        SyntaxError { format: "YAML", line: self.text.after(syntax.start_byte()).line() }
+impl<'a> Reader<'a> {
+    fn next(&mut self) -> Result<(Event<'a>, Span), SyntaxError> {
+        match self.events.next() {
+            Some(Ok(event)) => Ok(event),
+            Some(Err(error)) => Err(SyntaxError { format: "YAML", line: self.line_at(error.marker()), is_too_deep: false }),
+            None => Err(SyntaxError { format: "YAML", line: self.text.end().line(), is_too_deep: false }),
+        }
     }
 
-    fn nothing(&self, at: usize) -> Node {
+    fn line_at(&self, marker: &Marker) -> usize {
+        self.text.after(self.text.floor_char_boundary(offset(marker))).line()
+    }
+
+    /// The next node, or nothing at the end of a collection.
+    fn node(&mut self, depth: usize) -> Result<Option<Node>, SyntaxError> {
+        let (event, span) = self.next()?;
+        if depth > MAX_DEPTH {
+            return Err(SyntaxError { format: "YAML", line: self.line_at(&span.start), is_too_deep: true });
+        }
+        let written = offset(&span.start)..offset(&span.end);
+        let node = match event {
+            Event::Scalar { style, anchor_id, .. } => {
+                let node = self.scalar(style, &span);
+                if anchor_id != 0 {
+                    self.anchors.insert(anchor_id, node.kind.clone());
+                }
+                node
+            }
+            Event::Alias { anchor_id, .. } => {
+                let kind = self.anchors.get(&anchor_id).cloned().unwrap_or(Kind::Opaque);
+                Node { source: self.text.slice(written), kind }
+            }
+            Event::UnresolvedAlias { .. } => Node { source: self.text.slice(written), kind: Kind::Opaque },
+            Event::SequenceStart { style, .. } => {
+                let start = if style == StructureStyle::Block { self.first_dash(written.start) } else { written.start };
+                let items = self.members(start, depth)?;
+                Node { source: self.text.slice(start..self.read_until), kind: Kind::Sequence(items) }
+            }
+            Event::MappingStart { style, .. } => {
+                let entries = entries(self.members(written.start, depth)?);
+                let style = if style == StructureStyle::Block { Style::Block } else { Style::Braces };
+                Node { source: self.text.slice(written.start..self.read_until), kind: Kind::Mapping(Mapping { entries, style }) }
+            }
+            _ => {
+                if self.text[written.clone()].starts_with([']', '}']) {
+                    self.read_until = written.start + 1;
+                }
+                return Ok(None);
+            }
+        };
+        Ok(Some(node))
+    }
+
+    fn members(&mut self, start: usize, depth: usize) -> Result<Vec<Node>, SyntaxError> {
+        self.read_until = start;
+        let mut members = Vec::new();
+        while let Some(member) = self.node(depth + 1)? {
+            self.read_until = self.text.through(&member.source).len();
+            members.push(member);
+        }
+        Ok(members)
+    }
+
+    /// A list that is not indented under its key is reported from after its first dash.
+    fn first_dash(&self, reported: usize) -> usize {
+        let is_dash = self.text[reported..].strip_prefix('-').is_some_and(|rest| rest.starts_with(char::is_whitespace));
+        if is_dash { reported } else { self.text[..reported].rfind('-').unwrap_or(reported) }
+    }
+
+    fn scalar(&self, style: ScalarStyle, span: &Span) -> Node {
+        let source = self.text.slice(offset(&span.start)..offset(&span.end));
+        let quoted = |quoting| Kind::String(Decoder::unescaped(&source.slice(1..source.len() - 1), quoting));
+        let kind = match style {
+            ScalarStyle::SingleQuoted { .. } => quoted(Quoting::YamlSingle),
+            ScalarStyle::DoubleQuoted { .. } => quoted(Quoting::Json),
+            ScalarStyle::Literal { syntax, .. } | ScalarStyle::Folded { syntax, .. } => {
+                let header = syntax.and_then(|syntax| syntax.header_byte_range(span));
+                let start = header.map_or(offset(&span.start), |header| header.start);
+                let source = self.text.slice(start..offset(&span.end)).trimmed();
+                return Node { kind: Kind::String(block_scalar(&source)), source };
+            }
+            ScalarStyle::Plain { implicit: true, .. } => return self.omitted(),
+            _ => Kind::Bare(Decoder::unescaped(&source, Quoting::YamlPlain)),
+        };
+        Node { source, kind }
+    }
+
+    /// A value that is left out stands right after its colon or dash.
+    fn omitted(&self) -> Node {
+        let mut rest = self.text[self.read_until..].trim_start();
+        while rest.starts_with('#') {
+            rest = rest.split_once('\n').map_or("", |(_, below)| below.trim_start());
+        }
+        let at = rest.strip_prefix([':', '-']).map_or(self.read_until, |after| self.text.len() - after.len());
         let source = self.text.slice(at..at);
         Node { kind: Kind::Bare(source.clone()), source }
     }
+}
 
-    fn node(&mut self, syntax: Syntax, depth: usize) -> Result<Node, SyntaxError> {
-        if depth > MAX_DEPTH {
-            return Err(self.error(syntax));
-        }
-        let mut source = self.text.slice(syntax.byte_range());
-        let quoted = |quoting| Kind::String(Decoder::unescaped(&source.slice(1..source.len() - 1), quoting));
-        let kind = match syntax.kind() {
-            "plain_scalar" => Kind::Bare(Decoder::unescaped(&source, Quoting::YamlPlain)),
-            "single_quote_scalar" => quoted(Quoting::YamlSingle),
-            "double_quote_scalar" => quoted(Quoting::Json),
-            "block_scalar" => Kind::String(block_scalar(&source)),
-            "alias" => self.anchors.get(&source[1..]).cloned().unwrap_or(Kind::Opaque),
-            "block_sequence" | "flow_sequence" => {
-                let items = parts(syntax).into_iter().map(|item| self.node(item, depth + 1));
-                Kind::Sequence(items.collect::<Result<_, _>>()?)
-            }
-            "block_mapping" | "flow_mapping" | "flow_pair" => {
-                let pairs = if syntax.kind() == "flow_pair" { vec![syntax] } else { parts(syntax) };
-                let entries = pairs.into_iter().map(|pair| self.entry(pair, depth + 1));
-                let style = if syntax.kind() == "block_mapping" { Style::Block } else { Style::Braces };
-                Kind::Mapping(Mapping { entries: entries.collect::<Result<_, _>>()?, style })
-            }
-            _ => return self.wrapped(syntax, depth),
-        };
-        // The grammar counts the comments and blank lines after a block as part of it.
-        let last = match &kind {
-            Kind::Mapping(mapping) => mapping.entries.last().map(|entry| &entry.source),
-            Kind::Sequence(items) => items.last().map(|item| &item.source),
-            _ => None,
-        };
-        if let Some(last) = last.filter(|_| syntax.kind().starts_with("block")) {
-            source = source.through(last);
-        }
-        Ok(Node { source: source.trimmed(), kind })
-    }
+fn offset(marker: &Marker) -> usize {
+    marker.byte_offset().expect("text in memory has byte offsets")
+}
 
-    /// The content of a document, a list item or a node with an anchor.
-    fn wrapped(&mut self, syntax: Syntax, depth: usize) -> Result<Node, SyntaxError> {
-        let (anchors, content): (Vec<_>, Vec<_>) = parts(syntax).into_iter().partition(|part| part.kind() == "anchor");
-        let Some(content) = content.first() else { return Ok(self.nothing(syntax.end_byte())) };
-        let node = self.node(*content, depth)?;
-        if let Some(anchor) = anchors.first().filter(|_| node.scalar().is_some()) {
-            self.anchors.insert(self.text[anchor.byte_range()][1..].to_owned(), node.kind.clone());
-        }
-        Ok(node)
-    }
-
-    fn entry(&mut self, pair: Syntax, depth: usize) -> Result<Entry, SyntaxError> {
-        let whole = self.text.slice(pair.byte_range());
-        let key = match pair.child_by_field_name("key") {
-            Some(key) => self.node(key, depth)?,
-            None if pair.kind() == "flow_node" => self.node(pair, depth)?,
-            None => self.nothing(pair.start_byte()),
-        };
-        let colon = pair.children(&mut pair.walk()).find(|child| child.kind() == ":");
-        let value = match pair.child_by_field_name("value") {
-            Some(value) => self.node(value, depth)?,
-            None => self.nothing(colon.unwrap_or(pair).end_byte()),
-        };
-        Ok(Entry { key: key.scalar().unwrap_or(&key.source).clone(), source: whole.through(&value.source), value })
-    }
+fn entries(keys_and_values: Vec<Node>) -> Vec<Entry> {
+    let mut nodes = keys_and_values.into_iter();
+    let entry = || {
+        let (key, value) = (nodes.next()?, nodes.next()?);
+        Some(Entry { key: key.scalar().unwrap_or(&key.source).clone(), source: key.source.through(&value.source), value })
+    };
+    std::iter::from_fn(entry).collect()
 }
 
 fn block_scalar(source: &Text) -> Text {
