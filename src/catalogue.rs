@@ -42,8 +42,9 @@ impl Rule {
     }
 
     pub fn step(self) -> u8 {
-        let number = self.page.lines().next().and_then(|line| line.strip_prefix("step: "));
-        number.and_then(|number| number.parse().ok()).expect("an explanation opens with its step")
+        // Findings are sorted by step, so this runs often.
+        let digits = self.page.strip_prefix("step: ").expect("an explanation opens with its step").bytes();
+        digits.take_while(u8::is_ascii_digit).fold(0, |step, digit| step * 10 + (digit - b'0'))
     }
 
     pub fn title(self) -> &'static str {

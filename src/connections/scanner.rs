@@ -16,7 +16,7 @@ use super::sources::{self, Format, PREFIX, Search, Site};
 use super::{Options, Scan};
 use crate::formats::Text;
 use crate::python::{Flow, Program};
-use crate::workspace::{MAX_FILE_BYTES, Unreadable, Workspace};
+use crate::workspace::{File, MAX_FILE_BYTES, Unreadable, Word, Words, Workspace};
 
 #[derive(Default)]
 pub(super) struct Gathered {
@@ -59,8 +59,9 @@ pub(super) fn gather_neighbours(workspace: &Workspace, options: &Options, ids: &
 }
 
 fn gather(workspace: &Workspace, options: &Options, ids: &BTreeSet<String>) -> Gathered {
-    let files = workspace.files().par_iter().filter(|path| !options.exclude.is_match(path));
-    let by_file: Vec<_> = files.filter_map(|path| in_file(workspace, path, Search { ids, is_export: false })).collect();
+    let files = workspace.each_file().filter(|file| may_matter(*file) && !options.exclude.is_match(file.path));
+    let search = Search { ids, is_export: false };
+    let by_file: Vec<_> = files.filter_map(|file| in_file(workspace, file.path, search)).collect();
     let mut all = Gathered { neighbours: neighbours::dlt_files(workspace), ..Gathered::default() };
     for found in by_file {
         all.located.extend(found.located);
@@ -69,6 +70,16 @@ fn gather(workspace: &Workspace, options: &Options, ids: &BTreeSet<String>) -> G
     }
     resolve_imported_ids(workspace, &mut all);
     all
+}
+
+/// The words of each Python file are known by now, so most need not be read again.
+fn may_matter(file: File) -> bool {
+    let is_telling = |words: Words| {
+        words.has_any(&[Word::ConnVariable, Word::ConnFlag, Word::ConnType, Word::ConnUri])
+            || words.has_all(&[Word::ConnId, Word::Uri])
+            || words.has_any(&neighbours::WORDS)
+    };
+    !file.path.ends_with(".py") || is_telling(file.words())
 }
 
 fn in_file(workspace: &Workspace, path: &str, search: Search) -> Option<Gathered> {
@@ -127,7 +138,7 @@ fn resolve_imported_ids(workspace: &Workspace, gathered: &mut Gathered) {
     if open.is_empty() {
         return;
     }
-    let program = Program::new(workspace, &[]);
+    let program = Program::new(workspace);
     let flow = Flow::new(&program);
     for (path, expression, id) in open {
         let nodes = program.module(path).into_iter().flat_map(|module| module.root().and_descendants());

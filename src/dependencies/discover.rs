@@ -95,7 +95,13 @@ fn is_only_pins(manifest: &Manifest) -> bool {
 }
 
 fn read(workspace: &Workspace, path: &str, format: Format) -> Option<Manifest> {
-    let mut searched = folded(&workspace.searchable(path).ok()?);
+    let mut manifest = Manifest { path: path.to_owned(), ..Manifest::default() };
+    let mut searched = match workspace.searchable(path) {
+        Ok(bytes) => folded(&bytes),
+        Err(error) => {
+            return surely_lists_packages(path).then(|| Manifest { fault: Some(error.to_string()), ..manifest });
+        }
+    };
     // With the zero bytes gone, a UTF-16 file is noticed too.
     searched.retain(|&byte| byte != 0);
     let holds = |sign: &str| memmem::find(&searched, sign.as_bytes()).is_some();
@@ -103,7 +109,6 @@ fn read(workspace: &Workspace, path: &str, format: Format) -> Option<Manifest> {
     if !signs.iter().any(|sign| holds(sign)) {
         return None;
     }
-    let mut manifest = Manifest { path: path.to_owned(), ..Manifest::default() };
     match workspace.text(path) {
         Ok(text) if text.contains('\r') && !text.contains('\n') && holds(PLUGIN) => {
             manifest.fault = Some("its lines end in a carriage return alone".to_owned());
@@ -116,6 +121,12 @@ fn read(workspace: &Workspace, path: &str, format: Format) -> Option<Manifest> {
         Err(_) => return None,
     }
     Some(manifest)
+}
+
+fn surely_lists_packages(path: &str) -> bool {
+    ["requirements", "pyproject.toml", "Pipfile", "setup.", "Dockerfile"]
+        .iter()
+        .any(|name| file_name(path).starts_with(name))
 }
 
 /// The workspace file that `include` names. A path inside an image is matched by its last part.

@@ -2,12 +2,11 @@
 
 use std::cell::OnceCell;
 
-use memchr::memmem;
 use rayon::prelude::*;
 
 use super::manifest::Manifest;
 use super::packages::{self, CITYHASH, DRIVER, PLUGIN};
-use crate::workspace::Workspace;
+use crate::workspace::{Word, Workspace};
 
 pub struct Needs<'a> {
     workspace: &'a Workspace,
@@ -23,23 +22,19 @@ impl<'a> Needs<'a> {
         let has_dependent = requirements.any(|it| packages::needs_driver(&it.name, &it.extras));
         let notebook = || {
             let is_needed = manifests.iter().any(|manifest| manifest.declares(PLUGIN));
-            is_needed.then(|| file_holding(workspace, ".ipynb", "clickhouse_driver")).flatten()
+            is_needed.then(|| file_holding(workspace, ".ipynb", Word::Driver)).flatten()
         };
         let importer = driver_importers.first().map(String::as_str).or_else(notebook);
         Self { workspace, importer, has_dependent, imports_cityhash: OnceCell::new() }
     }
 
     pub fn is_unused(&self, name: &str) -> bool {
-        let imports_cityhash = || file_holding(self.workspace, ".py", "clickhouse_cityhash").is_some();
+        let imports_cityhash = || file_holding(self.workspace, ".py", Word::Cityhash).is_some();
         let is_candidate = self.importer.is_none() && !self.has_dependent;
         is_candidate && (name == DRIVER || name == CITYHASH && !self.imports_cityhash.get_or_init(imports_cityhash))
     }
 }
 
-fn file_holding<'a>(workspace: &'a Workspace, suffix: &str, needle: &str) -> Option<&'a str> {
-    let holds = |path: &&String| {
-        path.ends_with(suffix)
-            && workspace.searchable(path).is_ok_and(|bytes| memmem::find(&bytes, needle.as_bytes()).is_some())
-    };
-    workspace.files().par_iter().find_first(holds).map(String::as_str)
+fn file_holding<'a>(workspace: &'a Workspace, suffix: &str, word: Word) -> Option<&'a str> {
+    workspace.each_file().find_first(|file| file.path.ends_with(suffix) && file.words().has(word)).map(|file| file.path)
 }

@@ -113,8 +113,8 @@ fn mentions(manifest: &Manifest) -> Vec<Use> {
         return vec![manual(
             manifest,
             0,
-            &message,
-            &format!("Save the file as UTF-8, with LF or CRLF line endings. {recipe}"),
+            &format!("it may install the plugin, but {cause}"),
+            &format!("Save it as a readable UTF-8 file, with LF or CRLF line endings. {recipe}"),
         )];
     }
     if matches!(manifest.role, Role::Lock(_)) && manifest.declares(PLUGIN) {

@@ -46,6 +46,10 @@ impl Quoting {
         }
     }
 
+    pub(super) fn may_open_escape(byte: u8) -> bool {
+        matches!(byte, b'\\' | b'\'' | b'{' | b'}' | b'\r' | b'\n')
+    }
+
     /// If `text` opens with an escape: its length, and the character that it stands for, if any.
     pub(super) fn unescape(self, text: &str) -> Option<(usize, Option<char>)> {
         let folds_lines = matches!(self, Self::Json | Self::YamlSingle | Self::YamlPlain);

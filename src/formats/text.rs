@@ -180,9 +180,11 @@ impl Decoder {
         let outer = self.outer.clone();
         let mut at = source.start;
         self.copy(at..at, quoting);
-        while let Some(next) = outer[at..source.end].chars().next() {
-            let escape = quoting.unescape(&outer[at..source.end]);
-            let end = at + escape.map_or(next.len_utf8(), |(length, _)| length);
+        while at < source.end {
+            let rest = &outer[at..source.end];
+            let escape = quoting.unescape(rest);
+            let plain = || 1 + rest.bytes().skip(1).take_while(|&byte| !Quoting::may_open_escape(byte)).count();
+            let end = at + escape.map_or_else(plain, |(length, _)| length);
             match escape {
                 Some((_, Some(character))) => self.substitute(at..end, character.encode_utf8(&mut [0; 4]), quoting),
                 Some((_, None)) => {}

@@ -55,7 +55,9 @@ impl<'a> Reader<'a> {
     fn next(&mut self) -> Result<(Event<'a>, Span), SyntaxError> {
         match self.events.next() {
             Some(Ok(event)) => Ok(event),
-            Some(Err(error)) => Err(SyntaxError { format: "YAML", line: self.line_at(error.marker()), is_too_deep: false }),
+            Some(Err(error)) => {
+                Err(SyntaxError { format: "YAML", line: self.line_at(error.marker()), is_too_deep: false })
+            }
             None => Err(SyntaxError { format: "YAML", line: self.text.end().line(), is_too_deep: false }),
         }
     }
@@ -92,7 +94,10 @@ impl<'a> Reader<'a> {
             Event::MappingStart { style, .. } => {
                 let entries = entries(self.members(written.start, depth)?);
                 let style = if style == StructureStyle::Block { Style::Block } else { Style::Braces };
-                Node { source: self.text.slice(written.start..self.read_until), kind: Kind::Mapping(Mapping { entries, style }) }
+                Node {
+                    source: self.text.slice(written.start..self.read_until),
+                    kind: Kind::Mapping(Mapping { entries, style }),
+                }
             }
             _ => {
                 if self.text[written.clone()].starts_with([']', '}']) {
@@ -158,7 +163,11 @@ fn entries(keys_and_values: Vec<Node>) -> Vec<Entry> {
     let mut nodes = keys_and_values.into_iter();
     let entry = || {
         let (key, value) = (nodes.next()?, nodes.next()?);
-        Some(Entry { key: key.scalar().unwrap_or(&key.source).clone(), source: key.source.through(&value.source), value })
+        Some(Entry {
+            key: key.scalar().unwrap_or(&key.source).clone(),
+            source: key.source.through(&value.source),
+            value,
+        })
     };
     std::iter::from_fn(entry).collect()
 }

@@ -15,5 +15,5 @@ pub use edit::{CallEdit, quoted};
 pub use flow::{Arguments, Entries, Entry, Flow, Parameter, Sink, Text, Value, reachable};
 pub use import_edit::{NewImport, import_splices};
 pub use imports::Import;
-pub use program::{Marks, Program};
+pub use program::Program;
 pub use syntax::{Field, Kind, Module, Node};

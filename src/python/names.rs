@@ -1,22 +1,36 @@
 //! Which bindings of a name reach which reads of it, within one module. Worked out one name at a time, on demand.
 
+use std::hash::BuildHasher;
+use std::mem;
+use std::num::NonZeroU32;
 use std::sync::OnceLock;
 
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::syntax::{Field, Kind, Module, Node};
 
 #[derive(Default)]
 pub(super) struct Names {
-    by_spelling: FxHashMap<Box<str>, Spelling>,
+    by_spelling: HashTable<Spelling>,
+    /// All of them, in source order.
+    identifiers: Vec<Identifier>,
     wildcards: Vec<u32>,
     import_statements: Vec<u32>,
 }
 
-#[derive(Default)]
 struct Spelling {
-    identifiers: Vec<u32>,
+    hash: u64,
+    /// Positions in `Names::identifiers`.
+    first: u32,
+    last: u32,
     links: OnceLock<Box<Links>>,
+}
+
+struct Identifier {
+    node: u32,
+    /// The position of the next one that is spelled the same.
+    next: Option<NonZeroU32>,
 }
 
 #[derive(Default)]
@@ -31,24 +45,45 @@ impl Names {
     pub fn of(module: &Module) -> Self {
         let mut names = Self::default();
         for node in module.root().and_descendants() {
-            match (node.kind(), node.text()) {
-                (Kind::Wildcard, _) => names.wildcards.push(node.index),
-                (Kind::Import | Kind::ImportFrom, _) => names.import_statements.push(node.index),
-                (Kind::Identifier, text) => match names.by_spelling.get_mut(text) {
-                    Some(spelling) => spelling.identifiers.push(node.index),
-                    None => names.by_spelling.entry(text.into()).or_default().identifiers.push(node.index),
-                },
+            match node.kind() {
+                Kind::Wildcard => names.wildcards.push(node.index),
+                Kind::Import | Kind::ImportFrom => names.import_statements.push(node.index),
+                Kind::Identifier => names.add(node),
                 _ => {}
             }
         }
         names
+    }
+
+    fn add(&mut self, identifier: Node) {
+        let Self { by_spelling, identifiers, .. } = self;
+        let (name, position) = (identifier.text(), identifiers.len() as u32);
+        let hash = FxBuildHasher.hash_one(name);
+        match by_spelling.find_mut(hash, |known| known.is(name, identifiers, identifier.module)) {
+            Some(known) => {
+                identifiers[mem::replace(&mut known.last, position) as usize].next = NonZeroU32::new(position)
+            }
+            None => {
+                let spelling = Spelling { hash, first: position, last: position, links: OnceLock::new() };
+                by_spelling.insert_unique(hash, spelling, |known| known.hash);
+            }
+        }
+        identifiers.push(Identifier { node: identifier.index, next: None });
+    }
+}
+
+impl Spelling {
+    fn is(&self, name: &str, identifiers: &[Identifier], module: &Module) -> bool {
+        module.node(identifiers[self.first as usize].node).text() == name
     }
 }
 
 impl Module {
     /// Every identifier with this spelling: variables, attributes and keywords alike.
     pub fn identifiers(&self, name: &str) -> impl Iterator<Item = Node<'_>> + use<'_> {
-        self.nodes_of(self.names.by_spelling.get(name).map(|spelling| &spelling.identifiers))
+        let at = |position: u32| &self.names.identifiers[position as usize];
+        let first = self.spelling(name).map(|spelling| at(spelling.first));
+        std::iter::successors(first, move |earlier| Some(at(earlier.next?.get()))).map(|found| self.node(found.node))
     }
 
     /// The `*` of each star import.
@@ -69,9 +104,13 @@ impl Module {
         indexes.into_iter().flatten().map(|&index| self.node(index))
     }
 
+    fn spelling(&self, name: &str) -> Option<&Spelling> {
+        let Names { by_spelling, identifiers, .. } = &self.names;
+        by_spelling.find(FxBuildHasher.hash_one(name), |known| known.is(name, identifiers, self))
+    }
+
     fn links(&self, name: &str) -> Option<&Links> {
-        let spelling = self.names.by_spelling.get(name)?;
-        Some(spelling.links.get_or_init(|| Box::new(link(self, name))))
+        Some(self.spelling(name)?.links.get_or_init(|| Box::new(link(self, name))))
     }
 }
 

@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use memchr::memmem::{self, Finder};
+use memchr::memmem;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::import_index::each_import;
 use super::syntax::Module;
-use crate::workspace::{Unreadable, Workspace, file_name, folder_of, folders_above, join};
+use crate::workspace::{self, Unreadable, Word, Words, Workspace, file_name, folder_of, folders_above, join};
 
 /// Beside the folders above a file, Airflow and Astro put these on the import path.
 const IMPORT_ROOTS: [&str; 4] = ["", "dags", "plugins", "include"];
@@ -18,9 +18,6 @@ const INSTALLED: [&str; 3] = ["airflow", "airflow_clickhouse_plugin", "clickhous
 
 const FEW_NAMESAKES: usize = 32;
 const MAX_IMPORTERS: usize = 100;
-
-/// Bit `n` is set when the file holds the `n`th word given to `Program::new`.
-pub type Marks = u32;
 
 pub struct Program<'w> {
     pub workspace: &'w Workspace,
@@ -34,9 +31,7 @@ pub struct Program<'w> {
 
 struct File<'w> {
     path: &'w str,
-    marks: Marks,
-    /// It may put its own folder on `sys.path`.
-    edits_path: bool,
+    words: Words,
     /// The dotted names that it imports and that may be modules of the repository.
     imports: Vec<String>,
     module: OnceLock<Option<Box<Module>>>,
@@ -52,39 +47,35 @@ struct Stem {
 }
 
 impl<'w> Program<'w> {
-    pub fn new(workspace: &'w Workspace, words: &[&str]) -> Self {
-        let paths: Vec<&str> =
-            workspace.files().iter().map(String::as_str).filter(|path| path.ends_with(".py")).collect();
-        let mut by_stem: FxHashMap<_, Stem> = FxHashMap::default();
-        for (index, path) in paths.iter().enumerate() {
-            by_stem.entry(file_name(module_path(path)).as_bytes()).or_default().files.push(index);
+    pub fn new(workspace: &'w Workspace) -> Self {
+        let sources: Vec<_> = workspace.each_file().filter(|file| file.path.ends_with(".py")).collect();
+        let mut by_stem = FxHashMap::<_, Stem>::with_capacity_and_hasher(sources.len(), Default::default());
+        for (index, source) in sources.iter().enumerate() {
+            by_stem.entry(file_name(module_path(source.path)).as_bytes()).or_default().files.push(index);
         }
-        let finders: Vec<_> = words.iter().map(Finder::new).collect();
-        let path_edit = Finder::new("sys.path");
-        let search = |path: &&str| {
-            let source = workspace.searchable(path)?;
-            let marks =
-                finders.iter().rev().fold(0, |marks, word| marks << 1 | Marks::from(word.find(&source).is_some()));
-            Ok((marks, path_edit.find(&source).is_some(), local_imports(path, &source, &by_stem)))
+        let search = |source: &workspace::File| {
+            source.search().map(|(words, bytes)| (words, local_imports(source.path, &bytes, &by_stem)))
         };
-        let searched: Vec<Result<_, Unreadable>> = paths.par_iter().map(search).collect();
-        let (mut files, mut unreadable) = (Vec::with_capacity(paths.len()), Vec::new());
-        for (index, (&path, searched)) in paths.iter().zip(searched).enumerate() {
-            let (marks, edits_path, imports) =
-                searched.map_err(|cause| unreadable.push((path, cause))).unwrap_or_default();
+        let paths = || sources.iter().map(|source| source.path);
+        let (searched, (by_path, by_module)): (Vec<_>, _) = rayon::join(
+            || sources.par_iter().map(search).collect(),
+            || (paths().zip(0..).collect(), paths().map(module_path).zip(0..).collect()),
+        );
+        let (mut files, mut unreadable) = (Vec::with_capacity(sources.len()), Vec::new());
+        for (index, (path, searched)) in paths().zip(searched).enumerate() {
+            let (words, imports) = searched.map_err(|cause| unreadable.push((path, cause))).unwrap_or_default();
             for (position, (stem, _)) in imports.iter().enumerate() {
                 by_stem.entry(stem).or_default().imports.push((index, position));
             }
             let imports = imports.into_iter().map(|(_, dotted)| dotted).collect();
-            files.push(File { path, marks, edits_path, imports, module: OnceLock::new() });
+            files.push(File { path, words, imports, module: OnceLock::new() });
         }
-        let by_module = paths.iter().map(|path| module_path(path)).zip(0..).collect();
-        Self { workspace, files, by_path: paths.into_iter().zip(0..).collect(), by_module, by_stem, unreadable }
+        Self { workspace, files, by_path, by_module, by_stem, unreadable }
     }
 
-    /// The files that hold all of the marked words.
-    pub fn marked(&self, marks: Marks) -> Vec<&'w str> {
-        self.files.iter().filter(|file| file.marks & marks == marks).map(|file| file.path).collect()
+    /// The files whose words pass the test.
+    pub fn files_where(&self, test: impl Fn(Words) -> bool) -> Vec<&'w str> {
+        self.files.iter().filter(|file| test(file.words)).map(|file| file.path).collect()
     }
 
     /// The files that could not be searched.
@@ -116,9 +107,9 @@ impl<'w> Program<'w> {
     }
 
     /// Whether this is a general library of the repository, whose callers are too many to read for what they pass in.
-    /// A file that holds the first of the words never is.
+    /// A file that names the plugin never is.
     pub fn is_widely_used(&self, path: &str) -> bool {
-        let is_central = self.by_path.get(path).is_some_and(|&index| self.files[index].marks & 1 == 1);
+        let is_central = self.by_path.get(path).is_some_and(|&index| self.files[index].words.has(Word::Plugin));
         let may_be = self
             .by_stem
             .get(file_name(module_path(path)).as_bytes())
@@ -176,7 +167,7 @@ impl<'w> Program<'w> {
             return self.only_namesake(&relative, namesakes.iter().copied().filter(is_other));
         }
         // Airflow puts the DAGs folder on the path, and not the folder of the file itself.
-        let edits_path = self.by_path.get(from).is_some_and(|&index| self.files[index].edits_path);
+        let edits_path = self.by_path.get(from).is_some_and(|&index| self.files[index].words.has(Word::SysPath));
         let dags_folder = folders_above(from).filter(|folder| file_name(folder) == "dags").last().unwrap_or("");
         let near = folders_above(from).flat_map(|folder| IMPORT_ROOTS.into_iter().map(move |root| join(folder, root)));
         let mut roots = (!edits_path).then(|| dags_folder.to_owned()).into_iter().chain(near);

@@ -13,34 +13,7 @@ use super::operator::Pulls;
 use crate::catalogue::Rule;
 use crate::python::{Flow, Module, Node, Program};
 use crate::sql::Schema;
-
-/// The words that every Python file is searched for, so that a rule parses only the files that can matter to it.
-#[derive(Clone, Copy)]
-pub enum Word {
-    Plugin,
-    Provider,
-    Driver,
-    Engine,
-    XcomPull,
-    DottedClass,
-    Patch,
-    TemplatedConnection,
-    GetConnection,
-}
-
-impl Word {
-    pub const SPELLINGS: [&str; 9] = [
-        super::plugin::PACKAGE,
-        "providers.clickhousedb",
-        "clickhouse_driver",
-        "ENGINE",
-        "xcom_pull",
-        "ClickHouse",
-        "patch",
-        "{{ conn.",
-        "get_connection",
-    ];
-}
+pub use crate::workspace::Word;
 
 /// Shared by all workers. Each fact is worked out when a rule first asks for it.
 pub struct Repository<'a> {
@@ -59,7 +32,7 @@ impl<'a> Repository<'a> {
     }
 
     pub fn files_with(&self, words: &[Word]) -> Vec<&'a str> {
-        self.program.marked(words.iter().fold(0, |marks, &word| marks | 1 << word as u32))
+        self.program.files_where(|held| held.has_all(words))
     }
 
     /// The same, outside any copy of the plugin.

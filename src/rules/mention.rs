@@ -8,7 +8,6 @@ use super::draft::manual;
 use super::plugin::{self, PACKAGE};
 use crate::python::{Kind, Node};
 use crate::uses::{ConnectionId, Use, Verdict};
-use crate::workspace::file_name;
 use crate::{rule, splice};
 
 const DOCUMENTS: [&str; 4] = [".md", ".rst", ".adoc", ".html"];
@@ -92,58 +91,40 @@ pub fn mock_targets(context: &Context) {
 pub fn outside_code(repository: &Repository) -> (Vec<Use>, Mentions) {
     let workspace = repository.program.workspace;
     let ends_with = |path: &str, endings: &[&str]| endings.iter().any(|ending| path.ends_with(ending));
-    let first_line = |path: &String| {
+    let first_line = |path: &str| {
         let source = workspace.searchable(path).ok()?;
         // Without the dot it is the name of the package, in a list of dependencies.
         let needle = if ends_with(path, &DOCUMENTS) { PACKAGE.to_owned() } else { format!("{PACKAGE}.") };
         let at = memmem::find(&source, needle.as_bytes())?;
-        Some((path.clone(), memchr::memchr_iter(b'\n', &source[..at]).count() + 1))
+        Some((path.to_owned(), memchr::memchr_iter(b'\n', &source[..at]).count() + 1))
     };
-    let candidates = workspace
-        .files()
-        .par_iter()
-        .filter(|path| (ends_with(path, &DOCUMENTS) || ends_with(path, &MAY_RUN)) && !plugin::is_vendored(path));
+    let candidates = (workspace.each_file())
+        .filter(|file| ends_with(file.path, &DOCUMENTS) || ends_with(file.path, &MAY_RUN))
+        .filter(|file| file.words().has(Word::Plugin) && !plugin::is_vendored(file.path))
+        .map(|file| file.path);
     let (mentions, runnable): (Vec<_>, Vec<_>) =
         candidates.filter_map(first_line).partition(|(path, _)| ends_with(path, &DOCUMENTS));
 
     let by_hand = |path: &str, line, rule, reason: String, recipe: &str| {
         Use::new(path, line, rule, reason, Verdict::Manual { recipe: recipe.to_owned() })
     };
-    let mut uses: Vec<_> = (runnable.iter())
-        .map(|(path, line)| {
-            by_hand(
-                path,
-                *line,
-                rule!("unexplained"),
-                "this file names a module of the plugin, and is not Python".into(),
-                "Move it by hand; `clickshift explain unexplained` lists the new classes.",
-            )
-        })
-        .collect();
-    let undecoded = repository.files_with(&[Word::Plugin]).into_iter().filter_map(|path| match workspace.text(path) {
-        Ok(text) => {
-            splice::lone_carriage_return(&text).map(|_| (path, "lines end in a carriage return alone".to_owned()))
-        }
-        Err(cause) => Some((path, cause.to_string())),
-    });
-    for (path, cause) in
-        undecoded.chain(repository.program.unreadable().iter().map(|(path, cause)| (*path, cause.to_string())))
-    {
-        let line = first_line(&path.to_owned()).map_or(1, |(_, line)| line);
-        let mut found = by_hand(
-            path,
-            line,
-            rule!("unreadable"),
-            cause,
-            "Make it a readable UTF-8 file with LF or CRLF line endings and scan again, or exclude it in clickshift.toml.",
-        );
+    let unexplained = |(path, line): &(String, usize)| {
+        let reason = "this file names a module of the plugin, and is not Python".to_owned();
+        let recipe = "Move it by hand; `clickshift explain unexplained` lists the new classes.";
+        by_hand(path, *line, rule!("unexplained"), reason, recipe)
+    };
+    let mut uses: Vec<_> = runnable.iter().map(unexplained).collect();
+    for (path, cause) in unreadable(repository) {
+        let line = workspace.contains(path).then(|| first_line(path)).flatten().map_or(1, |(_, line)| line);
+        let recipe = "Make it a readable UTF-8 file with LF or CRLF line endings and scan again, or exclude it in clickshift.toml.";
+        let mut found = by_hand(path, line, rule!("unreadable"), cause, recipe);
         found.connections.insert(ConnectionId::Unknown);
         uses.push(found);
     }
     let mut copies: Vec<_> = workspace
         .files()
         .iter()
-        .filter(|path| file_name(path).ends_with(".py"))
+        .filter(|path| path.ends_with(".py") && path.contains(PACKAGE))
         .filter_map(|path| Some((plugin::vendored_folder(path)?, path)))
         .collect();
     copies.retain(|(_, path)| first_line(path).is_some() || !path.ends_with("__init__.py"));
@@ -158,4 +139,18 @@ pub fn outside_code(repository: &Repository) -> (Vec<Use>, Mentions) {
         ));
     }
     (uses, mentions)
+}
+
+/// Python that names the plugin, or may, and cannot be analysed, with the cause.
+fn unreadable<'a>(repository: &Repository<'a>) -> Vec<(&'a str, String)> {
+    let (program, workspace) = (repository.program, repository.program.workspace);
+    let undecoded = repository.files_with(&[Word::Plugin]).into_iter().filter_map(|path| match workspace.text(path) {
+        Ok(text) => {
+            splice::lone_carriage_return(&text).map(|_| (path, "lines end in a carriage return alone".to_owned()))
+        }
+        Err(cause) => Some((path, cause.to_string())),
+    });
+    let unread = program.unreadable().iter().map(|(path, cause)| (*path, cause.to_string()));
+    let unlisted = workspace.out_of_reach().iter().map(|(path, cause)| (path.as_str(), cause.clone()));
+    undecoded.chain(unread).chain(unlisted).collect()
 }

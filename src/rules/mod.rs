@@ -59,7 +59,7 @@ pub struct Scan {
 }
 
 pub fn scan(workspace: &Workspace, options: &Options) -> Scan {
-    let program = Program::new(workspace, &Word::SPELLINGS);
+    let program = Program::new(workspace);
     let mut scan = find_uses(&Repository::new(&program, options));
     scan.modules = program.into_parsed().map(|module| (module.path.clone(), module)).collect();
     scan

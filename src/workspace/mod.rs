@@ -1,18 +1,24 @@
 //! The user's files: listed once, read on demand, and written all or not at all.
 
+mod gaps;
+mod paths;
 mod walk;
+mod words;
 mod write;
 
 use std::borrow::Cow;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::{fmt, fs, io};
 
 use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use paths::{file_name, folder_of, folders_above, join};
+pub use words::{Word, Words};
 pub use write::FileChange;
 
 /// The largest file that is read. The largest DAG file we know of is under 1 MB.
@@ -25,16 +31,31 @@ pub struct Workspace {
     root: PathBuf,
     files: Vec<String>,
     git_ignored: FxHashSet<String>,
-    skipped: Vec<String>,
+    gaps: gaps::Gaps,
     texts: Mutex<FxHashMap<String, Arc<str>>>,
     /// By position in `files`.
-    searched: Vec<OnceLock<Vec<u8>>>,
+    known: Vec<Known>,
     searched_bytes: AtomicUsize,
+}
+
+#[derive(Clone, Default)]
+struct Known {
+    words: OnceLock<Words>,
+    bytes: OnceLock<Box<[u8]>>,
+}
+
+/// One of the listed files.
+#[derive(Clone, Copy)]
+pub struct File<'w> {
+    pub path: &'w str,
+    workspace: &'w Workspace,
+    known: &'w Known,
 }
 
 #[derive(Debug)]
 pub enum Unreadable {
     Io(io::Error),
+    NotRegular,
     TooLarge,
     NotUtf8,
 }
@@ -43,6 +64,7 @@ impl fmt::Display for Unreadable {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Io(error) => write!(out, "the file cannot be read: {error}"),
+            Self::NotRegular => write!(out, "it is not a regular file"),
             Self::TooLarge => write!(out, "the file is over the limit of {} MB", MAX_FILE_BYTES >> 20),
             Self::NotUtf8 => write!(out, "the file is not UTF-8"),
         }
@@ -56,17 +78,9 @@ impl Workspace {
         let shown = root.display();
         let root = root.canonicalize().with_context(|| format!("cannot open {shown}"))?;
         ensure!(root.is_dir(), "{shown} is a file: give the folder of the repository");
-        let walk::Listing { files, git_ignored, skipped } = walk::list(&root);
-        let searched = vec![OnceLock::new(); files.len()];
-        Ok(Self {
-            root,
-            files,
-            git_ignored,
-            skipped,
-            texts: Mutex::default(),
-            searched,
-            searched_bytes: AtomicUsize::new(0),
-        })
+        let walk::Listing { files, git_ignored, gaps } = walk::list(&root);
+        let (known, texts, searched_bytes) = (vec![Known::default(); files.len()], Mutex::default(), 0.into());
+        Ok(Self { root, files, git_ignored, gaps, texts, known, searched_bytes })
     }
 
     pub fn root(&self) -> &Path {
@@ -78,8 +92,18 @@ impl Workspace {
         &self.files
     }
 
+    /// The same files, for a search on all cores.
+    pub fn each_file(&self) -> impl IndexedParallelIterator<Item = File<'_>> {
+        self.files.par_iter().zip(&self.known).map(|(path, known)| File { path, workspace: self, known })
+    }
+
+    pub fn file(&self, path: &str) -> Option<File<'_>> {
+        let index = self.files.binary_search_by(|file| file.as_str().cmp(path)).ok()?;
+        Some(File { path: &self.files[index], workspace: self, known: &self.known[index] })
+    }
+
     pub fn contains(&self, path: &str) -> bool {
-        self.files.binary_search_by(|file| file.as_str().cmp(path)).is_ok()
+        self.file(path).is_some()
     }
 
     /// Git-ignored files are listed only where they may define connections. They are never committed.
@@ -89,62 +113,85 @@ impl Workspace {
 
     /// One message for each folder or file that could not be listed.
     pub fn skipped(&self) -> &[String] {
-        &self.skipped
+        &self.gaps.notices
     }
 
-    /// The file for a search through many. Several searches of one scan read it once, while there is room.
+    /// Files and folders that may well hold code on the plugin and are not listed, each with the reason.
+    pub fn out_of_reach(&self) -> &[(String, String)] {
+        &self.gaps.code
+    }
+
+    /// As `File::searchable`.
     pub fn searchable(&self, path: &str) -> Result<Cow<'_, [u8]>, Unreadable> {
-        let slot = self.files.binary_search_by(|file| file.as_str().cmp(path)).ok().map(|index| &self.searched[index]);
-        if let Some(kept) = slot.and_then(OnceLock::get) {
-            return Ok(kept.into());
-        }
-        let bytes = self.bytes(path)?;
-        let has_room =
-            self.searched_bytes.fetch_add(bytes.len(), Ordering::Relaxed) + bytes.len() <= MAX_SEARCHED_BYTES;
-        Ok(match slot.filter(|_| has_room) {
-            Some(slot) => slot.get_or_init(|| bytes).into(),
-            None => bytes.into(),
-        })
+        self.file(path).map_or_else(|| self.bytes(path).map(Cow::Owned), File::searchable)
     }
 
     /// The file as it is now.
     pub fn bytes(&self, path: &str) -> Result<Vec<u8>, Unreadable> {
-        let file = fs::File::open(self.root.join(path)).map_err(Unreadable::Io)?;
-        let size = file.metadata().map_err(Unreadable::Io)?.len();
-        if size > MAX_FILE_BYTES {
-            return Err(Unreadable::TooLarge);
-        }
-        let mut bytes = Vec::with_capacity(size as usize);
-        file.take(size).read_to_end(&mut bytes).map_err(Unreadable::Io)?;
-        Ok(bytes)
+        read(&self.root.join(path))
     }
 
     /// The file as it was when first asked for: the text that edits and previews refer to.
     pub fn text(&self, path: &str) -> Result<Arc<str>, Unreadable> {
-        let texts = || self.texts.lock().expect("no panic while the lock is held");
-        if let Some(text) = texts().get(path) {
-            return Ok(text.clone());
-        }
-        let text = String::from_utf8(self.bytes(path)?).map_err(|_| Unreadable::NotUtf8)?;
-        Ok(texts().entry(path.to_owned()).or_insert(text.into()).clone())
+        let kept = self.texts().get(path).cloned();
+        kept.map_or_else(|| self.keep_text(path, &self.bytes(path)?), Ok)
+    }
+
+    fn keep_text(&self, path: &str, bytes: &[u8]) -> Result<Arc<str>, Unreadable> {
+        let text = str::from_utf8(bytes).map_err(|_| Unreadable::NotUtf8)?.into();
+        Ok(self.texts().entry(path.to_owned()).or_insert(text).clone())
+    }
+
+    fn texts(&self) -> MutexGuard<'_, FxHashMap<String, Arc<str>>> {
+        self.texts.lock().expect("no panic while the lock is held")
     }
 }
 
-/// The last part of a workspace path.
-pub fn file_name(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
+impl<'w> File<'w> {
+    /// The telling words that it holds; none if it cannot be read.
+    pub fn words(self) -> Words {
+        self.known.words.get().copied().or_else(|| Some(self.search().ok()?.0)).unwrap_or_default()
+    }
+
+    /// Reads it for its words. The bytes are given for a further look, and not kept.
+    pub fn search(self) -> Result<(Words, Vec<u8>), Unreadable> {
+        let bytes = self.workspace.bytes(self.path)?;
+        let words = *self.known.words.get_or_init(|| Words::of(&bytes));
+        if words.has(Word::Plugin) {
+            // It is sure to be parsed. If it is not UTF-8, `text` will say so.
+            self.workspace.keep_text(self.path, &bytes).ok();
+        }
+        Ok((words, bytes))
+    }
+
+    /// Its bytes, for a search that others will follow. They are read once, while there is room.
+    pub fn searchable(self) -> Result<Cow<'w, [u8]>, Unreadable> {
+        if let Some(kept) = self.known.bytes.get() {
+            return Ok(Cow::Borrowed(kept));
+        }
+        let bytes = self.workspace.bytes(self.path)?;
+        let held = self.workspace.searched_bytes.fetch_add(bytes.len(), Ordering::Relaxed) + bytes.len();
+        Ok(match held <= MAX_SEARCHED_BYTES {
+            true => Cow::Borrowed(self.known.bytes.get_or_init(|| bytes.into())),
+            false => Cow::Owned(bytes),
+        })
+    }
 }
 
-/// The folder of a workspace path; empty for the root.
-pub fn folder_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
-/// The folders that hold `path`, from its own up to the root.
-pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(folder_of(path)), |folder| (!folder.is_empty()).then(|| folder_of(folder)))
-}
-
-pub fn join(folder: &str, name: &str) -> String {
-    [folder, if folder.is_empty() || name.is_empty() { "" } else { "/" }, name].concat()
+fn read(path: &Path) -> Result<Vec<u8>, Unreadable> {
+    let mut options = fs::OpenOptions::new();
+    // Opening a FIFO would wait for a writer.
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
+    let file = options.read(true).open(path).map_err(Unreadable::Io)?;
+    let metadata = file.metadata().map_err(Unreadable::Io)?;
+    if !metadata.is_file() {
+        return Err(Unreadable::NotRegular);
+    }
+    if metadata.len() > MAX_FILE_BYTES {
+        return Err(Unreadable::TooLarge);
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    file.take(metadata.len()).read_to_end(&mut bytes).map_err(Unreadable::Io)?;
+    Ok(bytes)
 }

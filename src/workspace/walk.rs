@@ -1,36 +1,56 @@
 //! Lists the files of a repository.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use rustc_hash::FxHashSet;
 
-use super::{file_name, folder_of, join};
+use super::gaps::{Gap, Gaps};
+use super::{file_name, folder_of, folders_above, join};
 
 pub struct Listing {
     pub files: Vec<String>,
     pub git_ignored: FxHashSet<String>,
-    pub skipped: Vec<String>,
+    pub gaps: Gaps,
+}
+
+enum Found {
+    File(String),
+    Gap(PathBuf, Gap),
+    /// A fault in a `.gitignore`, for example.
+    Error(String),
 }
 
 const NOT_THE_USERS: [&str; 5] = [".git", "__pycache__", "node_modules", "site-packages", "dist-packages"];
 
 pub fn list(root: &Path) -> Listing {
-    let ((mut files, mut skipped), tracked) = rayon::join(|| walk(root), || tracked_files(root).unwrap_or_default());
+    let (found, tracked) = rayon::join(|| walk(root), || tracked_files(root).unwrap_or_default());
+    let (mut files, mut passed_over, mut gaps) = (Vec::with_capacity(found.len()), Vec::new(), Gaps::default());
+    for entry in found {
+        match entry {
+            Found::File(path) => files.push(path),
+            Found::Gap(path, gap) => passed_over.push((path, gap)),
+            Found::Error(message) => gaps.notices.push(message),
+        }
+    }
     files.sort_unstable();
     // A tracked file counts even where a `.gitignore` pattern matches it.
-    let forced = unlisted(root, &files, tracked);
-    files.extend(forced);
-    files.sort();
-    let git_ignored: FxHashSet<_> = unlisted(root, &files, local_settings(root, &files)).into_iter().collect();
-    files.extend(git_ignored.iter().cloned());
-    files.sort();
-    skipped.sort();
-    Listing { files, git_ignored, skipped }
+    add_unlisted(root, &mut files, &tracked);
+    let settings = local_settings(root, &files);
+    let git_ignored = add_unlisted(root, &mut files, &settings).into_iter().collect();
+    for folder in virtualenvs(&files) {
+        files.retain(|path| !folders_above(path).any(|above| above == folder));
+        passed_over.retain(|(path, _)| !path.starts_with(&folder));
+        gaps.notices.push(format!("{folder} is a virtual environment, and was not read"));
+    }
+    passed_over.into_iter().for_each(|(path, gap)| gaps.add(root, &path, gap, &files, &tracked));
+    gaps.notices.sort();
+    gaps.code.sort();
+    Listing { files, git_ignored, gaps }
 }
 
-fn walk(root: &Path) -> (Vec<String>, Vec<String>) {
+fn walk(root: &Path) -> Vec<Found> {
     let (sender, receiver) = mpsc::channel();
     WalkBuilder::new(root)
         .hidden(false)
@@ -46,47 +66,48 @@ fn walk(root: &Path) -> (Vec<String>, Vec<String>) {
             })
         });
     drop(sender);
-    let (mut files, mut skipped) = (Vec::new(), Vec::new());
-    for found in receiver {
-        match found {
-            Ok(path) => files.push(path),
-            Err(message) => skipped.push(message),
-        }
-    }
-    (files, skipped)
+    receiver.into_iter().collect()
 }
 
-/// The path of a regular file, or why an entry is passed over.
-fn describe(root: &Path, entry: Result<DirEntry, ignore::Error>) -> Option<Result<String, String>> {
+fn describe(root: &Path, entry: Result<DirEntry, ignore::Error>) -> Option<Found> {
     let entry = match entry {
         Ok(entry) => entry,
-        Err(error) => return Some(Err(error.to_string())),
+        Err(error) => return Some(unlistable(root, &error).unwrap_or_else(|| Found::Error(error.to_string()))),
     };
-    let relative = entry.path().strip_prefix(root).ok()?;
-    let kind = entry.file_type()?;
+    let (relative, kind) = (entry.path().strip_prefix(root).ok()?, entry.file_type()?);
     if kind.is_symlink() {
-        let target = entry.path().canonicalize().ok()?;
-        let may_hold_code = target.is_dir() || target.extension().is_some_and(|extension| extension == "py");
-        let message = format!("{} is a link that leaves the repository, and was not read", relative.display());
-        return (may_hold_code && !target.starts_with(root)).then_some(Err(message));
+        return Some(Found::Gap(relative.into(), Gap::Link(entry.path().canonicalize().ok()?)));
     }
-    kind.is_file().then(|| {
-        let path = relative.to_str().ok_or_else(|| format!("{} has a name that is not UTF-8", relative.display()))?;
-        Ok(path.replace(std::path::MAIN_SEPARATOR, "/"))
+    kind.is_file().then(|| match relative.to_str() {
+        Some(path) => Found::File(path.replace(std::path::MAIN_SEPARATOR, "/")),
+        None => Found::Gap(relative.into(), Gap::Name),
     })
 }
 
-fn tracked_files(root: &Path) -> Option<Vec<String>> {
-    let repository = git2::Repository::discover(root).ok()?;
-    let prefix = root.strip_prefix(repository.workdir()?.canonicalize().ok()?).ok()?;
-    let below_root = |entry: git2::IndexEntry| {
-        let path = String::from_utf8(entry.path).ok()?;
-        Some(Path::new(&path).strip_prefix(prefix).ok()?.to_str()?.to_owned())
-    };
-    Some(repository.index().ok()?.iter().filter_map(below_root).collect())
+fn unlistable(root: &Path, error: &ignore::Error) -> Option<Found> {
+    match error {
+        ignore::Error::WithDepth { err, .. } => unlistable(root, err),
+        ignore::Error::WithPath { path, err } => {
+            Some(Found::Gap(path.strip_prefix(root).ok()?.into(), Gap::Folder(err.io_error()?.kind())))
+        }
+        _ => None,
+    }
 }
 
-/// Files that teams keep out of git because they hold connections, in the folders where a deployment is set up.
+/// Sorted, as git keeps them.
+fn tracked_files(root: &Path) -> Option<Vec<String>> {
+    let repository = git2::Repository::discover(root).ok()?;
+    let folder = root.strip_prefix(repository.workdir()?.canonicalize().ok()?).ok()?;
+    let prefix: String = folder.iter().map(|part| Some(format!("{}/", part.to_str()?))).collect::<Option<_>>()?;
+    let below_root =
+        |entry: git2::IndexEntry| Some(str::from_utf8(&entry.path).ok()?.strip_prefix(&prefix)?.to_owned());
+    let mut paths: Vec<_> = repository.index().ok()?.iter().filter_map(below_root).collect();
+    // Where git ignores case, it sorts so too.
+    paths.sort();
+    Some(paths)
+}
+
+/// Files that teams keep out of git because they hold connections, in the folders where a deployment is set up. Sorted.
 fn local_settings(root: &Path, files: &[String]) -> Vec<String> {
     let deploys = |name: &str| name.contains("compose") || name.contains("ockerfile") || name.starts_with(".env");
     let holds_connections = |name: &str| {
@@ -94,25 +115,45 @@ fn local_settings(root: &Path, files: &[String]) -> Vec<String> {
             || name.ends_with(".env")
             || ["compose", "airflow_settings", "connections"].iter().any(|word| name.contains(word))
     };
+    let others = files.iter().filter(|path| !path.ends_with(".py"));
     let folders: FxHashSet<_> =
-        files.iter().filter(|path| deploys(file_name(path))).map(|path| folder_of(path)).chain([""]).collect();
+        others.filter(|path| deploys(file_name(path))).map(|path| folder_of(path)).chain([""]).collect();
     let mut found = Vec::new();
     for folder in folders {
         let entries = std::fs::read_dir(root.join(folder)).into_iter().flatten().flatten();
         let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
         found.extend(names.filter(|name| holds_connections(name)).map(|name| join(folder, &name)));
     }
+    found.sort();
     found
 }
 
-/// The candidates that are regular files inside the root and are missing from the sorted `files`.
-fn unlisted(root: &Path, files: &[String], mut candidates: Vec<String>) -> Vec<String> {
-    candidates.retain(|path| {
-        let is_plain_file = |full: &Path| full.is_file() && full.canonicalize().is_ok_and(|real| real == full);
-        files.binary_search(path).is_err()
+/// Adds the candidates that are regular files inside the root, and returns those that were new. Both lists are sorted.
+fn add_unlisted(root: &Path, files: &mut Vec<String>, candidates: &[String]) -> Vec<String> {
+    let mut listed = files.iter().peekable();
+    let is_plain_file = |full: &Path| full.is_file() && full.canonicalize().is_ok_and(|real| real == full);
+    let is_new = |path: &&String| {
+        while listed.next_if(|file| file < path).is_some() {}
+        listed.peek() != Some(path)
             && !path.split('/').any(|part| NOT_THE_USERS.contains(&part))
             && is_plain_file(&root.join(path))
-    });
-    candidates.dedup();
-    candidates
+    };
+    let mut new: Vec<_> = candidates.iter().filter(is_new).cloned().collect();
+    new.dedup();
+    if !new.is_empty() {
+        files.extend_from_slice(&new);
+        files.sort();
+    }
+    new
+}
+
+/// The folders that are virtual environments and nothing else. Some teams make one of the project's own folder.
+fn virtualenvs(files: &[String]) -> Vec<String> {
+    let is_named_so = |folder: &&str| file_name(folder).to_ascii_lowercase().contains("env");
+    let has_dags = |folder: &str| {
+        let dags = join(folder, "dags/");
+        files.get(files.partition_point(|path| *path < dags)).is_some_and(|path| path.starts_with(&dags))
+    };
+    let folders = files.iter().filter_map(|path| path.strip_suffix("/pyvenv.cfg"));
+    folders.filter(is_named_so).filter(|folder| !has_dags(folder)).map(str::to_owned).collect()
 }

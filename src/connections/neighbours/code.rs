@@ -7,13 +7,14 @@ use crate::connections::Scan;
 use crate::connections::sources::PythonReader;
 use crate::formats::{Kind, Node, Text};
 use crate::python::{self, Field, Flow, Kind as Syntax, Module, Program};
-use crate::workspace::Workspace;
+use crate::workspace::{Word, Workspace};
 
-/// A file with none of these has no neighbour in it but Cosmos.
-pub(super) const WORDS: [&str; 5] = ["import dlt", "from dlt", "configure_connection", "AdbcHook", "ProfileMapping"];
+/// A file with none of these has no neighbour in it.
+pub(in crate::connections) const WORDS: [Word; 5] =
+    [Word::Dlt, Word::Amp, Word::Adbc, Word::CosmosClass, Word::CosmosFunction];
 
 pub(super) fn find(path: &str, text: &Text) -> Vec<Neighbour> {
-    let module = Module::parse(path, text.to_string().into());
+    let module = Module::parse(path, text.file_text().into());
     let reader = PythonReader::new(&module, text);
     let calls = module.root().and_descendants().filter(|node| node.is(Syntax::Call));
     let mut found: Vec<_> = calls.filter_map(|call| of_call(call, &reader)).collect();
@@ -70,10 +71,8 @@ fn value(node: &Node) -> Option<String> {
 
 /// The `common.sql` operators and sensors on the connections of `scan`. This parses many files, so `scan` leaves it out.
 pub fn sql_operators(workspace: &Workspace, scan: &Scan) -> Vec<Neighbour> {
-    let program = Program::new(workspace, &["common.sql", "GenericTransfer"]);
-    let mut paths = [program.marked(1), program.marked(2)].concat();
-    paths.sort_unstable();
-    paths.dedup();
+    let program = Program::new(workspace);
+    let paths = program.files_where(|words| words.has_any(&[Word::CommonSql, Word::GenericTransfer]));
     let modules: Vec<_> = paths.par_iter().filter_map(|path| program.module(path)).collect();
     let flow = Flow::new(&program);
     let mut found = Vec::new();

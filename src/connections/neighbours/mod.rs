@@ -3,7 +3,9 @@
 mod code;
 mod settings;
 
+pub(super) use code::WORDS;
 pub use code::sql_operators;
+pub(super) use settings::dlt_files;
 
 use super::fields::{Fields, object, plain};
 use super::live::Target;
@@ -13,6 +15,7 @@ use crate::formats::Text;
 use crate::rule;
 use crate::secrets::Secret;
 use crate::uses::{ConnectionId, Use, Verdict};
+use crate::workspace::Word;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tool {
@@ -144,7 +147,8 @@ pub(super) fn may_match(path: &str, format: Format, has: impl Fn(&str) -> bool) 
     match format {
         Format::Python => {
             let is_about_clickhouse = || has("clickhouse") || has("Clickhouse") || has("ClickHouse");
-            has("profile_mapping") || (code::WORDS.into_iter().any(&has) && is_about_clickhouse())
+            has(Word::CosmosFunction.spelling())
+                || (code::WORDS.map(Word::spelling).into_iter().any(&has) && is_about_clickhouse())
         }
         _ => has(settings::DLT_PREFIX) || (settings::is_dbt_profiles(path) && has("clickhouse")),
     }
@@ -157,5 +161,3 @@ pub(super) fn find(path: &str, format: Format, text: &Text, variables: &[(Text, 
         _ => settings::dlt_variables(path, variables).into_iter().collect(),
     }
 }
-
-pub(super) use settings::dlt_files;

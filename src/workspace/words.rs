@@ -1,0 +1,99 @@
+//! The words that tell whether a file can matter. One pass over a file finds them all, so most files are read once.
+
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
+
+macro_rules! words {
+    ($($variant:ident = $spelling:literal,)*) => {
+        #[derive(Clone, Copy)]
+        pub enum Word { $($variant,)* }
+
+        const SPELLINGS: &[&str] = &[$($spelling,)*];
+    };
+}
+
+// None may be the start of another.
+words! {
+    Plugin = "airflow_clickhouse_plugin",
+    Provider = "providers.clickhousedb",
+    Driver = "clickhouse_driver",
+    Cityhash = "clickhouse_cityhash",
+    Engine = "ENGINE",
+    XcomPull = "xcom_pull",
+    DottedClass = "ClickHouse",
+    Patch = "patch",
+    Port = ".port",
+    TemplatedConnection = "{{ conn.",
+    GetConnection = "get_connection",
+    SysPath = "sys.path",
+    ConnVariable = "AIRFLOW_CONN_",
+    ConnFlag = "--conn-",
+    ConnType = "conn_type",
+    ConnUri = "conn_uri",
+    ConnId = "conn_id",
+    Uri = "uri",
+    CommonSql = "common.sql",
+    GenericTransfer = "GenericTransfer",
+    Dlt = " dlt",
+    Amp = "configure_connection",
+    Adbc = "AdbcHook",
+    CosmosClass = "ProfileMapping",
+    CosmosFunction = "profile_mapping",
+}
+
+static SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let mut builder = AhoCorasick::builder();
+    builder.match_kind(MatchKind::LeftmostFirst).kind(Some(AhoCorasickKind::NoncontiguousNFA));
+    builder.build(SPELLINGS).expect("the words are few")
+});
+
+impl Word {
+    pub const fn spelling(self) -> &'static str {
+        SPELLINGS[self as usize]
+    }
+}
+
+/// Those that one file holds.
+#[derive(Clone, Copy, Default)]
+pub struct Words(u32);
+
+impl Words {
+    pub(super) fn of(bytes: &[u8]) -> Self {
+        let (mut found, mut from) = (0, 0);
+        // A word may start inside the one before it.
+        while let Some(word) = SEARCH.find(Input::new(bytes).range(from..)) {
+            found |= 1 << word.pattern().as_u32();
+            from = word.start() + 1;
+        }
+        Self(found)
+    }
+
+    pub fn has(self, word: Word) -> bool {
+        self.0 & 1 << word as u32 != 0
+    }
+
+    pub fn has_all(self, words: &[Word]) -> bool {
+        words.iter().all(|&word| self.has(word))
+    }
+
+    pub fn has_any(self, words: &[Word]) -> bool {
+        words.iter().any(|&word| self.has(word))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_word_is_found_however_far_it_overlaps_another() {
+        for (first, second) in SPELLINGS.iter().flat_map(|first| SPELLINGS.iter().map(move |second| (first, second))) {
+            for cut in 0..=first.len() {
+                let text = format!("{}{second}", &first[..cut]);
+                let expected = SPELLINGS.iter().rev().fold(0, |bits, word| bits << 1 | u32::from(text.contains(word)));
+                assert_eq!(Words::of(text.as_bytes()).0, expected, "{text}");
+            }
+        }
+    }
+}
