@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{quoted, range_of, within_reach};
+use super::{REACH, quoted, range_of, within_reach};
 use crate::formats::references;
 
 /// Whether a key, variable or flag of this name holds a secret.
@@ -20,6 +20,7 @@ pub fn is_secret_name(name: &str) -> bool {
     let last = parts.next().unwrap_or_default();
     let describes = ["file", "path", "name", "id", "env", "var", "key", "hash", "length", "url", "cmd", "field"];
     ends_with_any(name, &ENDINGS)
+        || is_part(name, &["x-clickhouse-key", "x-amz-signature"])
         || is_part(last, &["pw", "pwd", "pass"])
         || without(name, "key").is_some_and(|at| ends_with_any(name[..at].trim_end_matches(['_', '-']), &KEYS))
         || (!is_part(last, &describes) && parts.any(|part| is_part(part, &["password"])))
@@ -41,6 +42,9 @@ pub(super) fn secret_after(text: &str, name: Range<usize>, is_code: bool) -> Opt
         let default = after.trim_start_matches(':').strip_prefix(['-', '='])?;
         return Some(range_of(text, &default[..default.find(['}', '\n'])?]));
     }
+    if let Some(values) = name.unpacked(after) {
+        return Some(range_of(text, values));
+    }
     let value = name.value(after)?.trim_start_matches([' ', '\t']);
     name.literal(value).or_else(|| name.bare(value, after))
 }
@@ -57,6 +61,27 @@ struct Name<'a> {
 impl<'a> Name<'a> {
     fn is_flag(&self) -> bool {
         self.word.starts_with("--")
+    }
+
+    fn line_before(&self) -> &'a str {
+        let near = &self.before[self.before.floor_char_boundary(self.before.len().saturating_sub(REACH))..];
+        near.rsplit('\n').next().unwrap_or_default()
+    }
+
+    /// Whether it is set in a command or a connection string that code holds, as in `"PGPASSWORD=x psql"`.
+    fn is_set_in_string(&self, after: &str) -> bool {
+        let toggle = |open: Option<char>, quote| if open == Some(quote) { None } else { open.or(Some(quote)) };
+        let open_quote = self.line_before().chars().filter(|next| matches!(next, '"' | '\'')).fold(None, toggle);
+        after.starts_with('=') && !after.starts_with("= ") && (open_quote.is_some() || self.before.ends_with("export "))
+    }
+
+    /// All the values of `user, password = "me", "x"`.
+    fn unpacked(&self, after: &'a str) -> Option<&'a str> {
+        let (later_names, values) = after.lines().next().filter(|_| self.is_code)?.split_once(" = ")?;
+        let names = [self.line_before(), later_names];
+        let are_names = |text: &&str| text.chars().all(|next| next.is_alphanumeric() || "_., \t".contains(next));
+        let is_tuple = names.iter().all(are_names) && names.iter().any(|text| text.contains(','));
+        (is_tuple && values.starts_with(['"', '\''])).then(|| values.trim_end())
     }
 
     /// A key of JSON in a URI's query.
@@ -76,9 +101,7 @@ impl<'a> Name<'a> {
         let is_lookup = ["get(", "getenv(", "setdefault(", "setenv("].iter().any(|call| opening.ends_with(call));
         match after.chars().next()? {
             '=' => Some(after.trim_start_matches(['=', '>'])),
-            ':' if self.is_code => {
-                Some(after[1..].trim_start_matches(' ').strip_prefix("str =").unwrap_or(&after[1..]))
-            }
+            ':' if self.is_code => Some(without_annotation(&after[1..])),
             ':' if self.is_quoted && after[1..].trim_start().starts_with('"') => Some(after[1..].trim_start()),
             ':' if self.is_quoted || after[1..].starts_with(char::is_whitespace) => self.yaml_value(&after[1..]),
             '(' if self.word.starts_with("set_") => Some(&after[1..]),
@@ -126,13 +149,17 @@ impl<'a> Name<'a> {
             let (first, second) = arguments.split_once(',').filter(|_| is_lookup)?;
             string(without_keyword(second)).filter(|_| !first.contains(')'))
         };
-        let fallback = || string(value.split([',', '\n']).next()?.rsplit_once(" or ")?.1);
+        let fallback = || {
+            let expression = value.split([',', '\n']).next()?;
+            string(expression.rsplit_once(" or ").or(expression.rsplit_once(" else "))?.1)
+        };
         string(value).or_else(default).or_else(fallback)
     }
 
     fn bare(&self, value: &'a str, after_name: &str) -> Option<Range<usize>> {
         let stops: &[char] = match () {
             () if self.before.ends_with(['?', '&', ';']) => &['&', ';', ' ', '"', '\''],
+            () if self.is_code && self.is_set_in_string(after_name) => &[' ', '"', '\''],
             () if self.is_code && (self.is_quoted || !self.is_flag()) => return None,
             () if self.is_flag() => &[' ', '"', '\''],
             () if self.is_quoted && after_name.trim_start().starts_with(':') => &[',', '}'],
@@ -146,7 +173,42 @@ impl<'a> Name<'a> {
     }
 }
 
+/// What follows the type in `password: Optional[str] = "x"`.
+fn without_annotation(after_colon: &str) -> &str {
+    let rest = after_colon.trim_start_matches(|next: char| next.is_alphanumeric() || "_.[]| ".contains(next));
+    rest.strip_prefix('=').unwrap_or(after_colon)
+}
+
 fn without_keyword(argument: &str) -> &str {
     let argument = argument.trim_start();
     argument.strip_prefix("default_var=").or(argument.strip_prefix("default=")).unwrap_or(argument)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::secrets::mask_file;
+
+    #[test]
+    fn code_shows_its_names_and_hides_its_values() {
+        for text in [
+            "PASSWORD: Final[str] = 'hunter2'",
+            "def f(password: str | None = 'hunter2'): ...",
+            "password = given if given else 'hunter2'",
+            "run('PGPASSWORD=hunter2 psql')",
+            "connect(\"host='a' password=hunter2 dbname=b\")",
+            "script = '''\nexport AWS_SECRET_ACCESS_KEY=hunter2\n'''",
+            "headers = {'X-ClickHouse-Key': 'hunter2'}",
+        ] {
+            assert_eq!(mask_file("a.py", text), text.replace("hunter2", "***"));
+        }
+        assert_eq!(mask_file("a.py", "user, password = 'me', 'hunter2'\n"), "user, password = ***\n");
+        for text in [
+            "connect(host='a', password=password)",
+            "connect(f'host=a password={password} user={user}')",
+            "def f(password: str, user='me'): ...",
+            "user, password = read('vault')",
+        ] {
+            assert_eq!(mask_file("a.py", text), text);
+        }
+    }
 }

@@ -25,6 +25,12 @@ pub(super) fn secret_at(text: &str, word: Range<usize>) -> Option<Range<usize>> 
                 (lines.next()?.trim().trim_matches(['"', '\'']), lines.next()?.trim().strip_prefix("name:")?);
             (!value.is_empty() && is_secret_name(name.trim().trim_matches(['"', '\'']))).then(|| range_of(text, value))
         }
+        // The addresses that DAGs send their alerts to have the key in their path.
+        "slack" => Some(range_of(text, shell_word(range_of(text, rest().strip_prefix(".com/services/")?).start)?)),
+        "telegram" => {
+            let (bot, key) = shell_word(word.end)?.strip_prefix(".org/bot")?.split('/').next()?.split_once(':')?;
+            bot.bytes().all(|byte| byte.is_ascii_digit()).then(|| range_of(text, key))
+        }
         flag if flag.starts_with("-p") => {
             let before = &text[text.floor_char_boundary(word.start.saturating_sub(200))..word.start];
             let is_mysql = before.rsplit('\n').next()?.contains("mysql") && before.ends_with(' ');
@@ -45,6 +51,8 @@ mod tests {
         for text in [
             "curl -u me:hunter2 a",
             "mysql -uroot -phunter2 a",
+            "https://api.telegram.org/bot123:hunter2/sendMessage",
+            "post('https://hooks.slack.com/services/hunter2')",
             "auth = ('me', 'hunter2')",
             "- value: hunter2\n  name: PG_PASSWORD\n",
         ] {
