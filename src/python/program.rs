@@ -140,6 +140,11 @@ impl<'w> Program<'w> {
         super::reachable(path, through).split_off(1)
     }
 
+    /// The modules that something has led to so far.
+    pub fn reached(&self) -> impl Iterator<Item = &Module> {
+        self.files.iter().filter_map(|file| file.module.get()?.as_deref())
+    }
+
     pub fn into_parsed(self) -> impl Iterator<Item = Module> + use<'w> {
         self.files.into_iter().filter_map(|file| Some(*file.module.into_inner()??))
     }

@@ -6,13 +6,15 @@ use std::sync::Arc;
 
 use super::names::Names;
 pub use super::parse::{Field, Kind};
-use super::parse::{Stored, Tree, parse};
+use super::parse::{Limit, Stored, Tree, parse};
 
 pub struct Module {
     pub path: String,
     pub text: Arc<str>,
     /// The first byte that is not valid Python.
     pub syntax_error: Option<usize>,
+    /// Why it has no nodes.
+    pub past_limit: Option<Limit>,
     nodes: Vec<Stored>,
     comments: Vec<Range<usize>>,
     line_ends: Vec<usize>,
@@ -21,11 +23,11 @@ pub struct Module {
 
 impl Module {
     pub fn parse(path: &str, text: Arc<str>) -> Self {
-        let Tree { nodes, comments, syntax_error, .. } = parse(text.as_bytes());
+        let Tree { nodes, comments, syntax_error, past_limit, .. } = parse(text.as_bytes());
         let syntax_error = crate::splice::lone_carriage_return(&text).or(syntax_error);
         let line_ends = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
         let (path, names) = (path.to_owned(), Names::default());
-        let mut module = Self { path, text, syntax_error, nodes, comments, line_ends, names };
+        let mut module = Self { path, text, syntax_error, past_limit, nodes, comments, line_ends, names };
         module.names = Names::of(&module);
         module
     }

@@ -15,6 +15,7 @@ mod plugin;
 mod render;
 mod script;
 mod settings;
+mod unparsed;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -73,7 +74,7 @@ fn find_uses<'a>(repository: &'a Repository<'a>) -> Scan {
         context.into_findings()
     };
     let ((mut uses, mut mentions), batches) = rayon::join(
-        || mention::outside_code(repository),
+        || unparsed::other_formats(repository.program.workspace),
         || seeds.par_chunks(FILES_PER_BATCH).with_max_len(1).map(in_batch).collect::<Vec<_>>(),
     );
 
@@ -87,6 +88,8 @@ fn find_uses<'a>(repository: &'a Repository<'a>) -> Scan {
     mentions.extend(seeds.iter().flat_map(|path| mention::in_code(&context, path)));
     mentions.sort();
 
+    uses.extend(unparsed::unreadable(repository));
+    uses.extend(unparsed::vendored(repository.program.workspace));
     uses.extend(context.into_findings().into_iter().map(|finding| finding.found));
     uses.retain(|found| !repository.options.exclude.is_match(&found.path));
     uses.sort_by(|a, b| (&a.path, a.line, a.rule.step()).cmp(&(&b.path, b.line, b.rule.step())));

@@ -1,6 +1,7 @@
 //! Runs tree-sitter on a text and flattens its tree.
 
 use std::cell::RefCell;
+use std::fmt;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -8,8 +9,28 @@ use tree_sitter::{Language, Parser};
 
 use super::{Field, Kind, Stored, Tree};
 
-/// Deeper trees are treated as unparsed. CPython itself refuses 200 nested brackets.
-pub const MAX_DEPTH: usize = 2000;
+/// CPython itself refuses 200 nested brackets.
+const MAX_DEPTH: usize = 2000;
+/// tree-sitter takes up to 200 bytes of memory for each byte of dense code.
+const MAX_BYTES: usize = 2 << 20;
+
+/// What keeps a text from being parsed, though it may be valid.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Limit {
+    Depth,
+    Size,
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Depth => write!(out, "the file is nested past the limit of {MAX_DEPTH} levels"),
+            Self::Size => {
+                write!(out, "the file has more than the limit of {} MB to parse in one piece", MAX_BYTES >> 20)
+            }
+        }
+    }
+}
 
 struct Grammar {
     language: Language,
@@ -34,7 +55,22 @@ thread_local!(static PARSER: RefCell<Parser> = RefCell::new({
 }));
 
 pub(super) fn parse(text: &[u8]) -> Tree {
-    let parsed = PARSER.with_borrow_mut(|parser| parser.parse(text, None)).expect("parsing has no time limit");
+    if text.len() > MAX_BYTES {
+        return Tree::refused(Limit::Size);
+    }
+    let mut brackets = 0_usize;
+    for byte in text {
+        match byte {
+            b'(' | b'[' | b'{' if brackets == MAX_DEPTH => return Tree::refused(Limit::Depth),
+            b'(' | b'[' | b'{' => brackets += 1,
+            b')' | b']' | b'}' => brackets = brackets.saturating_sub(1),
+            _ => {}
+        }
+    }
+    flatten(&PARSER.with_borrow_mut(|parser| parser.parse(text, None)).expect("parsing has no time limit"), text)
+}
+
+fn flatten(parsed: &tree_sitter::Tree, text: &[u8]) -> Tree {
     let (grammar, has_error) = (&*GRAMMAR, parsed.root_node().has_error());
     let mut tree = Tree::default();
     let mut cursor = parsed.walk();
@@ -44,7 +80,10 @@ pub(super) fn parse(text: &[u8]) -> Tree {
         let parent = open.last().copied().unwrap_or(0);
         // The grammar does not know defaults of type parameters, which are valid Python.
         let is_new_syntax = || open.iter().any(|&index| tree.nodes[index as usize].kind == Kind::TypeParameters);
-        if open.len() >= MAX_DEPTH || has_error && (node.is_error() || node.is_missing()) && !is_new_syntax() {
+        if open.len() > MAX_DEPTH {
+            return Tree::refused(Limit::Depth);
+        }
+        if has_error && (node.is_error() || node.is_missing()) && !is_new_syntax() {
             tree.syntax_error.get_or_insert(node.start_byte());
         }
         let field = || cursor.field_id().map_or(Field::Other, |id| grammar.fields[usize::from(id.get())]);
@@ -68,7 +107,7 @@ pub(super) fn parse(text: &[u8]) -> Tree {
             }
             let index = tree.nodes.len() as u32;
             tree.nodes.push(Stored { kind, field: field(), start, end, parent, after: index + 1 });
-            if kind != Kind::StringContent && open.len() < MAX_DEPTH && cursor.goto_first_child() {
+            if kind != Kind::StringContent && cursor.goto_first_child() {
                 open.push(index);
                 continue;
             }

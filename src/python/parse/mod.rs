@@ -13,6 +13,7 @@ mod tests;
 
 use std::ops::Range;
 
+pub use grammar::Limit;
 pub use kinds::{Field, Kind};
 
 /// Nodes are stored in source order, so the descendants of one are those up to its `after`.
@@ -34,6 +35,15 @@ pub(super) struct Tree {
     pub syntax_error: Option<usize>,
     /// tree-sitter had to skip or invent something, though the text may be valid.
     is_repaired: bool,
+    pub past_limit: Option<Limit>,
+}
+
+impl Tree {
+    /// An empty module with an error at its start.
+    fn refused(limit: Limit) -> Self {
+        let root = Stored { kind: Kind::Module, field: Field::Other, start: 0, end: 0, parent: 0, after: 1 };
+        Self { nodes: vec![root], syntax_error: Some(0), past_limit: Some(limit), ..Self::default() }
+    }
 }
 
 pub(super) fn parse(text: &[u8]) -> Tree {

@@ -1,0 +1,81 @@
+//! Files that are never analysed, and may hold a use all the same: other formats, unreadable code, a vendored plugin.
+
+use memchr::memmem;
+use rayon::prelude::*;
+
+use super::context::{Repository, Word};
+use super::mention::Mentions;
+use super::plugin::{self, PACKAGE};
+use crate::uses::{ConnectionId, Use, Verdict};
+use crate::workspace::Workspace;
+use crate::{rule, splice};
+
+const DOCUMENTS: [&str; 4] = [".md", ".rst", ".adoc", ".html"];
+/// Files that can build DAGs, as dag-factory's do, or run Python.
+const MAY_RUN: [&str; 9] = [".ipynb", ".yaml", ".yml", ".json", ".j2", ".jinja", ".jinja2", ".pyi", ".sh"];
+
+/// Of the files that are not Python: the uses, and the documents that only mention the plugin.
+pub fn other_formats(workspace: &Workspace) -> (Vec<Use>, Mentions) {
+    let naming = |endings: &[&str], name: &str| -> Mentions {
+        (workspace.each_file())
+            .filter(|file| endings.iter().any(|ending| file.path.ends_with(ending)))
+            .filter(|file| file.words().has(Word::Plugin) && !plugin::is_vendored(file.path))
+            .filter_map(|file| Some((file.path.to_owned(), first_line(workspace, file.path, name)?)))
+            .collect()
+    };
+    let unexplained = |(path, line): (String, usize)| {
+        let reason = "this file names a module of the plugin, and is not Python".to_owned();
+        let recipe = "Move it by hand; `clickshift explain unexplained` lists the new classes.".to_owned();
+        Use::new(&path, line, rule!("unexplained"), reason, Verdict::Manual { recipe })
+    };
+    // Without the dot it is the name of the package, in a list of dependencies.
+    let runnable = naming(&MAY_RUN, &format!("{PACKAGE}."));
+    (runnable.into_iter().map(unexplained).collect(), naming(&DOCUMENTS, PACKAGE))
+}
+
+/// Python that names the plugin, or may, and cannot be analysed. Ask when the rules have parsed all that they need.
+pub fn unreadable(repository: &Repository) -> Vec<Use> {
+    let (program, workspace) = (repository.program, repository.program.workspace);
+    let report = |path: &str, cause: String, remedy: &str| {
+        let line = first_line(workspace, path, PACKAGE).unwrap_or(1);
+        let recipe = format!("{remedy} and scan again, or exclude it in clickshift.toml.");
+        let mut found = Use::new(path, line, rule!("unreadable"), cause, Verdict::Manual { recipe });
+        found.connections.insert(ConnectionId::Unknown);
+        found
+    };
+    let undecoded = repository.files_with(&[Word::Plugin]).into_iter().filter_map(|path| match workspace.text(path) {
+        Ok(text) => {
+            splice::lone_carriage_return(&text).map(|_| (path, "lines end in a carriage return alone".to_owned()))
+        }
+        Err(cause) => Some((path, cause.to_string())),
+    });
+    let unread = (undecoded.chain(program.unreadable().iter().map(|(path, cause)| (*path, cause.to_string()))))
+        .map(|(path, cause)| report(path, cause, "Make it a readable UTF-8 file with LF or CRLF line endings"));
+    let unlisted = (workspace.out_of_reach().iter())
+        .map(|(path, cause)| report(path, cause.clone(), "Make it a plain, readable part of the repository"));
+    let refused = (program.reached())
+        .filter_map(|module| Some(report(&module.path, module.past_limit?.to_string(), "Move the data out of it")));
+    unread.chain(unlisted).chain(refused).collect()
+}
+
+pub fn vendored(workspace: &Workspace) -> Vec<Use> {
+    let in_copy = |path: &String| {
+        let folder = plugin::vendored_folder(path)?;
+        let is_code = !path.ends_with("__init__.py") || first_line(workspace, path, PACKAGE).is_some();
+        let reason = "this file is part of a copy of the plugin".to_owned();
+        let recipe = format!("When nothing imports it, check that it holds no changes of yours, then delete {folder}.");
+        is_code.then(|| Use::new(path, 1, rule!("vendored-plugin"), reason, Verdict::Manual { recipe }))
+    };
+    workspace
+        .files()
+        .iter()
+        .filter(|path| path.ends_with(".py") && path.contains(PACKAGE))
+        .filter_map(in_copy)
+        .collect()
+}
+
+fn first_line(workspace: &Workspace, path: &str, name: &str) -> Option<usize> {
+    let source = workspace.file(path)?.searchable().ok()?;
+    let at = memmem::find(&source, name.as_bytes())?;
+    Some(memchr::memchr_iter(b'\n', &source[..at]).count() + 1)
+}
