@@ -1,7 +1,7 @@
 //! Input past a stated limit is refused with that limit, in little memory, and the rest goes on.
 
 use crate::support::repo::{BINARY, Repo, Run};
-use crate::support::samples::safe;
+use crate::support::samples::{REQUIREMENTS, safe};
 
 /// The data that a scan may hold, in KB. Each input here would take several times that if it were parsed.
 const MEMORY_CAP: usize = 500_000;
@@ -22,9 +22,23 @@ fn beside_a_dag(path: &str, text: &str) -> Repo {
 
 #[test]
 fn a_file_over_the_size_limit_is_not_read() {
-    let repo = beside_a_dag("dags/big.py", &safe("b"));
-    // The file is sparse, and takes no room on the disk.
-    std::fs::File::options().write(true).open(repo.path().join("dags/big.py")).unwrap().set_len(4 << 30).unwrap();
-    let message = refusal(&repo, "dags/big.py");
-    assert!(message.contains("over the limit of 16 MB"), "{message}");
+    for (path, text) in [("dags/big.py", &*safe("b")), ("requirements.txt", REQUIREMENTS)] {
+        let repo = beside_a_dag(path, text);
+        // The file is sparse, and takes no room on the disk.
+        std::fs::File::options().write(true).open(repo.path().join(path)).unwrap().set_len(4 << 30).unwrap();
+        let message = refusal(&repo, path);
+        assert!(message.contains("over the limit of 16 MB"), "{message}");
+    }
+}
+
+#[test]
+fn a_file_nested_past_the_limit_is_not_parsed() {
+    let nested = "[".repeat(3_000_000) + &"]".repeat(3_000_000);
+    for (path, text) in [
+        ("compose.yml", format!("AIRFLOW_CONN_A: ftp://h:9000\nx: {nested}\n")),
+        ("connections.json", format!("{{\"a\": {{\"conn_type\": {nested}}}}}")),
+    ] {
+        let message = refusal(&beside_a_dag(path, &text), path);
+        assert!(message.contains("nest"), "{message}");
+    }
 }

@@ -1,6 +1,8 @@
 //! Links, pipes, closed folders and other things that a repository may hold beside plain files.
 
+use std::ffi::OsStr;
 use std::fs;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::os::unix::process::CommandExt;
 
@@ -86,6 +88,31 @@ fn a_named_pipe_is_never_opened() {
     }
 }
 
+#[test]
+fn a_named_pipe_in_place_of_the_configuration_is_refused() {
+    let repo = one_dag();
+    assert_eq!(Run::of(repo.command("mkfifo").arg("clickshift.toml")).code, 0);
+    let run = Run::of(repo.command("timeout").args(["20", BINARY, "check"]));
+    assert!(run.code == 2 && run.stderr.contains("clickshift.toml") && run.stderr.contains("regular file"), "{run:?}");
+}
+
+#[test]
+fn code_behind_a_link_or_a_name_that_is_not_text_keeps_the_plugin_installed() {
+    let outside = Repo::with(&[("b.py", &safe("b"))]);
+    let hide: [&dyn Fn(&Repo); 3] = [
+        &|repo| symlink(outside.path().join("b.py"), repo.path().join("dags/b.py")).unwrap(),
+        &|repo| symlink("../ignored/b.py", repo.path().join("dags/b.py")).unwrap(),
+        &|repo| fs::write(repo.path().join(OsStr::from_bytes(b"dags/caf\xe9.py")), safe("b")).unwrap(),
+    ];
+    for hide in hide {
+        let repo =
+            Repo::airflow(&[("dags/a.py", &safe("a")), (".gitignore", "ignored\n"), ("ignored/b.py", &safe("b"))]);
+        hide(&repo);
+        let run = repo.clickshift(&["apply", "--split", "keep"]);
+        assert!(run.code == 1 && !repo.uses_plugin("dags/a.py") && repo.uses_plugin("requirements.txt"), "{run:?}");
+    }
+}
+
 /// Runs clickshift as someone whom the modes of files bind. Root is not bound, so it hands the repository over.
 fn as_plain_user(repo: &Repo, arguments: &[&str]) -> Run {
     // The build folder may be closed to that user.
@@ -114,18 +141,23 @@ fn a_closed_folder_of_data_is_named_and_stops_nothing() {
 }
 
 #[test]
-fn a_closed_python_file_keeps_the_plugin_installed() {
-    let repo = Repo::airflow(&[("dags/a.py", &safe("a")), ("dags/closed.py", &safe("b"))]);
-    set_mode(&repo, "dags/closed.py", 0);
-    assert_eq!(files_with("manual", &as_plain_user(&repo, &["check", "--format", "json"]).json()), ["dags/closed.py"]);
-    let run = as_plain_user(&repo, &["apply", "--split", "keep"]);
-    assert!(run.code == 1 && !repo.uses_plugin("dags/a.py") && repo.uses_plugin("requirements.txt"), "{run:?}");
+fn a_closed_file_or_folder_of_code_keeps_the_plugin_installed() {
+    for closed in ["dags/closed/b.py", "dags/closed"] {
+        let repo = Repo::airflow(&[("dags/a.py", &safe("a")), ("dags/closed/b.py", &safe("b"))]);
+        set_mode(&repo, closed, 0);
+        let check = as_plain_user(&repo, &["check", "--format", "json"]).json();
+        let run = as_plain_user(&repo, &["apply", "--split", "keep"]);
+        set_mode(&repo, closed, 0o755);
+        assert!(files_with("manual", &check).concat().starts_with(closed), "{check:#}");
+        assert!(run.code == 1 && !repo.uses_plugin("dags/a.py") && repo.uses_plugin("requirements.txt"), "{run:?}");
+    }
 }
 
 #[test]
 fn a_checked_in_virtualenv_is_not_the_users_code() {
     let repo = Repo::airflow(&[
         ("dags/a.py", &safe("a")),
+        ("env/bin/tool.py", &safe("b")),
         ("env/pyvenv.cfg", "home = /usr/bin\n"),
         ("env/lib/python3.11/site-packages/airflow_clickhouse_plugin/hooks/clickhouse.py", OPERATOR_IMPORT),
         ("env/lib/python3.11/site-packages/other/requirements.txt", "apache-airflow==2.2.0\n"),
