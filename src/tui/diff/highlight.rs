@@ -15,6 +15,9 @@ pub enum Token {
     SqlKeyword,
 }
 
+/// A syntax tree can take hundreds of bytes for each byte of text, so a larger file gets only its comments marked.
+const MAX_PARSED_BYTES: usize = 2 << 20;
+
 const SQL_OPENERS: &str = "alter create delete describe drop exchange insert optimize rename select show system \
     truncate update with";
 const SQL_WORDS: &str = "add all and array as asc between by case cluster column database desc distinct else end \
@@ -28,7 +31,7 @@ const SQL_WORDS: &str = "add all and array as asc between by case cluster column
 pub fn tokens(path: &str, text: &str, earlier: Option<&Tree>, wanted: &[Range<usize>]) -> (Vec<Token>, Option<Tree>) {
     let (mut tokens, mut tree) = (vec![Token::Plain; text.len()], None);
     match path.rsplit_once('.').map(|(_, extension)| extension) {
-        Some("py") => {
+        Some("py") if text.len() <= MAX_PARSED_BYTES => {
             let mut parser = Parser::new();
             parser.set_language(&tree_sitter_python::LANGUAGE.into()).expect("the grammar matches tree-sitter");
             tree = parser.parse(text, earlier);
@@ -166,6 +169,12 @@ mod tests {
         for (word, token) in expected {
             assert_eq!(token_at("a.py", text, word), token, "{word}");
         }
+    }
+
+    #[test]
+    fn a_huge_file_is_not_parsed() {
+        let text = format!("if {}", "[".repeat(MAX_PARSED_BYTES));
+        assert_eq!(token_at("a.py", &text, "if"), Token::Plain);
     }
 
     #[test]
