@@ -33,12 +33,18 @@ fn a_file_over_the_size_limit_is_not_read() {
 
 #[test]
 fn a_file_nested_past_the_limit_is_not_parsed() {
-    let nested = "[".repeat(3_000_000) + &"]".repeat(3_000_000);
-    for (path, text) in [
-        ("compose.yml", format!("AIRFLOW_CONN_A: ftp://h:9000\nx: {nested}\n")),
-        ("connections.json", format!("{{\"a\": {{\"conn_type\": {nested}}}}}")),
+    for (path, template, past_limit) in [
+        ("dags/deep.py", &*(safe("b") + "x = NESTED\n"), 2001),
+        ("compose.yml", "AIRFLOW_CONN_A: ftp://h:9000\nx: NESTED\n", 200),
+        ("connections.json", r#"{"a": {"conn_type": NESTED}}"#, 200),
     ] {
-        let message = refusal(&beside_a_dag(path, &text), path);
-        assert!(message.contains("nest"), "{message}");
+        let refusal_at = |depth: usize| {
+            let text = template.replace("NESTED", &("[".repeat(depth) + &"]".repeat(depth)));
+            refusal(&beside_a_dag(path, &text), path)
+        };
+        let message = refusal_at(past_limit);
+        assert!(message.contains("nested"), "{message}");
+        // Here another limit may come first.
+        assert!(refusal_at(3_000_000).len() < 200);
     }
 }
