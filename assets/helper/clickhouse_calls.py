@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager, closing, nullcontext
 from datetime import date, datetime, timezone, tzinfo
 from decimal import Decimal
 from functools import wraps
+from ipaddress import IPv4Address
 from itertools import islice
 from operator import index
 from re import DOTALL, IGNORECASE, findall, match, sub
@@ -82,6 +83,17 @@ def query_frame(
 
     rows, columns = run_sql(source, sql, params, with_column_types=True, **options)
     return pandas.DataFrame(rows, columns=[sub(r"\W", "_", name) if replace_nonwords else name for name, _ in columns])
+
+
+def read_frame(source: ClickHouseHook | Client, sql: str, params: Mapping[str, Any] | None = None) -> Any:
+    """Return a query's result as `pandas.read_sql` would: decimals are floats, and times with a zone are in UTC."""
+    import pandas
+
+    rows, columns = run_sql(source, sql, params, with_column_types=True)
+    frame = pandas.DataFrame.from_records(rows, columns=[name for name, _ in columns], coerce_float=True)
+    for name in frame.select_dtypes("datetimetz"):
+        frame[name] = frame[name].dt.tz_convert("UTC")
+    return frame
 
 
 def insert_rows(
@@ -215,7 +227,7 @@ def _prepared(sql: str, params: Mapping[str, Any] | None) -> str:
         sql %= {}
     if match(r"[\s(]*INSERT\b", remove_sql_comments(sql), IGNORECASE):
         return sql
-    ending = r"(?=(\s+SETTINGS\b[^;]*)?[\s;]*(--[^\n]*\s*)*$)"
+    ending = r"(?=(\s+SETTINGS\b[^;]*)?(\s|;|--[^\n]*(?=\n|$)|/\*[^*]*\*/)*$)"
     return sub(r"\sFORMAT\s+(?!ASC\b|DESC\b)\w+" + ending, "", sql, flags=IGNORECASE)
 
 
@@ -268,7 +280,7 @@ def _reader(kind: Any, server_zone: tzinfo) -> Callable[[Any], Any] | None:
 
 def _insert_context(client: Client, sql: str, settings: Mapping[str, Any] | None, query_id: str | None) -> Any:
     part = r"""`[^`]+`|"[^"]+"|[^\s`"(),]"""
-    pattern = rf"\s*INSERT\s+INTO\s+(?:TABLE\s+)?((?:{part})+)\s*(?:\(((?:{part}|[\s,])*)\))?"
+    pattern = rf"[\s\ufeff]*INSERT\s+INTO\s+(?:TABLE\s+)?((?:{part})+)\s*(?:\(((?:{part}|[\s,])*)\))?"
     insert = match(
         pattern + r"\s*(?:SETTINGS\b(.*?))?\b(?:VALUES|FORMAT)\b", remove_sql_comments(sql), IGNORECASE | DOTALL
     )
@@ -302,6 +314,8 @@ def _writer(kind: Any, server_zone: tzinfo) -> Callable[[Any], Any] | None:
 
     if kind.base_type.startswith(("Int", "UInt")) and not kind.base_type.startswith("Interval"):
         return index  # refuses 1.7, which the client would store as 1
+    if kind.base_type == "IPv4":
+        return IPv4Address
     writers = {"DateTime": time, "DateTime64": time, "Date": day, "String": text, "FixedString": text, "UUID": uuid}
     return writers.get(kind.base_type)
 

@@ -2,38 +2,13 @@
 
 use std::ops::Range;
 
+use super::quoted;
 use super::syntax::{Field, Kind, Node};
 use crate::splice::{self, Splice};
 
-/// `text` as a string literal, in the quotes that the code around `near` uses.
-pub fn quoted(text: &str, near: Node) -> String {
-    let short_quote = |node: Node| {
-        let opening = node.is(Kind::StringStart).then(|| node.text().trim_start_matches(char::is_alphabetic))?;
-        opening.chars().next().filter(|_| opening.len() == 1 && node.enclosing(Kind::Interpolation).is_none())
-    };
-    let quote = match near.enclosing(Kind::String).and_then(Node::first) {
-        // Before Python 3.12 an f-string cannot hold its own quote.
-        Some(opening) if opening.text().ends_with('"') => '\'',
-        Some(_) => '"',
-        None => {
-            let lead = |within: Node| {
-                within
-                    .and_descendants()
-                    .filter_map(short_quote)
-                    .take(50)
-                    .map(|quote| if quote == '"' { 1 } else { -1 })
-                    .sum::<i32>()
-            };
-            if (lead(near), lead(near.module.root())) < (0, 0) { '\'' } else { '"' }
-        }
-    };
-    let escape = |character: char| match character {
-        '\\' => "\\\\".to_owned(),
-        _ if character == quote => format!("\\{quote}"),
-        _ if character.is_control() => format!("\\x{:02x}", u32::from(character)),
-        _ => character.to_string(),
-    };
-    format!("{quote}{}{quote}", text.chars().map(escape).collect::<String>())
+/// Whether only indentation precedes byte `offset` on its line.
+pub fn opens_line(text: &str, offset: usize) -> bool {
+    splice::line_start(text, offset) + splice::indentation(text, offset).len() == offset
 }
 
 /// Pending changes to a comma-separated list.
@@ -41,7 +16,7 @@ pub struct CallEdit<'a> {
     list: Node<'a>,
     items: Vec<Node<'a>>,
     removed: Vec<Node<'a>>,
-    /// The ends of lines whose comments have moved elsewhere.
+    /// The comments that have moved elsewhere, with the space that goes with them.
     taken_comments: Vec<Range<usize>>,
     added: Vec<(Option<Node<'a>>, String)>,
     splices: Vec<Splice>,
@@ -79,6 +54,25 @@ impl<'a> CallEdit<'a> {
         let comment = Some(&self.text()[rest.clone()]).filter(|rest| rest.contains('#'))?;
         self.taken_comments.push(rest);
         Some(comment)
+    }
+
+    /// Removes the lines of comment directly above an item that opens its line, and returns them.
+    pub fn take_comments_above(&mut self, item: Node<'a>) -> Vec<&'a str> {
+        let text = self.text();
+        let previous = self.items.iter().rfind(|previous| previous.start() < item.start());
+        let from = previous.map_or(self.list.start(), |previous| previous.end());
+        let end = splice::line_start(text, item.start());
+        let (mut start, mut comments) = (end, Vec::new());
+        for comment in self.list.module.comments_in(from..item.start()).iter().rev() {
+            let touches = splice::next_line_start(text, comment.start) == start;
+            if !touches || !opens_line(text, comment.start) || !opens_line(text, item.start()) {
+                break;
+            }
+            start = splice::line_start(text, comment.start);
+            comments.insert(0, text[comment.clone()].trim_end());
+        }
+        self.taken_comments.extend((start < end).then_some(start..end));
+        comments
     }
 
     /// Adds an item after `anchor`, or by default last but before any `**`.
@@ -150,9 +144,8 @@ impl<'a> CallEdit<'a> {
 
     /// The line ending and indentation before `item`, if it opens its line.
     fn line_break(&self, item: Node) -> Option<String> {
-        let indentation = splice::indentation(self.text(), item.start());
-        let opens_line = splice::line_start(self.text(), item.start()) + indentation.len() == item.start();
-        opens_line.then(|| format!("{}{indentation}", splice::newline(self.text())))
+        let (text, start) = (self.text(), item.start());
+        opens_line(text, start).then(|| format!("{}{}", splice::newline(text), splice::indentation(text, start)))
     }
 
     /// Where the comma after `item` ends, if it has one.

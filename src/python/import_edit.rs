@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{CallEdit, Field, Import, Kind, Module, Node};
+use super::{CallEdit, Field, Import, Kind, Module, Node, opens_line};
 use crate::splice::{self, Splice};
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -103,9 +103,10 @@ fn same_module_import<'m>(anchor: Node<'m>, module: &str) -> Option<Node<'m>> {
 /// What separates two statements at the place of `statement`.
 fn separator(statement: Node) -> String {
     let text = &*statement.module.text;
-    let indentation = splice::indentation(text, statement.start());
-    let opens_line = splice::line_start(text, statement.start()) + indentation.len() == statement.start();
-    if opens_line { format!("{}{indentation}", splice::newline(text)) } else { "; ".to_owned() }
+    match opens_line(text, statement.start()) {
+        true => format!("{}{}", splice::newline(text), splice::indentation(text, statement.start())),
+        false => "; ".to_owned(),
+    }
 }
 
 /// Where the line of `statement` ends, before the line ending, unless another statement follows on it.
@@ -144,19 +145,13 @@ fn edit_names(statement: Node, gone: &[Node], names: BTreeSet<&str>) -> Vec<Spli
 
 fn replace_statement(statement: Node, mut lines: Vec<String>) -> Vec<Splice> {
     let (text, separator) = (&*statement.module.text, separator(statement));
-    let inner_comments = statement
-        .module
-        .comments_in(statement.range())
-        .iter()
-        .map(|comment| text[comment.clone()].trim_end().to_owned());
-    let is_last_in_block = statement.parent().is(Kind::Block)
-        && statement.parent().first() == Some(statement)
-        && statement
-            .parent()
-            .children()
-            .all(|sibling| sibling.text().contains("airflow_clickhouse_plugin") && is_import(&sibling));
+    let comments = statement.module.comments_in(statement.range());
+    let inner_comments = comments.iter().map(|comment| text[comment.clone()].trim_end().to_owned());
+    let block = statement.parent();
+    let goes_too = |sibling: Node| is_import(&sibling) && sibling.text().contains("airflow_clickhouse_plugin");
+    let empties_block = block.is(Kind::Block) && block.first() == Some(statement) && block.children().all(goes_too);
     let end = line_end(statement).filter(|_| separator != "; ");
-    if lines.is_empty() && (is_last_in_block || end.is_none()) {
+    if lines.is_empty() && (empties_block || end.is_none()) {
         lines.push("pass".to_owned());
     }
     // A comment at the end of the line belongs with the import that takes this one's place.

@@ -1,4 +1,4 @@
-//! The values of string literals.
+//! String literals: reading their values, and writing new ones.
 
 use super::syntax::{Kind, Node};
 
@@ -42,6 +42,33 @@ impl<'a> Node<'a> {
         };
         self.children().filter_map(part).collect()
     }
+}
+
+/// `text` as a string literal, in the quotes that the code around `near` uses.
+pub fn quoted(text: &str, near: Node) -> String {
+    let quote = match near.enclosing(Kind::String).and_then(Node::first) {
+        // Before Python 3.12 an f-string cannot hold its own quote.
+        Some(opening) if opening.text().ends_with('"') => '\'',
+        Some(_) => '"',
+        None => usual_quote(near).or_else(|| usual_quote(near.module.root())).unwrap_or('"'),
+    };
+    let escape = |character: char| match character {
+        '\\' => "\\\\".to_owned(),
+        _ if character == quote => format!("\\{quote}"),
+        _ if character.is_control() => format!("\\x{:02x}", u32::from(character)),
+        _ => character.to_string(),
+    };
+    format!("{quote}{}{quote}", text.chars().map(escape).collect::<String>())
+}
+
+/// The quote that most of the first short strings in `node` have, unless there is a tie.
+fn usual_quote(node: Node) -> Option<char> {
+    let openings =
+        node.and_descendants().filter(|it| it.is(Kind::StringStart) && it.enclosing(Kind::Interpolation).is_none());
+    let quotes = openings.map(|opening| opening.text().trim_start_matches(char::is_alphabetic));
+    let lead: i32 =
+        quotes.filter(|quote| quote.len() == 1).take(50).map(|quote| if quote == "\"" { 1 } else { -1 }).sum();
+    (lead != 0).then_some(if lead > 0 { '"' } else { '\'' })
 }
 
 fn unescape(source: &str) -> String {

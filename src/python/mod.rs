@@ -11,9 +11,10 @@ mod parse;
 mod program;
 mod syntax;
 
-pub use edit::{CallEdit, quoted};
+pub use edit::{CallEdit, opens_line};
 pub use flow::{Arguments, Entries, Entry, Flow, Parameter, Sink, Text, Value, reachable};
 pub use import_edit::{NewImport, import_splices};
 pub use imports::Import;
+pub use literal::quoted;
 pub use program::Program;
 pub use syntax::{Field, Kind, Module, Node};

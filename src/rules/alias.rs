@@ -14,14 +14,11 @@ pub fn at_reference<'a>(context: &Context<'a>, reference: Node<'a>, name: &str, 
                 return super::draft::manual(format!("`{name}` is used as a value"), "Replace it with `typing.Any`.");
             }
             _ => {
-                let typing = reference
-                    .module
-                    .imports()
-                    .find(|import| import.target() == "typing" && import.statement().parent().is(Kind::Module));
-                typing.map_or_else(
-                    || draft.import(reference, "typing", "Any"),
-                    |typing| format!("{}.Any", typing.binding.text()),
-                )
+                let mut imports = reference.module.imports();
+                match imports.find(|it| it.target() == "typing" && it.statement().parent().is(Kind::Module)) {
+                    Some(typing) => format!("{}.Any", typing.binding.text()),
+                    None => draft.import(reference, "typing", "Any"),
+                }
             }
         };
         draft.release(reference);

@@ -3,11 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::context::Context;
-use super::helper::{self, Function};
-use super::home::Place;
-use super::plugin;
 use crate::catalogue::Rule;
-use crate::python::{Import, Kind, Node};
+use crate::python::{Kind, Node};
 use crate::splice::Splice;
 use crate::uses::{Action, Assumption, ConnectionId, Edit, Rewrite, Tie, Use, Verdict};
 
@@ -35,6 +32,11 @@ pub fn label<'a>(node: Node<'a>, otherwise: &'a str) -> &'a str {
     if is_name && !node.text().contains('\n') { node.text() } else { otherwise }
 }
 
+/// `path:line`, for a message.
+pub fn place(node: Node) -> String {
+    format!("{}:{}", node.module.path, node.line())
+}
+
 pub struct Draft<'a, 'c> {
     pub context: &'c Context<'a>,
     pub site: Node<'a>,
@@ -45,7 +47,6 @@ pub struct Draft<'a, 'c> {
     ties: Vec<Node<'a>>,
     edited: Vec<Node<'a>>,
     notes: Vec<(Rule, String)>,
-    /// What keeps the helper module from being used, which overrules the rule's own outcome.
     obstacle: Outcome<()>,
 }
 
@@ -68,7 +69,17 @@ impl<'a, 'c> Draft<'a, 'c> {
         self.notes.push((rule, message.into()));
     }
 
-    fn act(&mut self, within: Node<'a>, action: Action) {
+    /// Overrules the rule's own outcome.
+    pub fn refuse(&mut self, reason: impl Into<String>, recipe: impl Into<String>) {
+        self.obstacle = manual(reason, recipe);
+    }
+
+    /// Makes the helper module at `path` define a function.
+    pub fn define(&mut self, path: String, function: &'static str) {
+        self.edits.push(Edit { path, action: Action::Define(function) });
+    }
+
+    pub fn act(&mut self, within: Node<'a>, action: Action) {
         self.edited.push(within);
         self.edits.push(Edit { path: within.module.path.clone(), action });
     }
@@ -82,103 +93,19 @@ impl<'a, 'c> Draft<'a, 'c> {
         self.splice(node, [Splice::replace(node.range(), text)]);
     }
 
-    /// Makes `module.name` available at `at`, and returns how to spell it there.
-    pub fn import(&mut self, at: Node<'a>, module: &str, name: &str) -> String {
-        let target = format!("{module}.{name}");
-        let (mut is_imported, mut is_taken) = (false, false);
-        for binding in at.visible(name) {
-            match Import::binding(binding) {
-                Some(import) if import.target() == target => is_imported |= runs_before(import.statement(), at),
-                Some(import) if plugin::is_hook_named(&self.context.flow, &import, name) => self.tie(binding),
-                _ => is_taken = true,
-            }
-        }
-        if is_imported && !is_taken {
-            return name.to_owned();
-        }
-        let is_taken =
-            is_taken || at.module.free_reads(name).any(|read| plugin::symbol_at(&self.context.flow, read).is_none());
-        let prefix = if name.starts_with(char::is_uppercase) { "Provider" } else { "clickhouse_" };
-        self.import_as(at, module, name, &format!("{}{name}", if is_taken { prefix } else { "" }))
+    pub fn edit_count(&self) -> usize {
+        self.edits.len()
     }
 
-    pub fn import_as(&mut self, at: Node<'a>, module: &str, name: &str, local: &str) -> String {
-        let replaced = at
-            .module
-            .identifiers(plugin::PACKAGE)
-            .chain(at.module.identifiers("clickhouse_driver").filter(|_| module.starts_with("clickhouse_connect")));
-        let mut statements: Vec<_> = replaced
-            .map(Node::statement)
-            .filter(|statement| matches!(statement.kind(), Kind::Import | Kind::ImportFrom))
-            .collect();
-        let own = at
-            .and_descendants()
-            .find(|node| node.is(Kind::Identifier))
-            .map_or_else(|| at.visible(local), Node::bindings);
-        let own = own
-            .into_iter()
-            .filter_map(Import::binding)
-            .map(|import| import.statement())
-            .find(|statement| statements.contains(statement));
-        statements.retain(|&statement| runs_before(statement, at));
-        let beside = own.or(statements.last().copied()).map(Node::start);
-        let name = if local == name { name.to_owned() } else { format!("{name} as {local}") };
-        self.act(at, Action::Import { module: module.to_owned(), name, beside });
-        local.to_owned()
-    }
-
-    /// Says that the name which opens `reference` no longer needs its import.
-    pub fn release(&mut self, reference: Node<'a>) {
-        let Some(name) = reference.and_descendants().find(|node| node.is(Kind::Identifier)) else { return };
-        let stars = name.module.wildcards().filter(|_| name.bindings().is_empty());
-        for import in name.bindings().into_iter().chain(stars).filter_map(Import::binding) {
-            let is_ours = import.module.starts_with(plugin::PACKAGE) || import.name != Some("*");
-            if is_ours {
-                self.release_import(&import, name);
+    /// The splices from the edit numbered `first` on that leave `node` as it is.
+    pub fn splices_outside(&self, node: Node, first: usize) -> Vec<Splice> {
+        let outside = |edit: &Edit| match &edit.action {
+            Action::Splice(splice) if edit.path != node.module.path || !node.range().contains(&splice.range.start) => {
+                Some(splice.clone())
             }
-        }
-    }
-
-    pub fn release_import(&mut self, import: &Import<'a>, reference: Node<'a>) {
-        self.act(reference, Action::Release { import: import.binding.start(), reference: reference.start() });
-    }
-
-    /// Makes a function of the helper module available at `at`, and returns how to spell it there.
-    pub fn helper(&mut self, at: Node<'a>, function: Function) -> String {
-        let repository = self.context.repository;
-        let folder = match repository.helper_home().place_for(&at.module.path) {
-            Place::Known(folder) => folder,
-            Place::Guessed(folder) => {
-                let shown = if folder.is_empty() { "." } else { folder };
-                let question = format!(
-                    "Is `{shown}` your DAGs folder, or otherwise on Airflow's import path? {}.py goes there.",
-                    helper::MODULE
-                );
-                self.assume(format!("dags-folder:{shown}"), question);
-                folder
-            }
-            Place::OutOfReach => {
-                self.obstacle = manual(
-                    "the helper module belongs in the DAGs folder, above the folder that is scanned",
-                    "Scan the whole repository, and choose files with `--only`.",
-                );
-                ""
-            }
+            _ => None,
         };
-        if let Some(theirs) =
-            repository.program.module(&helper::path_in(folder)).filter(|module| helper::is_shadowed(module, function))
-        {
-            self.obstacle = manual(
-                format!(
-                    "{} has a `{}` of its own, where the rewrite needs the helper function",
-                    theirs.path,
-                    function.name()
-                ),
-                "Rename that module or function, then scan again.",
-            );
-        }
-        self.edits.push(Edit { path: helper::path_in(folder), action: Action::Define(function.name()) });
-        self.import(at, helper::MODULE, function.name())
+        self.edits[first..].iter().filter_map(outside).collect()
     }
 
     pub fn finish(mut self, outcome: Outcome) -> Vec<Finding<'a>> {
@@ -226,9 +153,4 @@ impl<'a, 'c> Draft<'a, 'c> {
         }
         Ok(())
     }
-}
-
-/// Whether `statement` has run whenever `at` runs.
-fn runs_before(statement: Node, at: Node) -> bool {
-    statement.parent().contains(at) && (statement.start() < at.start() || statement.scope() != at.scope())
 }

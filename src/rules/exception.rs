@@ -2,14 +2,23 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::context::{Context, Repository, Word};
+use super::context::{Context, Word};
 use super::draft::{Draft, Outcome, manual};
 use crate::python::{Field, Kind, Module, Node, reachable};
 use crate::rule;
 use crate::splice::{self, Splice};
-use crate::uses::{Action, Use};
 
 const NEW_ERRORS: &str = "clickhouse_connect.driver.exceptions";
+/// What the old driver let through when a connection broke or fell silent.
+const SOCKET_ERRORS: [&str; 7] = [
+    "EOFError",
+    "ConnectionError",
+    "ConnectionResetError",
+    "BrokenPipeError",
+    "TimeoutError",
+    "socket.timeout",
+    "socket.error",
+];
 
 pub fn in_repository<'a>(context: &Context<'a>) {
     let moving: FxHashSet<_> =
@@ -17,62 +26,59 @@ pub fn in_repository<'a>(context: &Context<'a>) {
     let mut by_module: FxHashMap<&str, Vec<Node>> = FxHashMap::default();
     moving.iter().for_each(|&site| by_module.entry(&site.module.path).or_default().push(site));
     for module in context.repository.modules_where(&[Word::Driver], |text| text.contains("errors")) {
-        let mut handlers: Vec<(Node, Vec<_>)> = Vec::new();
-        for (reference, name) in error_references(context, module) {
-            let handler = reference
-                .enclosing(Kind::Except)
-                .filter(|handler| handler.first().is_some_and(|caught| caught.contains(reference)))
-                .unwrap_or(reference);
-            match handlers.iter_mut().find(|(known, _)| *known == handler) {
-                Some((_, errors)) => errors.push((reference, name)),
-                None => handlers.push((handler, vec![(reference, name)])),
-            }
-        }
-        for (handler, errors) in handlers {
-            let guarded = handler
-                .parent()
-                .get(Field::Body)
-                .filter(|_| handler.is(Kind::Except))
-                .map(|body| calls_under(context, body));
-            let is_native = |call: &Node<'a>| is_own_driver_call(context, *call);
-            let stays_native = guarded.iter().flatten().any(is_native);
-            let ties: Vec<_> = guarded.iter().flatten().copied().filter(|call| moving.contains(call)).collect();
+        for (handler, errors) in handlers(context, module) {
+            let body = handler.parent().get(Field::Body).filter(|_| handler.is(Kind::Except));
+            let guarded = body.map(|body| calls_under(context, body)).unwrap_or_default();
+            let is_native = |call: Node<'a>| is_own_driver_call(context, call);
+            let stays_native = guarded.iter().copied().any(is_native);
+            let ties: Vec<_> = guarded.into_iter().filter(|call| moving.contains(call)).collect();
             if !ties.is_empty() {
                 context.report(handler, rule!("exception"), &ties, |draft| rewrite(draft, &errors, stays_native));
-            } else if !stays_native
-                && (guarded.is_some() || !module.root().and_descendants().any(|node| is_native(&node)))
-            {
-                // A retry decorator or a callback can wrap any call of the modules that use it.
-                let nearby: Vec<_> = context
-                    .repository
-                    .program
-                    .within_reach(&module.path)
-                    .into_iter()
-                    .filter_map(|path| by_module.get(path))
-                    .flatten()
-                    .copied()
-                    .collect();
-                if !nearby.is_empty() {
-                    context.report(handler, rule!("exception"), &nearby, |_| {
-                        manual(
-                            format!("`{}` may be meant for calls that will no longer raise it", errors[0].1),
-                            both_recipe(&errors[0].1),
-                        )
-                    });
-                }
+                continue;
+            }
+            if stays_native || body.is_none() && module.root().and_descendants().any(is_native) {
+                continue;
+            }
+            // A retry decorator or a callback can wrap any call of the modules that use it.
+            let reached = context.repository.program.within_reach(&module.path).into_iter();
+            let nearby: Vec<_> = reached.filter_map(|path| by_module.get(path)).flatten().copied().collect();
+            let name = &errors[0].1;
+            if !nearby.is_empty() {
+                context.report(handler, rule!("exception"), &nearby, |_| {
+                    manual(format!("`{name}` may be meant for calls that will no longer raise it"), both_recipe(name))
+                });
             }
         }
     }
 }
 
-/// A handler for any `Exception` around `call` may still rely on the old driver's attributes and wording.
-pub fn check_catch_alls(call: Node) -> Outcome<()> {
+/// Each `except` with the driver's errors that it names. An error that is named elsewhere stands for itself.
+fn handlers<'a>(context: &Context<'a>, module: &'a Module) -> Vec<(Node<'a>, Vec<(Node<'a>, String)>)> {
+    let mut handlers: Vec<(Node, Vec<_>)> = Vec::new();
+    for (reference, name) in error_references(context, module) {
+        let names_it = |handler: &Node| handler.first().is_some_and(|caught| caught.contains(reference));
+        let handler = reference.enclosing(Kind::Except).filter(names_it).unwrap_or(reference);
+        match handlers.iter_mut().find(|(known, _)| *known == handler) {
+            Some((_, errors)) => errors.push((reference, name)),
+            None => handlers.push((handler, vec![(reference, name)])),
+        }
+    }
+    handlers
+}
+
+/// The handlers around a call may rely on the old driver without naming it.
+pub fn check_handlers_around(draft: &mut Draft) -> Outcome<()> {
+    let call = draft.site;
     let guards = call.and_ancestors().filter(|block| block.role() == Field::Body && block.parent().is(Kind::Try));
-    let handlers = guards.flat_map(|block| block.parent().children()).filter(|clause| clause.is(Kind::Except));
-    let mut reads = handlers
-        .filter(|handler| !handler.first().is_some_and(|caught| caught.text().contains("ServerException")))
-        .filter_map(caught_name)
-        .flat_map(Node::reads);
+    let clauses = guards.flat_map(|block| block.parent().children());
+    let handlers: Vec<_> = clauses.filter(|clause| clause.is(Kind::Except)).collect();
+    let caught = handlers.iter().filter_map(|handler| handler.first()).filter(|caught| !caught.is(Kind::Block));
+    let decorators = call.enclosing(Kind::Function).into_iter().flat_map(Node::decorators);
+    ask_about_socket_errors(draft, caught.chain(decorators));
+
+    let is_catch_all =
+        |handler: &Node| !handler.first().is_some_and(|caught| caught.text().contains("ServerException"));
+    let mut reads = handlers.into_iter().filter(is_catch_all).filter_map(caught_name).flat_map(Node::reads);
     let is_particular = |read: &Node| {
         let text = Some(read.parent().parent()).filter(|call| call.text_of(Field::Function) == "str");
         matches!(read.member(), Some(("message" | "nested", _)))
@@ -85,6 +91,22 @@ pub fn check_catch_alls(call: Node) -> Outcome<()> {
         ),
         None => Ok(()),
     }
+}
+
+fn ask_about_socket_errors<'a>(draft: &mut Draft<'a, '_>, places: impl Iterator<Item = Node<'a>>) {
+    let is_spelled_so = |node: &Node| SOCKET_ERRORS.contains(&node.text()) && node.role() != Field::Attribute;
+    let mut named = places.flat_map(Node::and_descendants).filter(is_spelled_so);
+    let Some(error) = named.find(|&node| draft.context.flow.external(node).as_deref() == Some(node.text())) else {
+        return;
+    };
+    let (path, name) = (&error.module.path, error.text());
+    draft.assume(
+        format!("socket-errors:{path}"),
+        format!(
+            "Over HTTP, a lost connection raises `OperationalError` from `{NEW_ERRORS}`, and no longer `{name}`. \
+             Does {path} catch that too, or need not?"
+        ),
+    );
 }
 
 fn caught_name(handler: Node<'_>) -> Option<Node<'_>> {
@@ -118,16 +140,10 @@ fn calls_under<'a>(context: &Context<'a>, body: Node<'a>) -> Vec<Node<'a>> {
 }
 
 fn is_own_driver_call<'a>(context: &Context<'a>, call: Node<'a>) -> bool {
-    let builds_client = |call: Node<'a>| {
-        context
-            .flow
-            .external_callee(call)
-            .is_some_and(|name| name.starts_with("clickhouse_driver.") && !name.contains(".errors."))
-    };
-    builds_client(call)
-        || call.method().is_some_and(|(receiver, _)| {
-            context.flow.origins(receiver).iter().filter_map(|origin| origin.made()).any(builds_client)
-        })
+    let is_drivers = |name: String| name.starts_with("clickhouse_driver.") && !name.contains(".errors.");
+    let builds_client = |call: Node<'a>| context.flow.external_callee(call).is_some_and(is_drivers);
+    let receivers = || call.method().map(|(receiver, _)| context.flow.makers(receiver)).unwrap_or_default();
+    builds_client(call) || receivers().into_iter().any(builds_client)
 }
 
 fn rewrite<'a>(draft: &mut Draft<'a, '_>, errors: &[(Node<'a>, String)], stays_native: bool) -> Outcome {
@@ -171,9 +187,13 @@ fn rewrite<'a>(draft: &mut Draft<'a, '_>, errors: &[(Node<'a>, String)], stays_n
             "`ServerException` becomes `DatabaseError`; errors that are not the server's are raised again".to_owned()
         );
     }
+    let path = &handler.module.path;
     draft.assume(
-        format!("error-kinds:{}", handler.module.path),
-        format!("Over HTTP, network faults are a kind of `DatabaseError`, and rows that cannot be encoded raise other errors. May the handlers in {} treat them so?", handler.module.path),
+        format!("error-kinds:{path}"),
+        format!(
+            "Over HTTP, network faults are a kind of `DatabaseError`, and rows that cannot be encoded raise other \
+             errors. May the handlers in {path} treat them so?"
+        ),
     );
     Ok(format!("`{}` becomes an error of `clickhouse_connect`", errors[0].1))
 }
@@ -199,35 +219,4 @@ fn add_guard<'a>(draft: &mut Draft<'a, '_>, error: Node<'a>, caught: Option<Node
     draft.splice(handler, caught.is_none().then(|| Splice::insert(header_end, format!(" as {name}"))));
     draft.splice(handler, [Splice::insert(splice::next_line_start(text, header_end), guard)]);
     true
-}
-
-pub fn driver_importers(repository: &Repository, uses: &[Use]) -> Vec<String> {
-    let edits = uses.iter().filter_map(|found| found.verdict.rewrite()).flat_map(|rewrite| &rewrite.edits);
-    let released: FxHashSet<_> = edits
-        .filter_map(|edit| {
-            if let Action::Release { reference, .. } = edit.action {
-                Some((edit.path.as_str(), reference))
-            } else {
-                None
-            }
-        })
-        .collect();
-    let changed: FxHashSet<_> = released.iter().map(|(path, _)| *path).collect();
-    let imports_it =
-        |line: &str| ["import clickhouse_driver", "from clickhouse_driver"].iter().any(|start| line.starts_with(start));
-    let still_imports = |path: &&str| {
-        let is_plain = || repository.program.workspace.text(path).is_ok_and(|text| text.lines().any(imports_it));
-        !changed.contains(path) && is_plain()
-            || repository.program.module(path).is_none_or(|module| {
-                let mut bindings = module
-                    .imports()
-                    .filter(|import| import.module.starts_with("clickhouse_driver"))
-                    .map(|import| import.binding.reads());
-                bindings.any(|reads| {
-                    reads.is_empty() || reads.iter().any(|read| !released.contains(&(*path, read.start())))
-                })
-            })
-    };
-    let paths = repository.own_files_with(&[Word::Driver]).into_iter();
-    paths.filter(still_imports).map(str::to_owned).collect()
 }

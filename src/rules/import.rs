@@ -107,23 +107,8 @@ fn listed_in_all(binding: Node<'_>) -> Vec<Node<'_>> {
 fn obstacle<'a>(context: &Context<'a>, import: &Import<'a>, references: &[Node<'a>]) -> Outcome<()> {
     let (binding, statement) = (import.binding, import.statement());
     let name = binding.text();
-    let guard = statement.parent().parent();
-    let catches_import_error = |handler: Node| {
-        let is_import_only = statement
-            .parent()
-            .children()
-            .all(|sibling| matches!(sibling.kind(), Kind::Import | Kind::ImportFrom | Kind::ExpressionStatement));
-        let caught = handler.first().filter(|first| !first.is(Kind::Block)).map_or("", Node::text);
-        handler.is(Kind::Except)
-            && (caught.contains("ImportError")
-                || caught.contains("ModuleNotFoundError")
-                || is_import_only && guard.scope().is(Kind::Module))
-    };
-    let has_rival = references
-        .iter()
-        .flat_map(|reference| reference.bindings())
-        .any(|other| Import::binding(other).is_none_or(|other| other.target() != import.target()));
-    if guard.is(Kind::Except) || guard.is(Kind::Try) && guard.children().any(catches_import_error) || has_rival {
+    let is_rival = |other: Node| Import::binding(other).is_none_or(|other| other.target() != import.target());
+    if is_guarded(statement) || references.iter().flat_map(|reference| reference.bindings()).any(is_rival) {
         return manual(
             format!("`{name}` has a fallback, which was written for the plugin"),
             format!("Keep the one import of `{name}` that production uses, outside any `try`, then scan again."),
@@ -142,25 +127,34 @@ fn obstacle<'a>(context: &Context<'a>, import: &Import<'a>, references: &[Node<'
         );
     }
     let is_starred_onward = name == "*" && !context.repository.program.importers(&binding.module.path).is_empty();
-    let exports_other = |item: &Node| {
-        let is_plugins = |other: Node| {
-            other != *item
-                && other.string().is_some_and(|name| {
-                    item.visible(&name)
-                        .into_iter()
-                        .filter_map(Import::binding)
-                        .any(|import| import.module.starts_with(PACKAGE))
-                })
-        };
-        !item.parent().is(Kind::List) || item.parent().children().any(is_plugins)
-    };
-    if is_starred_onward || listed_in_all(binding).iter().any(exports_other) {
+    if is_starred_onward || !listed_in_all(binding).into_iter().all(can_be_unlisted) {
         return manual(
             "this module passes the plugin's names on to others",
             format!("Import `{}` by name where it is used, drop it here, then scan again.", import.target()),
         );
     }
     Ok(())
+}
+
+/// Whether an import stands in an `except`, or in a `try` that is there in case it fails.
+fn is_guarded(statement: Node) -> bool {
+    let (block, guard) = (statement.parent(), statement.parent().parent());
+    let is_simple = |line: Node| matches!(line.kind(), Kind::Import | Kind::ImportFrom | Kind::ExpressionStatement);
+    let is_import_block = guard.scope().is(Kind::Module) && block.children().all(is_simple);
+    let catches_it = |handler: Node| {
+        let caught = handler.first().filter(|first| !first.is(Kind::Block)).map_or("", Node::text);
+        is_import_block || caught.contains("ImportError") || caught.contains("ModuleNotFoundError")
+    };
+    guard.is(Kind::Except) || guard.children().filter(|clause| clause.is(Kind::Except)).any(catches_it)
+}
+
+/// Whether an item of `__all__` is in a list with no other name of the plugin, whose removal could overlap with its own.
+fn can_be_unlisted(item: Node) -> bool {
+    let is_plugins = |name: String| {
+        item.visible(&name).into_iter().filter_map(Import::binding).any(|import| import.module.starts_with(PACKAGE))
+    };
+    let others = item.parent().children().filter(|other| *other != item);
+    item.parent().is(Kind::List) && !others.filter_map(Node::string).any(is_plugins)
 }
 
 fn runs_elsewhere<'a>(context: &Context<'a>, function: Node<'a>) -> bool {
@@ -183,7 +177,10 @@ pub fn unexplained<'a>(context: &Context<'a>, reference: Node<'a>, ties: &[Node<
         let name = label(reference, "a class of the plugin");
         manual(
             format!("`{name}` is used here in a way that cannot be followed"),
-            format!("Call `{name}` directly where the object is needed and scan again, or replace it by hand; `clickshift explain unexplained` lists the new classes."),
+            format!(
+                "Call `{name}` directly where the object is needed and scan again, or replace it by hand; \
+                 `clickshift explain unexplained` lists the new classes."
+            ),
         )
     });
 }

@@ -4,17 +4,22 @@ mod alias;
 mod connection;
 mod context;
 mod draft;
+mod driver_imports;
 mod exception;
 mod helper;
 mod home;
 mod hook;
 mod import;
 mod mention;
+mod native_port;
+mod needs;
 mod operator;
+mod payload;
 mod plugin;
 mod render;
 mod script;
 mod settings;
+mod template;
 mod unparsed;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -81,7 +86,7 @@ fn find_uses<'a>(repository: &'a Repository<'a>) -> Scan {
     let context = Context::new(repository);
     batches.into_iter().flatten().for_each(|finding| context.add(finding));
     let provider_connections = connection::of_provider_hooks(&context);
-    connection::read_for_driver(&context, &provider_connections);
+    uses.extend(native_port::find_readers(&context, &provider_connections));
     exception::in_repository(&context);
     operator::internals::in_repository(&context);
     mention::mock_targets(&context);
@@ -93,6 +98,6 @@ fn find_uses<'a>(repository: &'a Repository<'a>) -> Scan {
     uses.extend(context.into_findings().into_iter().map(|finding| finding.found));
     uses.retain(|found| !repository.options.exclude.is_match(&found.path));
     uses.sort_by(|a, b| (&a.path, a.line, a.rule.step()).cmp(&(&b.path, b.line, b.rule.step())));
-    let driver_importers = exception::driver_importers(repository, &uses);
+    let driver_importers = driver_imports::remaining(repository, &uses);
     Scan { uses, driver_importers, provider_connections, mentions, modules: FxHashMap::default() }
 }

@@ -57,6 +57,17 @@ pub enum Operator {
     Mixin,
 }
 
+impl Operator {
+    /// The argument that names the connection.
+    pub fn connection_key(self) -> &'static str {
+        if matches!(self, Self::Wrapper(_) | Self::WrapperSensor | Self::Mixin) {
+            "conn_id"
+        } else {
+            "clickhouse_conn_id"
+        }
+    }
+}
+
 impl Symbol {
     pub fn named(dotted: &str) -> Option<Self> {
         let (module, name) = dotted.strip_prefix(PACKAGE)?.strip_prefix('.')?.rsplit_once('.')?;

@@ -2,9 +2,9 @@
 
 use super::context::Context;
 use super::draft::{Draft, Outcome, manual};
+use super::template;
 use crate::python::{Field, Flow, Kind, Node, Text, Value};
-use crate::sql::{self, Action, GAP, PLAIN_GAP, Statement, Values};
-use crate::workspace::{folder_of, join};
+use crate::sql::{self, Action, GAP, Statement, Values};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Form {
@@ -33,10 +33,9 @@ impl<'a> Script<'a> {
             match (form, origin.made()) {
                 (Form::List, Some(list)) if flow.is_fixed(list) => {
                     let last = list.children().last();
-                    script.texts.extend(
-                        list.children()
-                            .flat_map(|item| flow.texts(item).into_iter().map(move |text| (text, Some(item) == last))),
-                    );
+                    for item in list.children() {
+                        script.texts.extend(flow.texts(item).into_iter().map(|text| (text, Some(item) == last)));
+                    }
                 }
                 (Form::List | Form::Iterable, Some(list)) => {
                     let items =
@@ -51,28 +50,30 @@ impl<'a> Script<'a> {
         script
     }
 
-    pub fn unknown(flow: &Flow<'a>) -> Self {
-        Self::of(flow, [Value::Unknown])
-    }
-
     /// As Airflow will send it for the task at `site`: `.sql` files loaded and Jinja filled in.
     pub fn rendered(mut self, context: &Context<'a>, site: Node<'a>) -> Self {
         for (text, is_last) in std::mem::take(&mut self.texts) {
-            // A subclass may load files with other endings.
-            let is_file = text.content.ends_with(".sql")
-                || text.content.contains('.') && !text.content.contains(char::is_whitespace);
-            self.has_files |= is_file;
             let render =
                 |content: &str, literals| (Text { content: sql::with_gaps_for_jinja(content), literals }, is_last);
-            if is_file {
-                self.texts.extend(
-                    template_files(context, site, &text.content).iter().map(|content| render(content, Vec::new())),
-                );
+            if template::names_file(&text.content) {
+                self.has_files = true;
+                let contents = template::files(context, site, &text.content);
+                self.texts.extend(contents.iter().map(|content| render(content, Vec::new())));
             } else {
                 self.texts.push(render(&text.content, text.literals));
             }
         }
         self
+    }
+
+    /// For text that reaches a hook, perhaps through `op_kwargs` or a template field: both as written and as rendered.
+    pub fn perhaps_rendered(self, context: &Context<'a>, site: Node<'a>) -> Self {
+        let written = self.texts.iter().filter(|(text, _)| ["{{", "{%"].iter().any(|tag| text.content.contains(tag)));
+        let is_statement = |(text, _): &&(Text, bool)| Statement::new(&text.content).action() != Action::Unknown;
+        let written: Vec<_> = written.filter(is_statement).cloned().collect();
+        let mut script = self.rendered(context, site);
+        script.texts.extend(written);
+        script
     }
 
     /// The one form that it always has.
@@ -123,7 +124,17 @@ impl<'a> Script<'a> {
                 "Call `get_client().command(...)` on the provider's hook and read its reply, or stop using the result and scan again.",
             );
         }
-        if self.last().any(|statement| statement.action() == Action::Unknown) {
+        if self.last().any(|statement| statement.discards_rows()) {
+            return manual(
+                "`FORMAT Null` kept this query's rows on the server, and the provider would fetch them",
+                "Select `count()` from the query in its place, then scan again.",
+            );
+        }
+        let may_hide_totals = |statement: Statement| {
+            statement.action() == Action::Unknown
+                || statement.has_words(&["GROUP", "BY"]) && statement.ends_in_clause_gap()
+        };
+        if self.last().any(may_hide_totals) {
             draft.assume(
                 "no-totals",
                 "Is the SQL that is known only at run time free of `WITH TOTALS`, whose extra row HTTP leaves out?",
@@ -133,7 +144,7 @@ impl<'a> Script<'a> {
     }
 }
 
-fn form_of<'a>(flow: &Flow<'a>, made: Node<'a>) -> Form {
+pub fn form_of<'a>(flow: &Flow<'a>, made: Node<'a>) -> Form {
     let operand_form = |field| made.get(field).map_or(Form::Unknown, |operand: Node<'a>| shallow_form(flow, operand));
     match made.kind() {
         Kind::String | Kind::ConcatenatedString => Form::One,
@@ -158,84 +169,4 @@ fn form_of<'a>(flow: &Flow<'a>, made: Node<'a>) -> Form {
 fn shallow_form<'a>(flow: &Flow<'a>, operand: Node<'a>) -> Form {
     let is_list = flow.sole_origin(operand).is_some_and(|made| made.is_sequence() && made.first().is_some());
     if is_list { Form::List } else { Form::Unknown }
-}
-
-/// The contents of each file that the template name may mean, or one gap if there is none.
-fn template_files(context: &Context, site: Node, name: &str) -> Vec<String> {
-    let workspace = context.repository.program.workspace;
-    let name = name.trim_start_matches(['.', '/']);
-    let parts: Vec<_> = name.split([GAP, PLAIN_GAP]).collect();
-    let is_match = |path: &&&str| match parts.as_slice() {
-        [whole] => path.strip_suffix(whole).is_some_and(|folder| folder.is_empty() || folder.ends_with('/')),
-        [head, .., tail] => path.contains(head) && path.ends_with(tail),
-        [] => false,
-    };
-    let beside = join(folder_of(&site.module.path), name);
-    let paths = if workspace.contains(&beside) {
-        vec![beside.as_str()]
-    } else {
-        context.repository.sql_files().iter().filter(is_match).copied().collect()
-    };
-    let contents: Option<Vec<_>> = paths.into_iter().map(|path| Some(workspace.text(path).ok()?.to_string())).collect();
-    contents.filter(|contents| !contents.is_empty()).unwrap_or_else(|| vec![GAP.to_string()])
-}
-
-/// What the second argument of a call is: values for placeholders, or rows to insert.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Payload {
-    Nothing,
-    /// Always a dict.
-    Parameters,
-    /// Not rows, but perhaps `None`.
-    MaybeParameters,
-    Rows,
-    Unknown,
-}
-
-impl Payload {
-    pub fn of<'a>(flow: &Flow<'a>, origins: &[Value<'a>], script: &Script) -> Self {
-        let of_origin = |origin: &Value<'a>| match origin.made().map(|made| (made, made.kind())) {
-            Some((_, Kind::None)) => Self::Nothing,
-            Some((_, Kind::Dict | Kind::DictComprehension)) => Self::Parameters,
-            Some((made, Kind::Call)) if flow.external_callee(made).as_deref() == Some("dict") => Self::Parameters,
-            Some((made, _)) if matches!(form_of(flow, made), Form::List | Form::Iterable) => Self::Rows,
-            _ => Self::Unknown,
-        };
-        let kinds: Vec<_> = origins.iter().map(of_origin).collect();
-        let first = kinds.first().copied().unwrap_or(Self::Nothing);
-        let takes_no_rows = |statement: &Statement| match statement.action() {
-            Action::Query => true,
-            Action::Command => !statement.opens_with("INSERT") || statement.has_words(&["SELECT"]),
-            Action::AwaitsRows | Action::Unknown => false,
-        };
-        match first {
-            _ if first != Self::Unknown && kinds.iter().all(|kind| *kind == first) => first,
-            _ if script.always(Action::AwaitsRows) && !kinds.contains(&Self::Parameters) => Self::Rows,
-            _ if !kinds.contains(&Self::Rows)
-                && (!kinds.contains(&Self::Unknown) || !script.any(|statement| !takes_no_rows(statement))) =>
-            {
-                Self::MaybeParameters
-            }
-            _ => Self::Unknown,
-        }
-    }
-
-    pub fn may_be_rows(self) -> bool {
-        matches!(self, Self::Rows | Self::Unknown)
-    }
-
-    /// Whether the DB-API cursor may turn a `%%` into `%` where the driver did not.
-    pub fn leaves_percent_to_cursor(self) -> bool {
-        self != Self::Parameters
-    }
-
-    pub fn check_target(self, script: &Script) -> Outcome<()> {
-        if self.may_be_rows() && script.any(Statement::inserts_into_function) {
-            return manual(
-                "rows are sent to a table function, whose columns the provider cannot look up",
-                "Insert them into a table, or format them yourself for `get_client().raw_insert(...)`.",
-            );
-        }
-        Ok(())
-    }
 }

@@ -23,6 +23,7 @@ pub struct Settings<'a> {
     /// Entries that HTTP would refuse.
     pub refused: Vec<Entry<'a>>,
     change_values: Vec<String>,
+    adds_rows: bool,
     pub is_open: bool,
 }
 
@@ -32,12 +33,11 @@ impl<'a> Settings<'a> {
         for entries in values.iter().map(|&value| draft.context.flow.entries(value)) {
             settings.is_open |= entries.is_open;
             for entry in entries.items {
-                if CHANGE_VALUES.contains(&entry.key.as_str())
-                    && !entry.value.is(Kind::False)
-                    && entry.value.text() != "0"
-                {
+                let is_on = !entry.value.is(Kind::False) && entry.value.text() != "0";
+                if is_on && CHANGE_VALUES.contains(&entry.key.as_str()) {
                     settings.change_values.push(entry.key.clone());
                 }
+                settings.adds_rows |= is_on && entry.key == "extremes";
                 if !SERVER_SETTINGS.lines().any(|name| name == entry.key) {
                     settings.refused.push(entry);
                 }
@@ -62,6 +62,12 @@ impl<'a> Settings<'a> {
                 format!("Convert the values in your own code, remove `{name}`, then scan again."),
             );
         }
+        if self.adds_rows {
+            return manual(
+                "over HTTP the result lacks the rows that the setting `extremes` adds",
+                "Compute them with `min` and `max`, remove the setting, then scan again.",
+            );
+        }
         if self.is_open {
             ask_about_unseen(draft);
         }
@@ -75,7 +81,7 @@ pub fn ask_about_unseen(draft: &mut Draft) {
 
 /// The `client_kwargs` for a statement that can stall. HTTP would give up after five minutes while the server goes
 /// on, and a retry would then run it twice.
-pub fn patient_client(draft: &mut Draft) -> String {
+pub fn patient_client(draft: &mut Draft, near: Node) -> String {
     draft.note(rule!("long-statement"), "the client waits up to a day for an outside source, as the old driver did");
-    format!("{{{}: 86400}}", quoted("send_receive_timeout", draft.site))
+    format!("{{{}: 86400}}", quoted("send_receive_timeout", near))
 }

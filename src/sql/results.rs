@@ -49,6 +49,11 @@ impl<'a> Statement<'a> {
         );
         let columns = split_list(list, 0).map(|column| match column {
             [value @ .., keyword, _] if keyword.is("AS") => value,
+            [.., close, alias]
+                if close.is(")") && alias.class == Class::Word && !alias.has_gap() && !alias.is("END") =>
+            {
+                &column[..column.len() - 1]
+            }
             _ => column,
         });
         Some((columns.collect(), rest))
@@ -69,10 +74,14 @@ impl<'a> Statement<'a> {
         let table =
             rest.split_first().filter(|(from, _)| from.is("FROM") && !is_joined).and_then(|(_, rest)| table_name(rest));
         // An alias can hide a column of the same name.
-        let is_alias = |name: &str| self.tokens.windows(2).any(|pair| pair[0].is("AS") && pair[1].name() == Some(name));
+        let is_alias = |name: &str| {
+            self.tokens.windows(2).any(|pair| pair[0].is_any(&["AS", ")"]) && pair[1].name() == Some(name))
+        };
         let of_column = |name: &str| match &table {
-            Some((table, _)) if !is_alias(name) => Values::of_column(schema(), table, name),
-            _ => Values::MayDiffer,
+            _ if is_alias(name) => Values::MayDiffer,
+            Some((table, _)) if is_plain_in_catalogue(table, name) => Values::Same,
+            Some((table, _)) => Values::of_column(schema(), table, name),
+            None => Values::MayDiffer,
         };
         columns.into_iter().map(|column| expression_values(column, &of_column)).max().unwrap_or(Values::MayDiffer)
     }
@@ -94,8 +103,21 @@ impl<'a> Statement<'a> {
             token.depth == 0 && token.is_any(&["GROUP", "HAVING", "LIMIT", "OFFSET", "QUALIFY", "SETTINGS"])
         };
         rest.is_empty() && !self.has_words(&["arrayJoin"])
-            || columns.iter().any(is_aggregate) && !rest.iter().any(can_drop_it)
+            || columns.iter().any(is_aggregate) && !rest.iter().any(can_drop_it) && !self.ends_in_clause_gap()
     }
+}
+
+/// Whether this is a name or a count in one of the server's own tables.
+fn is_plain_in_catalogue(table: &str, column: &str) -> bool {
+    let columns: &[&str] = match table {
+        "system.databases" => &["name", "engine"],
+        "system.tables" => &["database", "name", "engine", "total_rows", "total_bytes"],
+        "system.columns" => &["database", "table", "name", "type", "position", "default_kind"],
+        "system.parts" => &["database", "table", "name", "partition_id", "rows", "bytes_on_disk", "active"],
+        "system.mutations" => &["database", "table", "mutation_id", "is_done", "parts_to_do"],
+        _ => &[],
+    };
+    columns.contains(&column)
 }
 
 fn expression_values(expression: &[Token], of_column: &dyn Fn(&str) -> Values) -> Values {

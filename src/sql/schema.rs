@@ -32,31 +32,12 @@ impl Schema {
         let tokens: Vec<_> = tokenize(script).collect();
         for statement in tokens.split(|token| token.is(";")) {
             let Some(at) = statement.iter().take(5).position(|token| token.is("TABLE")) else { continue };
-            let name_at =
-                at + 1 + statement[at + 1..].iter().take_while(|token| token.is_any(&["IF", "NOT", "EXISTS"])).count();
-            let Some((table, rest)) = table_name(&statement[name_at..]) else { continue };
+            let Some((table, rest)) = table_name(without_condition(&statement[at + 1..])) else { continue };
             if statement[0].is("ALTER") {
-                let changes = split_list(rest, 0).filter_map(|change| {
-                    let keyword = change
-                        .windows(2)
-                        .position(|pair| pair[0].is_any(&["ADD", "MODIFY"]) && pair[1].is("COLUMN"))?;
-                    let skipped =
-                        change[keyword + 2..].iter().take_while(|token| token.is_any(&["IF", "NOT", "EXISTS"])).count();
-                    column(script, &change[keyword + 2 + skipped..])
-                });
-                self.add(&table, changes.collect::<Vec<_>>());
+                self.add(&table, split_list(rest, 0).filter_map(|change| changed_column(script, change)));
             } else if statement[0].is("CREATE") && rest.iter().any(|token| token.is("ENGINE")) {
-                let list = bracketed(if rest.first().is_some_and(|on| on.is("ON")) {
-                    rest.get(3..).unwrap_or_default()
-                } else {
-                    rest
-                });
-                let is_column = |part: &&[Token]| !part[0].is_any(&["INDEX", "CONSTRAINT", "PROJECTION", "PRIMARY"]);
-                let columns = list.map(|(list, _)| {
-                    split_list(list, 1).filter(is_column).filter_map(|part| column(script, part)).collect::<Vec<_>>()
-                });
                 // A table whose columns are not listed may have any, under any name.
-                self.add(&table, columns.unwrap_or_else(|| vec![("*".to_owned(), String::new())]));
+                self.add(&table, listed_columns(script, rest).unwrap_or_else(|| vec![("*".to_owned(), String::new())]));
             }
         }
     }
@@ -75,6 +56,25 @@ impl Schema {
 
 fn split(table: &str) -> (&str, &str) {
     table.rsplit_once('.').unwrap_or(("", table))
+}
+
+/// Skips an opening `IF EXISTS` or `IF NOT EXISTS`.
+fn without_condition<'t, 'a>(tokens: &'t [Token<'a>]) -> &'t [Token<'a>] {
+    &tokens[tokens.iter().take_while(|token| token.is_any(&["IF", "NOT", "EXISTS"])).count()..]
+}
+
+fn changed_column(script: &str, change: &[Token]) -> Option<Column> {
+    let keyword = change.windows(2).position(|pair| pair[0].is_any(&["ADD", "MODIFY"]) && pair[1].is("COLUMN"))?;
+    column(script, without_condition(&change[keyword + 2..]))
+}
+
+fn listed_columns(script: &str, after_name: &[Token]) -> Option<Vec<Column>> {
+    let (list, _) = bracketed(match after_name {
+        [on, _cluster, _name, rest @ ..] if on.is("ON") => rest,
+        _ => after_name,
+    })?;
+    let is_column = |part: &&[Token]| !part[0].is_any(&["INDEX", "CONSTRAINT", "PROJECTION", "PRIMARY"]);
+    Some(split_list(list, 1).filter(is_column).filter_map(|part| column(script, part)).collect())
 }
 
 fn column(script: &str, definition: &[Token]) -> Option<Column> {

@@ -41,6 +41,9 @@ const BEFORE_NAME: [&str; 13] = [
     ".",
 ];
 
+/// Words after which an expression is due.
+const BEFORE_VALUE: [&str; 10] = ["SELECT", "WHERE", "HAVING", "AND", "OR", "IN", "LIKE", "BY", "LIMIT", "OFFSET"];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
     /// Returns rows.
@@ -163,8 +166,39 @@ impl<'a> Statement<'a> {
             || ["CHECK", "KILL", "BACKUP", "RESTORE"].iter().any(|word| self.opens_with(word))
     }
 
-    pub fn inserts_into_function(&self) -> bool {
-        self.has_words(&["INTO", "FUNCTION"]) || self.has_words(&["INTO", "TABLE", "FUNCTION"])
+    /// Whether `FORMAT Null` kept its rows on the server.
+    pub fn discards_rows(&self) -> bool {
+        self.format_clause().is_some() && self.has_words(&["FORMAT", "Null"])
+    }
+
+    /// Whether it ends in a gap that stands where a whole clause could.
+    pub fn ends_in_clause_gap(&self) -> bool {
+        let [.., before, last] = self.tokens.as_slice() else { return false };
+        let wants_operand = before.is_any(&BEFORE_NAME) || before.is_any(&BEFORE_VALUE);
+        let ends_operand = before.is(")") || before.class != Class::Symbol && !wants_operand;
+        ends_operand && last.class == Class::Word && last.text.starts_with(GAP)
+    }
+
+    /// Whether the second argument of a call that sends it can be rows.
+    pub fn may_take_rows(&self) -> bool {
+        match self.action() {
+            Action::Query => false,
+            Action::Command => self.opens_with("INSERT") && (!self.has_words(&["SELECT"]) || self.reads_input()),
+            Action::AwaitsRows | Action::Unknown => true,
+        }
+    }
+
+    fn reads_input(&self) -> bool {
+        self.has_words(&["FROM", "input", "("])
+    }
+
+    /// Whether rows sent with it go to something other than listed columns of a table.
+    pub fn has_computed_target(&self) -> bool {
+        self.reads_input()
+            || self.has_words(&["INTO", "FUNCTION"])
+            || self.has_words(&["INTO", "TABLE", "FUNCTION"])
+            || self.action() == Action::AwaitsRows
+                && (self.has_words(&["*", "EXCEPT"]) || self.has_words(&["(", "COLUMNS", "("]))
     }
 
     /// For a plain `INSERT INTO table [(columns)] VALUES` with no gap: the table and the columns, if listed.

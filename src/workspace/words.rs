@@ -24,7 +24,6 @@ words! {
     DottedClass = "ClickHouse",
     Patch = "patch",
     Port = ".port",
-    TemplatedConnection = "{{ conn.",
     GetConnection = "get_connection",
     SysPath = "sys.path",
     ConnVariable = "AIRFLOW_CONN_",

@@ -13,7 +13,7 @@ from uuid import UUID
 
 import pandas
 from clickhouse_connect.driver.exceptions import DatabaseError, OperationalError
-from clickhouse_driver import Client
+from clickhouse_driver import Client, connect
 from clickhouse_driver.errors import TypeMismatchError
 
 NATIVE_PORT, HTTP_PORT = sys.argv[1:]
@@ -122,6 +122,7 @@ class SameAsTheDriver(unittest.TestCase):
         for sql in [
             "SELECT 1 FORMAT JSON",
             "SELECT 1 format CSV; -- closing",
+            "SELECT 1 FORMAT JSON /* closing */",
             "SELECT 1 FORMAT TSV SETTINGS max_threads = 1",
             "SELECT 1 AS format ORDER BY format DESC",
             "SELECT 'a FORMAT b'",
@@ -164,6 +165,7 @@ class SameAsTheDriver(unittest.TestCase):
         self.assert_same_insert(columns, "insert into `default`.`t`(\n`a b`, -- name\n id\n)values ", lambda: mixed)
         self.assert_same_insert(columns, "INSERT INTO TABLE t (id) SETTINGS max_threads = 1 VALUES", lambda: [[1]])
         self.assert_same_insert(columns, "INSERT INTO default.t (*) VALUES", lambda: ((n, "g") for n in range(5)))
+        self.assert_same_insert(columns, "\ufeffINSERT INTO t VALUES", lambda: mixed)
         self.assert_same_insert(columns, "INSERT INTO t VALUES", lambda: [])
         self.assert_same_insert(columns, "INSERT INTO t VALUES", lambda: [(1, 2), ("a", "b")], columnar=True)
         blocks = {"insert_block_size": 2}
@@ -186,6 +188,7 @@ class SameAsTheDriver(unittest.TestCase):
             "String": ["a", b"\xff"],
             "Nullable(String)": [None, b"\xff", "a"],
             "UUID": [UUID(int=1), str(UUID(int=2))],
+            "IPv4": ["10.0.0.1", 5],
             "Nullable(Float64)": [None, 1, 0.5],
             "Enum8('a' = 1, 'b' = 2)": ["a", 2],
         }.items():
@@ -206,6 +209,12 @@ class SameAsTheDriver(unittest.TestCase):
             lambda: native(use_numpy=True).insert_dataframe("INSERT INTO t VALUES", frame),
             lambda: calls.insert_frame(HOOK.get_client(), "INSERT INTO t VALUES", frame),
         )
+
+    def test_frames_of_the_db_api_hook(self):
+        sql = "SELECT toDecimal32(1.5, 2) AS d, toDateTime(0, 'Asia/Tokyo') AS z, toDateTime(0) AS t, toDate(1), NULL"
+        for sql in sql, f"{sql} WHERE 0":
+            expected = pandas.read_sql(sql, connect(host="127.0.0.1", port=int(NATIVE_PORT)))
+            pandas.testing.assert_frame_equal(calls.read_frame(HOOK, sql), expected)
 
     def test_streams(self):
         sql, settings = "SELECT number, toFixedString('a', 2), 'b' FROM numbers(5)", {"max_block_size": 2}

@@ -1,9 +1,8 @@
-//! Matches the arguments of calls with the parameters of functions, in both directions.
+//! What a call runs and with which arguments, and who calls a function.
 
 use std::rc::Rc;
 
-use super::origins::{Step, UNKNOWN};
-use super::{Entries, Entry, Flow, Value};
+use super::{Entries, Entry, Flow, Sink, Value};
 use crate::python::{Field, Kind, Node};
 
 #[derive(Clone, Default)]
@@ -46,35 +45,10 @@ impl<'a> Callers<'a> {
     fn unknown(function: Node<'a>) -> Self {
         Self { invocations: Vec::new(), escapes: vec![function] }
     }
-}
 
-pub struct Parameter<'a> {
-    pub name: Node<'a>,
-    pub entry: Node<'a>,
-    pub position: Option<usize>,
-}
-
-impl<'a> Node<'a> {
-    /// The parameters of a function or lambda, with `*args` and `**kwargs`.
-    pub fn parameters(self) -> Vec<Parameter<'a>> {
-        let mut next_position = Some(0);
-        let parameter = |entry: Self| {
-            if entry.text().starts_with('*') {
-                next_position = None;
-            }
-            let name = entry.and_descendants().find(|node| node.is(Kind::Identifier))?;
-            let position = next_position;
-            next_position = position.map(|position| position + 1);
-            Some(Parameter { name, entry, position })
-        };
-        self.get(Field::Parameters).into_iter().flat_map(Self::children).filter_map(parameter).collect()
-    }
-
-    /// Whether the first parameter of this function is `self` or `cls`.
-    pub fn is_bound(self) -> bool {
-        self.is(Kind::Function)
-            && self.scope().is(Kind::Class)
-            && !self.decorators().any(|name| name.text() == "staticmethod")
+    /// With no caller in sight, it may be called by Airflow, by name from a YAML file, or from another repository.
+    pub fn are_all_seen(&self) -> bool {
+        !self.invocations.is_empty() && self.escapes.is_empty()
     }
 }
 
@@ -109,6 +83,9 @@ impl<'a> Flow<'a> {
             callable
         } else if matches!(last_name, "submit" | "partial") && !arguments.positional.is_empty() {
             arguments.positional.remove(0)
+        } else if !arguments.positional.is_empty() && self.is_unbound_method(function) {
+            arguments.positional.remove(0);
+            function
         } else {
             match function.method() {
                 Some((task, "override")) => task,
@@ -116,6 +93,13 @@ impl<'a> Flow<'a> {
             }
         };
         Some(Invocation { call, callee, arguments })
+    }
+
+    /// As in `Base.__init__(self, ...)`, where the first argument is the instance.
+    fn is_unbound_method(&self, callee: Node<'a>) -> bool {
+        let takes_instance = |method: Node| method.is_bound() && !method.has_decorator("classmethod");
+        callee.get(Field::Object).is_some_and(|owner| !self.classes_named(owner).is_empty())
+            && self.makers(callee).into_iter().any(takes_instance)
     }
 
     /// The functions of the repository that `callee` runs, or `None` if it may be something else.
@@ -132,11 +116,6 @@ impl<'a> Flow<'a> {
         self.invocation(call).and_then(|invocation| self.functions(invocation.callee)).unwrap_or_default()
     }
 
-    /// The `__init__` of the repository that runs when `class` is called.
-    pub fn initializer(&self, class: Node<'a>) -> Option<Node<'a>> {
-        self.lineage(class).into_iter().find_map(|class| class.declared("__init__").last().map(|name| name.parent()))
-    }
-
     /// As `callers`, but for a general library they count as unknown.
     pub fn near_callers(&self, function: Node<'a>) -> Rc<Callers<'a>> {
         if self.program.is_widely_used(&function.module.path) {
@@ -151,11 +130,13 @@ impl<'a> Flow<'a> {
         self.remember(&self.callers, function, unknown, || {
             let mut sinks = self.sinks(function).to_vec();
             if function.text_of(Field::Name) == "__init__" {
-                let heirs = super::reachable(function.scope(), |&class| self.subclasses(class));
-                let classes = heirs.into_iter().filter(|&class| self.initializer(class) == Some(function));
-                let is_type =
-                    |node: Node| node.parent().role() == Field::Superclasses || node.enclosing(Kind::Type).is_some();
-                sinks.extend(classes.flat_map(|class| self.sinks(class).to_vec()).filter(|sink| !is_type(sink.node)));
+                let heirs = self.family(function.scope()).into_iter();
+                let classes = heirs.filter(|&class| self.initializer(class) == Some(function));
+                // `Base.__init__` is among the function's own sinks.
+                let may_build = |sink: &Sink| {
+                    !sink.node.is_base_or_annotation() && !matches!(sink.node.member(), Some(("__init__", _)))
+                };
+                sinks.extend(classes.flat_map(|class| self.sinks(class).to_vec()).filter(may_build));
             }
             let mut callers = Callers { invocations: Vec::new(), escapes: Vec::new() };
             for sink in sinks {
@@ -169,69 +150,19 @@ impl<'a> Flow<'a> {
         })
     }
 
-    pub(super) fn passed_as(&self, name: Node<'a>) -> Vec<Step<'a>> {
-        let function = name.scope();
-        let Some(parameter) = function.parameters().into_iter().find(|parameter| parameter.name == name) else {
-            return vec![UNKNOWN];
-        };
-        if parameter.entry.text().starts_with('*') {
-            return vec![Step::End(Value::Made(name.parent()))];
-        }
-        if function.is_bound() && parameter.position == Some(0) {
-            return vec![Step::End(Value::SelfOf(function.scope()))];
-        }
-        let callers = self.near_callers(function);
-        let position = parameter.position.map(|position| position - usize::from(function.is_bound()));
-        let default = parameter.entry.get(Field::Value).map_or(UNKNOWN, Step::Expression);
-        let mut steps = Vec::new();
-        for invocation in &callers.invocations {
-            let Arguments { positional, starred, named } = &invocation.arguments;
-            if let Some(&argument) = position.and_then(|position| positional.get(position)) {
-                steps.push(Step::Expression(argument));
-                continue;
+    /// Whether `node` may run while a module is imported, as when Airflow parses a DAG file.
+    pub fn runs_on_import(&self, node: Node<'a>) -> bool {
+        let function_of = |node: Node<'a>| node.enclosing(Kind::Function).or(node.enclosing(Kind::Lambda));
+        let calls = |node: &Node<'a>| match function_of(*node).filter(|function| !function.is_task()) {
+            Some(getter) if getter.is_property() => self.sinks(getter).iter().map(|sink| sink.node).collect(),
+            Some(function) => {
+                let callers = self.near_callers(function);
+                callers.invocations.iter().filter(|found| found.is_direct()).map(|found| found.call).collect()
             }
-            steps.extend(named.all(name.text()).map(|entry| Step::Expression(entry.value)));
-            if !named.all(name.text()).any(|entry| entry.is_certain) {
-                steps.push(default.clone());
-                // Airflow fills the remaining parameters of a task from its context, and of an operator from `default_args`.
-                let is_filled_later =
-                    !invocation.is_direct() || function.decorators().any(|name| name.text().starts_with("task"));
-                if named.is_open || starred.is_some() || is_filled_later {
-                    steps.push(UNKNOWN);
-                }
-            }
-        }
-        if callers.invocations.is_empty() || !callers.escapes.is_empty() {
-            steps.extend([default, UNKNOWN]);
-        }
-        steps
-    }
-
-    /// The keywords that the `**kwargs` of `function` collects.
-    pub(super) fn collected_keywords(&self, function: Node<'a>) -> Entries<'a> {
-        let (callers, parameters) = (self.near_callers(function), function.parameters());
-        let collected = callers.invocations.iter().map(|invocation| {
-            let mut named = invocation.arguments.named.clone();
-            named.items.retain(|entry| !parameters.iter().any(|parameter| parameter.name.text() == entry.key));
-            named
-        });
-        let mut entries = Entries::any_of(collected.collect());
-        entries.is_open |= callers.invocations.is_empty() || !callers.escapes.is_empty();
-        entries
-    }
-
-    /// The parameters that receive `value` in `call`, or `None` if it goes where we cannot follow.
-    pub(super) fn receivers(&self, call: Node<'a>, value: Node<'a>) -> Option<Vec<Node<'a>>> {
-        let Invocation { callee, arguments, .. } = self.invocation(call)?;
-        let position = arguments.positional.iter().position(|&argument| argument == value);
-        let key = arguments.named.items.iter().find(|entry| entry.value == value).map(|entry| entry.key.as_str());
-        let receiver = |function: Node<'a>| {
-            let position = position.map(|position| position + usize::from(function.is_bound()));
-            let mut parameters = function.parameters().into_iter();
-            let found = parameters
-                .find(|found| position.is_some() && found.position == position || Some(found.name.text()) == key);
-            found.map(|parameter| parameter.name)
+            None => Vec::new(),
         };
-        self.functions(callee)?.into_iter().map(receiver).collect()
+        let is_for_scripts = |outer: Node| outer.is(Kind::If) && outer.text().starts_with("if __name__");
+        let mut sites = super::reachable(node, calls).into_iter();
+        sites.any(|site| function_of(site).is_none() && !site.and_ancestors().any(is_for_scripts))
     }
 }

@@ -20,6 +20,18 @@ impl<'a> Entry<'a> {
     pub fn new(key: impl Into<String>, value: Node<'a>, holder: Node<'a>) -> Self {
         Self { key: key.into(), value, holder, is_certain: true }
     }
+
+    /// The dict or the call that it is written in.
+    pub fn container(&self) -> Node<'a> {
+        self.holder.container()
+    }
+}
+
+impl Node<'_> {
+    /// For a `key: value` or a `key=value`: the dict or the call that it is written in.
+    pub fn container(self) -> Self {
+        if self.is(Kind::Keyword) { self.parent().parent() } else { self.parent() }
+    }
 }
 
 /// The items of a mapping with text keys. A key has several where paths differ.
@@ -164,13 +176,7 @@ impl<'a> Flow<'a> {
     }
 
     pub(super) fn element_steps(&self, iterable: Node<'a>) -> Vec<Step<'a>> {
-        let parts = |iterable: &Node<'a>| {
-            self.origins(*iterable)
-                .iter()
-                .filter_map(Value::made)
-                .flat_map(|made| self.contents(made).1)
-                .collect::<Vec<_>>()
-        };
+        let parts = |iterable: &Node<'a>| self.makers(*iterable).into_iter().flat_map(|made| self.contents(made).1);
         let direct = |origin: &Value<'a>| origin.made().map_or(vec![UNKNOWN], |made| self.contents(made).0);
         let iterables = super::reachable(iterable, parts);
         iterables

@@ -2,8 +2,10 @@
 //! used. What cannot be followed is reported as unknown, never guessed.
 
 mod calls;
+mod classes;
 mod collections;
 mod origins;
+mod parameters;
 mod records;
 mod references;
 mod sinks;
@@ -14,9 +16,10 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-pub use calls::{Arguments, Parameter};
+pub use calls::Arguments;
 pub use collections::{Entries, Entry};
 pub use origins::Value;
+pub use parameters::Parameter;
 pub use sinks::Sink;
 pub use text::Text;
 

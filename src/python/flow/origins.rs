@@ -60,6 +60,11 @@ impl<'a> Flow<'a> {
         }
     }
 
+    /// The literals, definitions and calls among what `expression` may hold.
+    pub fn makers(&self, expression: Node<'a>) -> Vec<Node<'a>> {
+        self.origins(expression).iter().filter_map(Value::made).collect()
+    }
+
     /// The dotted name of the installed thing that `expression` may be.
     pub fn external(&self, expression: Node<'a>) -> Option<String> {
         self.origins(expression).iter().find_map(|value| match value {
@@ -154,83 +159,20 @@ impl<'a> Flow<'a> {
     }
 
     fn member(&self, owner: &Value<'a>, name: &str, attribute: Node<'a>) -> Vec<Step<'a>> {
-        let classes = match owner {
+        match owner {
             // A folder with no `__init__.py` looks installed until a module in it is named.
-            Value::External(dotted) => return self.imported(&attribute.module.path, &format!("{dotted}.{name}")),
+            Value::External(dotted) => self.imported(&attribute.module.path, &format!("{dotted}.{name}")),
             Value::Module(root) => {
                 let is_package = root.module.path.ends_with("__init__.py") && root.declared(name).is_empty();
-                return if is_package {
+                if is_package {
                     self.imported(&root.module.path, &format!(".{name}"))
                 } else {
                     self.global(root.module, name)
-                };
-            }
-            Value::Made(node) if node.is(Kind::None) => return Vec::new(),
-            Value::SelfOf(class) if self.program.is_widely_used(&class.module.path) => {
-                return [self.class_member(*class, name), vec![UNKNOWN]].concat();
-            }
-            other => self.classes_of(other),
-        };
-        let found: Vec<_> = classes.into_iter().flat_map(|class| self.class_member(class, name)).collect();
-        if found.is_empty() { vec![UNKNOWN] } else { found }
-    }
-
-    /// The classes of the repository that `value` is, or is an instance of. `self` may be of a subclass.
-    pub fn classes_of(&self, value: &Value<'a>) -> Vec<Node<'a>> {
-        match value {
-            Value::SelfOf(class) if self.program.is_widely_used(&class.module.path) => vec![*class],
-            Value::SelfOf(class) => reachable(*class, |&class| self.subclasses(class)),
-            Value::Made(class) if class.is(Kind::Class) => vec![*class],
-            Value::Made(call) => match call.get(Field::Function) {
-                Some(callee) if callee.text() == "super" => {
-                    call.enclosing(Kind::Class).map(|class| self.bases(class)).unwrap_or_default()
                 }
-                Some(callee) => self.definitions(callee, Kind::Class),
-                None => Vec::new(),
-            },
-            _ => Vec::new(),
+            }
+            Value::Made(node) if node.is(Kind::None) => Vec::new(),
+            Value::Made(_) | Value::SelfOf(_) | Value::Unknown => self.class_member(owner, attribute),
         }
-    }
-
-    pub(super) fn definitions(&self, expression: Node<'a>, kind: Kind) -> Vec<Node<'a>> {
-        self.origins(expression).iter().filter_map(Value::made).filter(|node| node.is(kind)).collect()
-    }
-
-    fn bases(&self, class: Node<'a>) -> Vec<Node<'a>> {
-        let written = class.get(Field::Superclasses).into_iter().flat_map(Node::children);
-        written.flat_map(|base| self.definitions(base, Kind::Class)).collect()
-    }
-
-    /// The class and those of its ancestors that the repository defines.
-    pub fn lineage(&self, class: Node<'a>) -> Vec<Node<'a>> {
-        reachable(class, |&class| self.bases(class))
-    }
-
-    pub fn subclasses(&self, class: Node<'a>) -> Vec<Node<'a>> {
-        let references = class.get(Field::Name).map(|name| self.references(name)).unwrap_or_default();
-        let lists = references.into_iter().map(Node::parent).filter(|list| list.role() == Field::Superclasses);
-        lists.map(Node::parent).collect()
-    }
-
-    fn class_member(&self, class: Node<'a>, name: &str) -> Vec<Step<'a>> {
-        let lineage = self.lineage(class);
-        let declared =
-            lineage.iter().map(|class| class.declared(name)).find(|found| !found.is_empty()).unwrap_or_default();
-        let from_declaration = |binding: Node<'a>| match binding.parent() {
-            getter if getter.is_property() => returns(getter),
-            _ => vec![Step::Target(binding)],
-        };
-        let stored = lineage.iter().flat_map(|&class| {
-            let attributes =
-                class.module.identifiers(name).filter(|name| name.role() == Field::Attribute).map(Node::parent);
-            attributes.filter(move |&attribute| class.contains(attribute) && attribute.is_target())
-        });
-        declared
-            .into_iter()
-            .flat_map(from_declaration)
-            .chain(stored.map(Step::Target))
-            .chain(lineage.iter().flat_map(|&class| self.passed_for_field(class, name)))
-            .collect()
     }
 
     fn assigned_to(&self, target: Node<'a>) -> Vec<Step<'a>> {
@@ -293,7 +235,7 @@ impl<'a> Flow<'a> {
     }
 }
 
-fn returns(function: Node<'_>) -> Vec<Step<'_>> {
+pub(super) fn returns(function: Node<'_>) -> Vec<Step<'_>> {
     if function.is(Kind::Lambda) {
         return function.get(Field::Body).map(Step::Expression).into_iter().collect();
     }

@@ -31,17 +31,14 @@ impl<'a> Flow<'a> {
 
     /// The names that a dataclass without a base of its own declares, in order.
     fn fields(&self, class: Node<'a>) -> Vec<Node<'a>> {
-        let is_dataclass = class.decorators().any(|decorator| decorator.text().contains("dataclass"))
-            && class.get(Field::Superclasses).is_none();
-        let is_record = class.is(Kind::Class) && is_dataclass;
-        let statements = class
-            .get(Field::Body)
-            .filter(|_| is_record && self.initializer(class).is_none())
-            .into_iter()
-            .flat_map(Node::children);
-        let declarations = statements
-            .filter_map(Node::first)
-            .filter(|node| node.is(Kind::Assignment) && node.get(Field::Type).is_some());
-        declarations.filter(|node| !node.text_of(Field::Type).contains("ClassVar")).filter_map(Node::first).collect()
+        let is_dataclass = class.is(Kind::Class)
+            && class.decorators().any(|decorator| decorator.text().contains("dataclass"))
+            && class.get(Field::Superclasses).is_none()
+            && self.initializer(class).is_none();
+        let Some(body) = class.get(Field::Body).filter(|_| is_dataclass) else { return Vec::new() };
+        let is_field = |node: &Node| {
+            node.is(Kind::Assignment) && node.get(Field::Type).is_some_and(|kind| !kind.text().contains("ClassVar"))
+        };
+        body.children().filter_map(Node::first).filter(is_field).filter_map(Node::first).collect()
     }
 }

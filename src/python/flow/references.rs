@@ -57,9 +57,15 @@ impl<'a> Flow<'a> {
 
     /// The reads of attribute `name` on what is, or may be, `class` or an instance of it.
     pub(super) fn attribute_reads(&self, class: Node<'a>, name: &str) -> Vec<Node<'a>> {
-        let may_be_instance = |owner: &Value<'a>| {
-            *owner == Value::Unknown
-                || self.classes_of(owner).into_iter().any(|candidate| self.lineage(candidate).contains(&class))
+        let is_method =
+            class.declared(name).iter().any(|it| it.parent().is(Kind::Function) && !it.parent().is_property());
+        let may_be_instance = |owner: &Value<'a>| match self.classes_of(owner) {
+            _ if *owner == Value::Unknown => true,
+            // The names of methods are too common for a call that gives anything to count.
+            classes if classes.is_empty() => {
+                !is_method && owner.made().is_some_and(may_give_anything) && self.is_handed_out(class)
+            }
+            classes => classes.into_iter().any(|candidate| self.lineage(candidate).contains(&class)),
         };
         let paths = self.program.within_reach(&class.module.path);
         let modules = paths.into_iter().filter_map(|path| self.program.module_naming(path, name, &[]));
@@ -85,4 +91,10 @@ impl<'a> Flow<'a> {
         let owner = identifier.parent().get(Field::Object).filter(|_| identifier.role() == Field::Attribute);
         owner.map(|owner| self.origins(owner)).unwrap_or_default()
     }
+}
+
+/// A call of a function, such as `copy` or a registry's `get`, as opposed to one of a class.
+fn may_give_anything(call: Node) -> bool {
+    let name = call.text_of(Field::Function).rsplit('.').next().unwrap_or_default();
+    call.is(Kind::Call) && !(name.starts_with(char::is_uppercase) && name.chars().all(char::is_alphanumeric))
 }

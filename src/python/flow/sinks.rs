@@ -116,10 +116,7 @@ impl<'a> Flow<'a> {
                 .any(|word| decorator.text().contains(word))
         };
         let callers = self.near_callers(function);
-        // With no caller in sight, it may be called by Airflow, by name from a YAML file, or from another repository.
-        let is_called_elsewhere = callers.invocations.is_empty();
-        let is_followed =
-            callers.escapes.is_empty() && !is_called_elsewhere && function.decorators().all(is_transparent);
+        let is_followed = callers.are_all_seen() && function.decorators().all(is_transparent);
         let calls = callers.invocations.iter().map(|invocation| invocation.is_direct().then_some(invocation.call));
         is_followed.then(|| calls.collect())?
     }

@@ -1,22 +1,26 @@
 //! Hooks: where they are built or named as a type, and everywhere that they then go.
 
+mod arguments;
 mod call;
+mod construction;
 mod plain;
+mod receiver;
 mod subclass;
+mod through_helper;
 mod usage;
 
 use super::context::Context;
-use super::draft::{Draft, Outcome, manual};
+use super::draft::Draft;
+use super::import;
 use super::plugin::{HOOK, Hook, PROVIDER_HOOKS};
-use super::{connection, import, settings};
-use crate::python::{CallEdit, Field, Import, Kind, Node, quoted};
+use crate::python::{Field, Import, Kind, Node};
 use crate::rule;
 
 pub fn at_reference<'a>(context: &Context<'a>, reference: Node<'a>, kind: Hook, ties: &[Node<'a>]) {
     if let Some(call) = reference.call() {
         context.report(call, rule!("hook"), ties, |draft| {
             rename_class(draft, reference);
-            construct(draft, kind)
+            construction::rewrite(draft, kind)
         });
         return usage::follow(context, call, kind, call);
     }
@@ -35,12 +39,25 @@ pub fn at_reference<'a>(context: &Context<'a>, reference: Node<'a>, kind: Hook, 
         rename_class(draft, reference);
         Ok("the name now means the provider's hook".to_owned())
     });
-    // The annotation says what a parameter holds even when no caller is in sight.
-    if let Some(parameter) =
-        annotation.and_then(|annotation| annotation.parent().first()).filter(|name| name.parameter().is_some())
-    {
-        usage::follow(context, parameter, kind, reference);
+    for value in annotation.map(annotated_values).unwrap_or_default() {
+        usage::follow(context, value, kind, reference);
     }
+}
+
+/// What an annotation says is a hook, even when the code that builds it is out of sight.
+fn annotated_values(annotation: Node<'_>) -> Vec<Node<'_>> {
+    let owner = annotation.parent();
+    let is_container = annotation.text().replace("Optional[", "").contains('[');
+    let is_own_return = |node: &Node| node.is(Kind::Return) && node.scope() == owner;
+    let mut values: Vec<_> = match owner.kind() {
+        Kind::Assignment if !is_container => owner.get(Field::Right).into_iter().collect(),
+        Kind::Function if !is_container => {
+            owner.and_descendants().filter(is_own_return).filter_map(Node::first).collect()
+        }
+        _ => return owner.first().filter(|name| name.parameter().is_some()).into_iter().collect(),
+    };
+    values.retain(|value| !value.is(Kind::None));
+    values
 }
 
 fn rename_class<'a>(draft: &mut Draft<'a, '_>, reference: Node<'a>) {
@@ -60,74 +77,4 @@ fn rename_class<'a>(draft: &mut Draft<'a, '_>, reference: Node<'a>) {
     if name != reference.text() {
         draft.replace(reference, name);
     }
-}
-
-fn construct(draft: &mut Draft, kind: Hook) -> Outcome {
-    let (call, flow) = (draft.site, &draft.context.flow);
-    let arguments = flow.arguments(call);
-    let mut ids: Vec<_> = arguments
-        .positional
-        .first()
-        .copied()
-        .into_iter()
-        .chain(arguments.named.all("clickhouse_conn_id").map(|entry| entry.value))
-        .collect();
-    let is_unseen = arguments.starred.is_some() || arguments.named.is_open;
-    draft.connections = connection::ids(flow, &ids);
-    if is_unseen && ids.is_empty() {
-        draft.connections = [crate::uses::ConnectionId::Unknown].into();
-    }
-    if kind == Hook::Native && !arguments.positional.is_empty() {
-        draft.connections.extend(connection::ids(flow, &[]));
-        return manual(
-            "the plugin ignored this positional argument and used `clickhouse_default`; the provider would take it as the connection id",
-            "Write `clickhouse_conn_id=` with the connection that you mean, then scan again.",
-        );
-    }
-    if arguments.starred.is_some() || is_unseen && kind == Hook::DbApi {
-        return manual(
-            "the hook's arguments come from somewhere that cannot be followed",
-            "Pass `clickhouse_conn_id` and the database by name, then scan again.",
-        );
-    }
-
-    let mut edit = CallEdit::new(call);
-    if let Some(&database) = arguments.positional.get(1) {
-        edit.name(database, "database");
-    }
-    for entry in &arguments.named.items {
-        match (entry.key.as_str(), kind) {
-            ("database", Hook::Native) if entry.value.string().is_some_and(|name| name.is_empty()) => {
-                draft.replace(entry.value, quoted("default", call))
-            }
-            ("clickhouse_conn_id" | "log_sql" | "logger_name", _) | ("database", Hook::Native | Hook::Legacy) => {}
-            ("schema", Hook::DbApi) if entry.holder.parent().parent() == call => {
-                edit.name(entry.holder, "database");
-                draft.note(rule!("database"), "`schema`, which the provider would ignore, becomes `database`");
-            }
-            (key, _) => {
-                return manual(
-                    format!("`{key}` does not mean the same to the provider's hook"),
-                    "Pass only `clickhouse_conn_id` and the database, by name, then scan again.",
-                );
-            }
-        }
-    }
-    if usage::may_stall(draft.context, call) {
-        edit.add(None, edit.item("client_kwargs", &settings::patient_client(draft)));
-    }
-    if let Some(twin) = connection::twin(draft)? {
-        match ids.pop() {
-            Some(id) if id.enclosing(Kind::Call) == Some(call) => draft.replace(id, quoted(&twin, call)),
-            None => edit.add(None, edit.item("clickhouse_conn_id", &quoted(&twin, call))),
-            Some(_) => {
-                return manual(
-                    "the connection id is set elsewhere, so it cannot be changed to its twin",
-                    "Pass `clickhouse_conn_id` here, then scan again.",
-                );
-            }
-        }
-    }
-    draft.splice(call, edit.finish());
-    Ok("the provider's hook takes the place of the plugin's".to_owned())
 }

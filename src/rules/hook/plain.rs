@@ -1,10 +1,12 @@
 //! The calls that the provider's own API makes just as the plugin did.
 
-use super::call::{Call, Method};
+use super::arguments::{Method, is_spread};
+use super::call::Call;
 use crate::python::{CallEdit, Field, Flow, Kind, Node, Value, quoted};
 use crate::rules::draft::Draft;
+use crate::rules::payload::Payload;
 use crate::rules::plugin::Hook;
-use crate::rules::script::{Form, Payload};
+use crate::rules::script::Form;
 use crate::splice::Splice;
 use crate::sql::{Action, Statement, Values};
 
@@ -12,12 +14,12 @@ use crate::sql::{Action, Statement, Values};
 pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, call: &Call<'a>, edit: &mut CallEdit<'a>) -> Option<String> {
     let is_supported = |name| matches!(name, "sql" | "params" | "settings" | "types_check" | "autocommit");
     let is_simple = call.arguments.iter().all(|argument| is_supported(argument.name))
-        && !draft.site.written_arguments().iter().any(|item| item.is(Kind::DictSplat))
+        && !draft.site.written_arguments().into_iter().any(is_spread)
         && call.settings.are_all_known()
         && matches!(call.method, Method::Execute | Method::Run | Method::Records | Method::First)
         && !call.script.any(needs_preparing);
-    let (old, method) =
-        (draft.site.get(Field::Function)?.get(Field::Attribute)?, is_simple.then(|| choose(draft, call, edit))??);
+    let old = draft.site.get(Field::Function)?.get(Field::Attribute).filter(|_| is_simple)?;
+    let method = choose(draft, call, edit)?;
     if old.text() == method {
         return Some(format!("`{method}` means the same to the provider's hook"));
     }
@@ -41,9 +43,8 @@ fn choose<'a>(draft: &Draft<'a, '_>, call: &Call<'a>, edit: &mut CallEdit<'a>) -
     if call.payload.may_be_rows() {
         return (is_hook && !call.is_read && call.get("settings").is_none()).then(|| bulk_insert(draft, call, edit))?;
     }
-    if call.is_read
-        && !(script.form() == Form::One && script.always(Action::Query) && script.values(draft.context) == Values::Same)
-    {
+    let is_one_query = script.form() == Form::One && script.always(Action::Query);
+    if call.is_read && !(is_one_query && script.values(draft.context) == Values::Same) {
         return None;
     }
     let has_percent = script.any(|statement| statement.has_double_percent() || statement.may_hold_data());
@@ -54,15 +55,16 @@ fn choose<'a>(draft: &Draft<'a, '_>, call: &Call<'a>, edit: &mut CallEdit<'a>) -
         && call.method != Method::First
         && call.get("autocommit").is_none()
         && (call.payload == Payload::Nothing || !script.any(Statement::has_double_percent));
-    let new = match (call.is_read, is_hook, !script.any(|statement| statement.action() == Action::Query)) {
-        (true, ..) if suits_cursor && call.method == Method::First => "get_first",
-        (true, ..) if suits_cursor => "get_records",
-        (false, ..) if suits_cursor && matches!(script.form(), Form::One | Form::List) => "run",
+    let is_command = !call.is_read && !script.any(|statement| statement.action() == Action::Query);
+    let new = match (is_hook, is_command) {
+        _ if suits_cursor && call.is_read && call.method == Method::First => "get_first",
+        _ if suits_cursor && call.is_read => "get_records",
+        _ if suits_cursor && matches!(script.form(), Form::One | Form::List) => "run",
         _ if !suits_client => return None,
-        (false, true, true) => "get_client().command",
-        (false, false, true) => "command",
-        (_, true, _) => "get_client().query",
-        (_, false, _) => "query",
+        (true, true) => "get_client().command",
+        (true, false) => "get_client().query",
+        (false, true) => "command",
+        (false, false) => "query",
     };
     for argument in &call.arguments {
         let is_keyword = argument.item.is(Kind::Keyword);

@@ -1,14 +1,14 @@
 //! A user's subclass of a hook. Its instances and its `self` are hooks, to be followed like any other.
 
-use super::{construct, rename_class, usage};
-use crate::python::{Field, Kind, Node, Value, reachable};
+use super::{construction, rename_class, usage};
+use crate::python::{Field, Kind, Node, Value};
 use crate::rule;
 use crate::rules::context::Context;
 use crate::rules::draft::manual;
 use crate::rules::plugin::{self, Hook, Symbol};
 
 /// Members of the old hooks whose override would no longer be called, and members of the new one.
-const RESERVED: [&str; 22] = [
+const RESERVED: [&str; 23] = [
     "execute",
     "get_conn",
     "run",
@@ -31,26 +31,22 @@ const RESERVED: [&str; 22] = [
     "session_settings",
     "client_kwargs",
     "default_conn_name",
+    "conn_name_attr",
 ];
 
 pub fn rewrite<'a>(context: &Context<'a>, base: Node<'a>, kind: Hook, ties: &[Node<'a>]) {
     let (flow, class) = (&context.flow, base.parent().parent());
-    let family = reachable(class, |&class| flow.subclasses(class));
-    let references: Vec<_> =
-        family.iter().filter_map(|class| class.get(Field::Name)).flat_map(|name| flow.references(name)).collect();
+    let family = flow.family(class);
+    let references: Vec<_> = family.iter().flat_map(|&class| flow.class_references(class)).collect();
     context.report(class, rule!("subclass"), ties, |draft| {
         let name = class.text_of(Field::Name);
-        if let Some(member) = RESERVED.into_iter().find(|member| family.iter().any(|&class| defines(class, member))) {
+        if let Some(member) = RESERVED.into_iter().find(|member| family.iter().any(|class| class.defines(member))) {
             return manual(
                 format!("`{name}` defines `{member}`, which the provider's hook lacks or uses differently"),
                 format!("Give `{member}` a name of your own, then scan again."),
             );
         }
-        let is_followed = |reference: &&Node| {
-            reference.call().is_some()
-                || reference.parent().role() == Field::Superclasses
-                || reference.enclosing(Kind::Type).is_some()
-        };
+        let is_followed = |reference: &&Node| reference.call().is_some() || reference.is_base_or_annotation();
         if let Some(stray) = references.iter().find(|reference| !is_followed(reference)) {
             return manual(
                 format!("`{name}` is used at {}:{} in a way that cannot be followed", stray.module.path, stray.line()),
@@ -61,7 +57,7 @@ pub fn rewrite<'a>(context: &Context<'a>, base: Node<'a>, kind: Hook, ties: &[No
         Ok(format!("`{name}` now extends the provider's hook"))
     });
 
-    let build = |call| context.report(call, rule!("hook"), &[class], |draft| construct(draft, kind));
+    let build = |call| context.report(call, rule!("hook"), &[class], |draft| construction::rewrite(draft, kind));
     for call in references.iter().filter_map(|reference| reference.call()) {
         if flow.called_by(call).is_empty() {
             build(call);
@@ -86,11 +82,6 @@ pub fn rewrite<'a>(context: &Context<'a>, base: Node<'a>, kind: Hook, ties: &[No
     }
 }
 
-fn defines(class: Node, member: &str) -> bool {
-    let is_stored = |name: Node| class.contains(name) && name.role() == Field::Attribute && name.parent().is_target();
-    !class.declared(member).is_empty() || class.module.identifiers(member).any(is_stored)
-}
-
 /// The kind of hook that `value` is through a class of the repository.
 pub fn inherited_kind<'a>(context: &Context<'a>, value: &Value<'a>) -> Option<Hook> {
     let own_class = value
@@ -110,5 +101,5 @@ pub fn is_added<'a>(context: &Context<'a>, receiver: Node<'a>, member: &str) -> 
     let origins = context.flow.origins(receiver);
     let mut classes =
         origins.iter().flat_map(|origin| context.flow.classes_of(origin)).flat_map(|class| context.flow.lineage(class));
-    !RESERVED.contains(&member) && classes.any(|class| defines(class, member))
+    !RESERVED.contains(&member) && classes.any(|class| class.defines(member))
 }

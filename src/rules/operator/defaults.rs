@@ -6,7 +6,8 @@ use crate::rules::plugin::Operator;
 /// How far up through the callers of a factory function the DAG is looked for.
 const MAX_CALLERS: usize = 8;
 
-const PLUGIN_KEYS: [&str; 8] = [
+/// The arguments that the new classes lack or ignore.
+pub const PLUGIN_KEYS: [&str; 8] = [
     "clickhouse_conn_id",
     "database",
     "settings",
@@ -16,6 +17,13 @@ const PLUGIN_KEYS: [&str; 8] = [
     "external_tables",
     "types_check",
 ];
+
+/// Which of the blocks around a task give it defaults.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Blocks {
+    All,
+    Groups,
+}
 
 #[derive(Clone, Default)]
 pub struct Defaults<'a> {
@@ -43,70 +51,46 @@ impl<'a> Defaults<'a> {
 
     fn of_task(flow: &Flow<'a>, task: Node<'a>) -> Self {
         let named = flow.arguments(task).named;
-        let given = |name| {
-            named
-                .all(name)
-                .flat_map(|entry| flow.origins(entry.value).to_vec())
-                .filter(|origin| !origin.is(Kind::None))
-                .collect::<Vec<_>>()
+        let of_argument = |name| {
+            let origins = named.all(name).flat_map(|entry| flow.origins(entry.value).to_vec());
+            let given = origins.filter(|origin| !origin.is(Kind::None));
+            let choices: Vec<_> =
+                given.map(|origin| Self::inside(flow, &origin).unwrap_or_else(Self::unknown)).collect();
+            (!choices.is_empty()).then(|| Self::any_of(choices))
         };
-        let of_each = |origins: Vec<Value<'a>>| {
-            Self::any_of(
-                origins
-                    .iter()
-                    .map(|origin| origin.made().map_or_else(Self::unknown, |made| Self::set_by(flow, made)))
-                    .collect(),
-            )
-        };
-        let dags = given("dag");
-        let mut defaults = if dags.is_empty() { Self::around(flow, task, MAX_CALLERS) } else { of_each(dags) };
-        defaults.update(of_each(given("task_group")));
+        // A task that names its DAG still joins the groups that are open around it.
+        let dag = of_argument("dag");
+        let around = Self::around(flow, task, if dag.is_some() { Blocks::Groups } else { Blocks::All }, MAX_CALLERS);
+        let mut defaults = dag.unwrap_or_default();
+        defaults.update(around);
+        defaults.update(of_argument("task_group").unwrap_or_default());
         defaults.update(Self::set_afterwards(flow, task));
         defaults.update(Self::passed_to(flow, task));
         defaults
     }
 
     /// From the `with` blocks and decorators around `node`, and around the calls of its function.
-    fn around(flow: &Flow<'a>, node: Node<'a>, callers_left: usize) -> Self {
+    fn around(flow: &Flow<'a>, node: Node<'a>, blocks: Blocks, callers_left: usize) -> Self {
         let (mut layers, mut outermost) = (Vec::new(), Self::default());
         for outer in node.and_ancestors().skip(1) {
-            let openers: Vec<_> = match outer.kind() {
-                Kind::With => {
-                    outer.first().into_iter().flat_map(Node::children).filter_map(|item| item.first()).collect()
+            let mut is_in_dag = false;
+            for opener in openers(outer).into_iter().filter(|opener| !opener.contains(node)) {
+                for origin in flow.origins(opener).iter() {
+                    let is_dag = opens_dag(origin) || *origin == Value::Unknown && is_named_dag(opener.text());
+                    let layer = match Self::inside(flow, origin) {
+                        _ if is_dag && blocks == Blocks::Groups => None,
+                        None if is_dag && *origin == Value::Unknown => Some(Self::unknown()),
+                        layer => layer,
+                    };
+                    layers.extend(layer);
+                    is_in_dag |= is_dag;
                 }
-                Kind::Function => outer.decorators().collect(),
-                _ => continue,
-            };
-            let openers = openers
-                .into_iter()
-                .map(|opener| opener.first().filter(|_| opener.is(Kind::AsPattern)).unwrap_or(opener));
-            let openers: Vec<_> = openers
-                .filter(|opener| !opener.contains(node))
-                .flat_map(|opener| flow.origins(opener).to_vec())
-                .collect();
-            layers.extend(
-                openers
-                    .iter()
-                    .filter_map(Value::made)
-                    .filter(|made| made.is(Kind::Call))
-                    .map(|call| Self::set_by(flow, call)),
-            );
-            if openers.iter().any(opens_dag) {
+            }
+            if is_in_dag {
                 break;
             }
             if outer.is(Kind::Function) {
-                let callers = flow.near_callers(outer);
-                // A task that is built inside another task belongs to no DAG.
-                let calls = callers
-                    .invocations
-                    .iter()
-                    .filter(|invocation| invocation.callee.parent().text_of(Field::Name) != "python_callable");
-                let mut choices: Vec<_> = calls
-                    .take(if callers_left == 0 { 0 } else { usize::MAX })
-                    .map(|invocation| Self::around(flow, invocation.call, callers_left / 2))
-                    .collect();
-                choices.extend((callers_left == 0 || !callers.escapes.is_empty()).then(Self::unknown));
-                outermost = Self::any_of(choices);
+                outermost = Self::around_calls(flow, outer, blocks, callers_left);
                 break;
             }
         }
@@ -114,28 +98,53 @@ impl<'a> Defaults<'a> {
         outermost
     }
 
+    fn around_calls(flow: &Flow<'a>, function: Node<'a>, blocks: Blocks, callers_left: usize) -> Self {
+        // A caller that is out of sight is far likelier to have opened a DAG than a group with defaults of its own.
+        let unseen = || if blocks == Blocks::All { Self::unknown() } else { Self::default() };
+        if callers_left == 0 {
+            return unseen();
+        }
+        let callers = flow.near_callers(function);
+        // A task that is built inside another task belongs to no DAG.
+        let calls =
+            callers.invocations.iter().filter(|it| it.callee.parent().text_of(Field::Name) != "python_callable");
+        let choices = calls.map(|invocation| Self::around(flow, invocation.call, blocks, callers_left / 2));
+        Self::any_of(choices.chain((!callers.escapes.is_empty()).then(unseen)).collect())
+    }
+
+    /// What holds inside a DAG or a group, if it can be told how that was made.
+    fn inside(flow: &Flow<'a>, opened: &Value<'a>) -> Option<Self> {
+        match opened {
+            Value::Made(call) if call.is(Kind::Call) => Some(Self::set_by(flow, *call)),
+            Value::SelfOf(class) => {
+                let initializers = flow.lineage(*class).into_iter().filter_map(|class| flow.initializer(class));
+                Some(Self::any_of(Self::passed_within(flow, &initializers.collect::<Vec<_>>())))
+            }
+            _ => None,
+        }
+    }
+
     /// What holds inside the DAG or group that `call` makes, through a subclass, a `partial` or a context manager.
     fn set_by(flow: &Flow<'a>, call: Node<'a>) -> Self {
-        let made = |expression: Node<'a>| {
-            flow.origins(expression)
-                .iter()
-                .filter_map(Value::made)
-                .filter(|made| made.is(Kind::Call))
-                .collect::<Vec<_>>()
-        };
         let parents = |call: &Node<'a>| {
             let groups: Vec<_> = flow.arguments(*call).named.all("parent_group").map(|entry| entry.value).collect();
-            groups.into_iter().chain(call.get(Field::Function)).flat_map(made).collect::<Vec<_>>()
+            let makers = groups.into_iter().chain(call.get(Field::Function)).flat_map(|parent| flow.makers(parent));
+            makers.filter(|made| made.is(Kind::Call))
         };
         let mut defaults = Self::default();
         reachable(call, parents).into_iter().rev().for_each(|outer| defaults.update(Self::passed_to(flow, outer)));
         let functions = flow.called_by(call);
-        let inner = functions.iter().flat_map(|function| function.and_descendants()).filter(|node| node.is(Kind::Call));
-        let choices: Vec<_> =
-            inner.map(|inner| Self::passed_to(flow, inner)).filter(|inner| !inner.sources.is_empty()).collect();
-        defaults.entries.is_open |= opens_dag(&Value::Made(call)) && !functions.is_empty() && choices.is_empty();
+        let choices = Self::passed_within(flow, &functions);
+        let is_opaque = !functions.is_empty() && choices.is_empty() && opens_dag(&Value::Made(call));
+        defaults.entries.is_open |= is_opaque || is_dag_of_a_library(flow, call);
         defaults.update(Self::any_of(choices));
         defaults
+    }
+
+    /// What each call in the functions passes as `default_args`, for those that pass any.
+    fn passed_within(flow: &Flow<'a>, functions: &[Node<'a>]) -> Vec<Self> {
+        let calls = functions.iter().flat_map(|function| function.and_descendants()).filter(|node| node.is(Kind::Call));
+        calls.map(|call| Self::passed_to(flow, call)).filter(|passed| !passed.sources.is_empty()).collect()
     }
 
     /// What `call` itself passes as `default_args`.
@@ -153,12 +162,8 @@ impl<'a> Defaults<'a> {
         for name in task.module.identifiers("default_args") {
             let holder = name.parent();
             if name.role() == Field::Attribute {
-                let mut changed = holder
-                    .parent()
-                    .get(Field::Right)
-                    .filter(|_| holder.is_target())
-                    .map(|value| flow.entries(value))
-                    .unwrap_or_default();
+                let assigned = holder.parent().get(Field::Right).filter(|_| holder.is_target());
+                let mut changed = assigned.map(|value| flow.entries(value)).unwrap_or_default();
                 flow.apply_mutation(holder, &mut changed);
                 choices.push(changed);
             } else if holder.is(Kind::Keyword)
@@ -185,10 +190,33 @@ impl<'a> Defaults<'a> {
     }
 }
 
-fn opens_dag(opener: &Value) -> bool {
-    let name = match opener {
-        Value::External(dotted) => dotted.as_str(),
-        other => other.made().map_or("", |call| call.text_of(Field::Function)),
-    };
+/// The expressions that a `with` statement enters, or that decorate a function.
+fn openers(node: Node<'_>) -> Vec<Node<'_>> {
+    match node.kind() {
+        Kind::Function => node.decorators().collect(),
+        Kind::With => {
+            let items = node.first().into_iter().flat_map(Node::children).filter_map(Node::first);
+            items.filter_map(|item| if item.is(Kind::AsPattern) { item.first() } else { Some(item) }).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn is_named_dag(name: &str) -> bool {
     name.to_ascii_lowercase().ends_with("dag")
+}
+
+fn opens_dag(opener: &Value) -> bool {
+    is_named_dag(match opener {
+        Value::External(dotted) => dotted,
+        other => other.made().map_or("", |call| call.text_of(Field::Function)),
+    })
+}
+
+/// Whether an installed package other than Airflow makes this DAG, and so may add defaults of its own.
+fn is_dag_of_a_library<'a>(flow: &Flow<'a>, call: Node<'a>) -> bool {
+    let is_given_as_dag = || flow.sinks(call).iter().any(|sink| sink.node.parent().text_of(Field::Name) == "dag");
+    let is_foreign =
+        |name: String| name.split_once('.').is_some_and(|(package, _)| !matches!(package, "airflow" | "functools"));
+    flow.external_callee(call).is_some_and(is_foreign) && (opens_dag(&Value::Made(call)) || is_given_as_dag())
 }

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::subclass;
-use crate::python::{Field, Kind, Module, Node};
+use super::members;
+use crate::python::{Field, Kind, Node};
 use crate::rule;
 use crate::rules::context::Context;
-use crate::rules::draft::manual;
+use crate::rules::draft::{Finding, manual};
 
 /// Every name that `is_internal` accepts holds one of these.
 const SIGNS: [&str; 8] =
@@ -16,11 +16,8 @@ const SIGNS: [&str; 8] =
 pub fn in_repository<'a>(context: &Context<'a>) {
     let program = context.repository.program;
     let mut tasks: BTreeMap<&str, Vec<Node>> = BTreeMap::new();
-    for finding in context
-        .findings()
-        .iter()
-        .filter(|finding| matches!(finding.found.rule.id, "operator" | "operator-insert" | "sensor"))
-    {
+    let is_task = |finding: &&Finding| matches!(finding.found.rule.id, "operator" | "operator-insert" | "sensor");
+    for finding in context.findings().iter().filter(is_task) {
         tasks.entry(&finding.site.module.path).or_default().push(finding.site);
     }
     let policies: Vec<_> =
@@ -33,11 +30,10 @@ pub fn in_repository<'a>(context: &Context<'a>) {
         }
     }
     for (path, sites) in served {
-        let has_sign = program
-            .workspace
-            .text(path)
-            .is_ok_and(|text| text.contains("task_type") || SIGNS.iter().any(|sign| text.contains(sign)));
-        for (node, name) in has_sign.then(|| program.module(path)).flatten().map(internals).unwrap_or_default() {
+        let has_sign = |text: &str| text.contains("task_type") || SIGNS.iter().any(|sign| text.contains(sign));
+        let is_suspect = program.workspace.text(path).is_ok_and(|text| has_sign(&text));
+        let Some(module) = is_suspect.then(|| program.module(path)).flatten() else { continue };
+        for (node, name) in module.root().and_descendants().filter_map(|node| Some((node, internal_named(node)?))) {
             context.report(node, rule!("unexplained"), &sites, |_| {
                 manual(
                     format!("`{name}` may belong to a task of the plugin, which the new class would not match"),
@@ -48,30 +44,24 @@ pub fn in_repository<'a>(context: &Context<'a>) {
     }
 }
 
-fn internals(module: &Module) -> Vec<(Node<'_>, &str)> {
-    let is_internal = |name: &&str| name.starts_with('_') && subclass::is_plugins_own(name);
-    let found = |node: Node<'_>| -> Option<std::ops::Range<usize>> {
-        let name = match node.kind() {
-            Kind::Attribute if !matches!(node.text_of(Field::Object), "self" | "cls") => {
-                Some(node.text_of(Field::Attribute)).filter(is_internal)
-            }
-            Kind::StringContent
-                if node.text().starts_with("ClickHouse") && node.statement().text().contains("task_type") =>
-            {
-                Some(node.text())
-            }
-            Kind::StringContent if is_internal(&node.text()) => Some(node.text())
-                .filter(|_| ["attr(", "template_fields"].iter().any(|word| node.statement().text().contains(word))),
-            Kind::StringContent => node
-                .text()
-                .split("task.")
-                .skip(1)
+/// The private attribute or the class name of the plugin's that `node` spells.
+fn internal_named(node: Node<'_>) -> Option<&str> {
+    let is_internal = |name: &&str| name.starts_with('_') && members::is_plugins_own(name);
+    let statement_has = |word: &str| node.statement().text().contains(word);
+    match (node.kind(), node.text()) {
+        (Kind::Attribute, _) if !matches!(node.text_of(Field::Object), "self" | "cls") => {
+            Some(node.text_of(Field::Attribute)).filter(is_internal)
+        }
+        (Kind::StringContent, text) if text.starts_with("ClickHouse") && statement_has("task_type") => Some(text),
+        (Kind::StringContent, text) if is_internal(&text) => {
+            (statement_has("attr(") || statement_has("template_fields")).then_some(text)
+        }
+        (Kind::StringContent, template) => {
+            let attributes = template.split("task.").skip(1);
+            attributes
                 .filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next())
-                .find(is_internal),
-            _ => None,
-        }?;
-        let start = node.start() + node.text().rfind(name)?;
-        Some(start..start + name.len())
-    };
-    module.root().and_descendants().filter_map(|node| Some((node, &module.text[found(node)?]))).collect()
+                .find(is_internal)
+        }
+        _ => None,
+    }
 }

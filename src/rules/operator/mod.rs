@@ -1,22 +1,27 @@
 //! Operators and sensors: each place where one is built becomes a task of `common.sql`, or of Python over the helper.
 
+mod conn_id;
 mod defaults;
 mod given;
 mod hook_params;
 pub mod internals;
+mod members;
 mod moved;
+mod pulls;
 mod python_task;
 mod query;
 mod readers;
 mod sensor;
+mod spread;
 mod subclass;
+mod take;
 mod text;
 mod wrapper;
 
-pub use readers::Pulls;
+pub use pulls::Pulls;
 
 use super::context::Context;
-use super::draft::{Draft, Outcome, manual};
+use super::draft::{Draft, Outcome, manual, place};
 use super::import;
 use super::plugin::{EXECUTE_QUERY, Operator, SQL_OPERATORS, SQL_SENSORS};
 use crate::python::{Field, Kind, Node};
@@ -87,27 +92,34 @@ fn building_call<'a>(context: &Context<'a>, class: Node<'a>) -> Option<Node<'a>>
 fn report<'a>(context: &Context<'a>, construction: &Construction<'a>, ties: &[Node<'a>]) {
     let is_sensor = matches!(construction.kind, Operator::Sensor | Operator::LegacySensor | Operator::WrapperSensor);
     context.report(construction.call, if is_sensor { rule!("sensor") } else { rule!("operator") }, ties, |draft| {
-        let mut given = Given::read(draft, construction)?;
+        let variants = Given::read(draft, construction)?;
         check_later_use(draft, construction)?;
-        let message = decide(draft, construction, &mut given)?;
-        given.finish(draft);
+        let (mut message, mut common_edits) = (String::new(), None);
+        for mut given in variants {
+            let (variant, first_edit) = (given.variant, draft.edit_count());
+            message = decide(draft, construction, &mut given)?;
+            given.finish(draft);
+            let Some(variant) = variant else { break };
+            let outside = draft.splices_outside(variant, first_edit);
+            if *common_edits.get_or_insert_with(|| outside.clone()) != outside {
+                return manual(
+                    "the dicts that are spread here need different changes to the call",
+                    "Set `database`, `settings` and `query_id` all in the dicts or all in the call, \
+                     and build tasks that insert rows in a call of their own; then scan again.",
+                );
+            }
+        }
         Ok(message)
     });
 }
 
 /// Code that reaches into a built task relies on attributes that the new class lacks or ignores.
 fn check_later_use<'a>(draft: &Draft<'a, '_>, construction: &Construction<'a>) -> Outcome<()> {
+    let is_changed = |name: &str| members::is_plugins_own(name) || matches!(name, "database" | "template_fields");
     let sinks = construction.tasks.iter().flat_map(|&task| draft.context.flow.sinks(task).to_vec());
-    match sinks
-        .filter_map(|sink| sink.node.member())
-        .find(|(name, _)| subclass::is_plugins_own(name) || matches!(*name, "database" | "template_fields"))
-    {
+    match sinks.filter_map(|sink| sink.node.member()).find(|(name, _)| is_changed(name)) {
         Some((name, attribute)) => manual(
-            format!(
-                "{}:{} uses the task's `{name}`, which the new class lacks or ignores",
-                attribute.module.path,
-                attribute.line()
-            ),
+            format!("{} uses the task's `{name}`, which the new class lacks or ignores", place(attribute)),
             "Pass the value when the task is built, and keep it in a variable if it is needed again; then scan again.",
         ),
         None => Ok(()),
@@ -116,6 +128,11 @@ fn check_later_use<'a>(draft: &Draft<'a, '_>, construction: &Construction<'a>) -
 
 fn decide<'a>(draft: &mut Draft<'a, '_>, construction: &Construction<'a>, given: &mut Given<'a>) -> Outcome {
     match construction.kind {
+        Operator::Native | Operator::Legacy | Operator::Base | Operator::Sensor
+            if construction.conduct == Conduct::Replaces =>
+        {
+            query::for_own_execute(draft, construction, given)
+        }
         Operator::Native | Operator::Legacy | Operator::Base => query::rewrite(draft, construction, given),
         Operator::Sensor => sensor::rewrite(draft, construction, given),
         Operator::LegacySensor | Operator::Wrapper(_) | Operator::WrapperSensor | Operator::Mixin => {

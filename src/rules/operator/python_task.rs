@@ -2,10 +2,10 @@
 
 use super::given::Given;
 use super::moved::{self, Item};
+use super::take::Taken;
 use super::text::Sent;
-use super::{Construction, rename};
+use super::{Construction, conn_id, rename};
 use crate::python::{Node, Value, quoted};
-use crate::rules::connection;
 use crate::rules::draft::{Draft, Outcome, manual};
 use crate::rules::helper::Function;
 use crate::rules::plugin::Operator;
@@ -29,7 +29,8 @@ pub fn operator<'a>(
     sent: &Sent,
     why: &str,
 ) -> Outcome {
-    let recipe = "Build this task with a direct call and named arguments and scan again, or write a PythonOperator that calls the provider's hook.";
+    let recipe = "Build this task with a direct call and named arguments and scan again, \
+                  or write a PythonOperator that calls the provider's hook.";
     let class = construction.class.filter(|class| class.call().is_some() && given.is_direct());
     // 0.x left its parameters as they were, and every task that could take its place renders them.
     let sources = given.origins(draft, "parameters");
@@ -59,14 +60,15 @@ pub fn sensor<'a>(
     else {
         return manual(
             "`SqlSensor` shows its callables one cell, and a `PythonSensor` cannot take this one's place",
-            "Make the query return one true or false cell and drop the callables, or write the SQL in the call; then scan again.",
+            "Make the query return one true or false cell and drop the callables, \
+             or write the SQL in the call; then scan again.",
         );
     };
     let mut checks = Vec::new();
     for key in ["is_success", "is_failure"] {
         if let Some(taken) = given.take(draft, key, "None")? {
             checks.push(format!("{key}={}", taken.text));
-            taken.holder.into_iter().for_each(|holder| given.edit(Some(holder)).remove(holder));
+            given.remove(taken.holder);
         }
     }
     let callable = format!("{}({})", draft.helper(given.call, Function::RowsCheck), checks.join(", "));
@@ -78,45 +80,44 @@ pub fn sensor<'a>(
 
 /// Takes out the arguments that describe the query. Returns where the first stood, and all as items of a dict.
 fn take_query<'a>(draft: &mut Draft<'a, '_>, given: &mut Given<'a>) -> Outcome<(Option<Node<'a>>, Vec<Item<'a>>)> {
-    let (call, mut twin) = (given.call, connection::twin(draft)?);
-    let (mut place, mut items) = (None, Vec::new());
+    let (call, mut place, mut items) = (given.call, None, Vec::new());
     for key in QUERY_ARGUMENTS {
-        let fallback = if key == "clickhouse_conn_id" {
-            quoted(crate::rules::plugin::DEFAULT_CONNECTION, call)
-        } else {
-            "None".to_owned()
-        };
-        let taken = given.take(draft, key, &fallback)?;
-        let holder = taken.as_ref().and_then(|taken| taken.holder);
-        if let Some(holder) = holder {
-            if holder.parent().parent() != call {
-                return manual(
-                    format!("`{key}` must move into `op_kwargs`, and it is in a shared dict"),
-                    format!("Pass `{key}` by name in this call, then scan again."),
-                );
-            }
-            if key == "sql" { place = Some(holder) } else { given.edit(Some(holder)).remove(holder) }
+        let taken =
+            if key == "clickhouse_conn_id" { conn_id::take(draft, given, key) } else { given.take(draft, key, "None") };
+        let Some(Taken { text, holder }) = taken? else { continue };
+        if holder.is_some_and(|holder| given.is_shared(holder)) {
+            return manual(
+                format!("`{key}` must move into `op_kwargs`, and it is in a shared dict"),
+                format!("Pass `{key}` by name in this call, then scan again."),
+            );
         }
-        items.extend(match (key, twin.take().map(|twin| quoted(&twin, call)).or(taken.map(|taken| taken.text))) {
-            ("external_tables", Some(text)) => {
-                if text.contains("{{") || text.contains(".output") {
-                    return manual(
-                        "the external tables are filled in when the task runs",
-                        "Write a PythonOperator that builds `ExternalData` and calls `get_client().query`.",
-                    );
-                }
-                Some(Item::new(
-                    "external_data",
-                    &format!("{}({text})", draft.helper(call, Function::ExternalTables)),
-                    holder,
-                    call,
-                ))
-            }
-            (_, text) => text.map(|text| Item::new(key, &text, holder, call)),
+        if given.variant.is_some() {
+            return manual(
+                "one of the dicts that are spread here needs a Python task",
+                "Build that task in a call of its own, then scan again.",
+            );
+        }
+        match key {
+            "sql" => place = holder,
+            _ => given.remove(holder),
+        }
+        items.push(match key {
+            "external_tables" => Item::new("external_data", &external_data(draft, &text)?, holder, call),
+            _ => Item::new(key, &text, holder, call),
         });
     }
     given.discard(draft, "types_check")?;
     Ok((place, items))
+}
+
+fn external_data(draft: &mut Draft, tables: &str) -> Outcome {
+    if tables.contains("{{") || tables.contains(".output") {
+        return manual(
+            "the external tables are filled in when the task runs",
+            "Write a PythonOperator that builds `ExternalData` and calls `get_client().query`.",
+        );
+    }
+    Ok(format!("{}({tables})", draft.helper(draft.site, Function::ExternalTables)))
 }
 
 fn put_callable<'a>(given: &mut Given<'a>, place: Option<Node<'a>>, callable: &str, items: &[Item<'a>]) {

@@ -2,7 +2,7 @@
 
 use super::given::Given;
 use super::text::Sent;
-use super::{Construction, hook_params, python_task};
+use super::{Construction, conn_id, hook_params, python_task};
 use crate::python::{Field, Kind, Node};
 use crate::rules::draft::{Draft, Outcome, manual};
 use crate::rules::script::Form;
@@ -11,7 +11,7 @@ use crate::splice::Splice;
 use crate::sql::{Action, Values};
 
 pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, construction: &Construction<'a>, given: &mut Given<'a>) -> Outcome {
-    let sent = Sent::read(draft, given);
+    let sent = Sent::read(draft, given, construction.conduct);
     sent.script.check_result(draft)?;
     Settings::of(draft, &given.values("settings")).check_values(draft, "")?;
 
@@ -30,7 +30,7 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, construction: &Construction<'a>, g
         return python_task::sensor(draft, construction, given, &sent);
     };
     sent.send_through_cursor(draft, repairs);
-    given.move_connection(draft, construction.kind)?;
+    conn_id::write(draft, given, construction.kind)?;
     hook_params::gather(draft, given, &sent.script)?;
     if let Some(key) = ["success", "failure", "selector", "fail_on_empty"].into_iter().find(|key| given.has(key)) {
         return manual(
@@ -42,13 +42,14 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, construction: &Construction<'a>, g
         given.put(None, "success", "lambda _: True"); // any row, whatever its first cell
     }
     for (holder, name, splices) in converted {
-        given.edit(Some(holder)).name(holder, name);
+        given.rename(holder, name);
         draft.splice(holder, splices);
     }
-    let unused = ["is_success", "is_failure", "with_column_types", "columnar", "external_tables"]
-        .into_iter()
-        .filter(|key| !given.has(key));
-    unused.chain(["types_check"]).collect::<Vec<_>>().into_iter().try_for_each(|key| given.discard(draft, key))?;
+    for key in ["is_success", "is_failure", "with_column_types", "columnar", "external_tables", "types_check"] {
+        if !given.has(key) || key == "types_check" {
+            given.discard(draft, key)?;
+        }
+    }
     Ok(construction.keep_as_sql_task(draft))
 }
 

@@ -1,115 +1,30 @@
 //! A user's subclass moves to the new base class, together with everything that builds it.
 
-use super::{Conduct, Construction, building_call, rename_to_provider, report};
-use crate::python::{CallEdit, Field, Kind, Node, reachable};
-use crate::rule;
+use super::{Conduct, Construction, building_call, members, rename_to_provider, report};
+use crate::python::{CallEdit, Field, Kind, Node, opens_line, quoted};
 use crate::rules::context::Context;
-use crate::rules::draft::{Draft, Outcome, manual};
-use crate::rules::helper::Function;
+use crate::rules::draft::{Draft, Outcome, manual, place};
 use crate::rules::plugin::Operator;
-
-const RENAMED: [(&str, &str); 4] =
-    [("_sql", "sql"), ("_parameters", "parameters"), ("_clickhouse_conn_id", "conn_id"), ("_conn_id", "conn_id")];
-/// Members of the plugin's classes that have no counterpart.
-const GONE: [&str; 12] = [
-    "_database",
-    "_settings",
-    "_query_id",
-    "_with_column_types",
-    "_columnar",
-    "_external_tables",
-    "_types_check",
-    "_is_success",
-    "_is_failure",
-    "_get_clickhouse_db_api_hook",
-    "get_db_hook",
-    "_get_hook",
-];
-/// Members of the new base class, which a subclass must not overwrite by accident.
-const TAKEN: [&str; 11] = [
-    "sql",
-    "parameters",
-    "conn_id",
-    "database",
-    "hook_params",
-    "handler",
-    "autocommit",
-    "split_statements",
-    "return_last",
-    "_hook",
-    "get_hook",
-];
-
-pub fn is_plugins_own(member: &str) -> bool {
-    member == "_hook_execute" || GONE.contains(&member) || RENAMED.iter().any(|(old, _)| *old == member)
-}
+use crate::splice::Splice;
+use crate::{rule, splice};
 
 pub fn rewrite<'a>(context: &Context<'a>, base: Node<'a>, kind: Operator, ties: &[Node<'a>]) {
     let (flow, class) = (&context.flow, base.parent().parent());
-    let family = reachable(class, |&class| flow.subclasses(class));
-    let members: Vec<_> =
-        family.iter().flat_map(|class| class.and_descendants()).filter(|node| node.is(Kind::Attribute)).collect();
-    let conduct = members.iter().map(|member| conduct_of(*member)).max().unwrap_or(Conduct::Inherits);
-    let sees_result = family.iter().any(|class| !class.declared("post_execute").is_empty());
-    let conduct = match conduct {
-        Conduct::Inherits if sees_result && kind != Operator::Base => Conduct::Wraps,
-        _ if kind == Operator::Base => Conduct::Replaces,
-        Conduct::Replaces if members.iter().any(|member| conduct_of(*member) == Conduct::Wraps) => Conduct::ChangesSql,
-        other => other,
-    };
-    let ties = [ties, &[class]].concat();
-    let (mut constructions, mut strays): (Vec<Construction>, Vec<Node>) = Default::default();
-    for &heir in &family {
-        let references = heir.get(Field::Name).map(|name| flow.references(name)).unwrap_or_default();
-        let is_type = |reference: &Node| {
-            let callee = reference.parent().parent().text_of(Field::Function);
-            reference.parent().role() == Field::Superclasses
-                || reference.enclosing(Kind::Type).is_some()
-                || matches!(callee, "super" | "isinstance")
-        };
-        // The `__init__` nearest to the plugin is the one that hands it the arguments.
-        let mut initializers = flow
-            .lineage(heir)
-            .into_iter()
-            .filter(|class| family.contains(class))
-            .filter_map(|class| class.declared("__init__").pop());
-        let handing = initializers.next_back().map(|name| {
-            name.parent()
-                .and_descendants()
-                .find(|node| {
-                    node.method().is_some_and(|(owner, name)| name == "__init__" && owner.text().starts_with("super"))
-                })
-                .ok_or(name)
-        });
-        if let Some(Ok(call)) = handing
-            && !constructions.iter().any(|known| known.call == call)
-        {
-            constructions.push(Construction { kind, call, class: None, tasks: Vec::new(), conduct });
-        }
-        strays.extend(handing.and_then(Result::err));
-        for reference in references.into_iter().filter(|reference| !is_type(reference)) {
-            match (building_call(context, reference), handing) {
-                (Some(task), None) => {
-                    constructions.push(Construction { kind, call: task, class: None, tasks: vec![task], conduct })
-                }
-                (Some(task), Some(Ok(call))) if reference.call().is_some() => {
-                    constructions.iter_mut().filter(|known| known.call == call).for_each(|known| known.tasks.push(task))
-                }
-                _ => strays.push(reference),
-            }
-        }
-    }
+    let (family, ties) = (flow.family(class), [ties, &[class]].concat());
+    let (constructions, strays) = constructions(context, &family, kind);
     context.report(class, rule!("subclass"), &ties, |draft| {
         let name = class.text_of(Field::Name);
-        if let Some(stray) = strays.first() {
-            let place = format!("{}:{}", stray.module.path, stray.line());
+        if let Some(&stray) = strays.first() {
             return manual(
-                format!("`{name}` is built at {place} in a way that cannot be followed"),
+                format!("`{name}` is built at {} in a way that cannot be followed", place(stray)),
                 "Call the class directly, and have its `__init__` call `super().__init__`; then scan again.",
             );
         }
-        check_members(&family, &members, kind)?;
-        members.iter().try_for_each(|&member| move_member(draft, member))?;
+        let ancestors = family.iter().flat_map(|&heir| flow.lineage(heir));
+        members::check_mixins(&ancestors.filter(|class| !family.contains(class)).collect::<Vec<_>>())?;
+        let used = members::used_in(&family);
+        members::check(&family, &used, kind)?;
+        used.iter().try_for_each(|&member| members::rewrite(draft, member))?;
         if kind == Operator::Mixin && base.parent().children().count() > 1 {
             let mut bases = CallEdit::new(base.parent());
             bases.remove(base);
@@ -117,55 +32,116 @@ pub fn rewrite<'a>(context: &Context<'a>, base: Node<'a>, kind: Operator, ties: 
             draft.release(base);
             return Ok(format!("`{name}` needs no mixin: the connection's type now chooses the hook"));
         }
+        if matches!(kind, Operator::Native | Operator::Legacy | Operator::Base) {
+            keep_template_endings(draft, &family);
+        }
+        if kind == Operator::Base {
+            keep_execute(draft, base, &family)?;
+        }
         Ok(format!("`{name}` now extends `{}`", rename_to_provider(draft, base, kind)))
     });
     constructions.iter().for_each(|construction| report(context, construction, &ties));
 }
 
-fn conduct_of(member: Node) -> Conduct {
-    match (member.text_of(Field::Object), member.text_of(Field::Attribute)) {
-        ("self", "_hook_execute") => Conduct::Replaces,
-        ("self", "_sql" | "_parameters") if member.is_target() => Conduct::ChangesSql,
-        (owner, "execute" | "poke") if owner.starts_with("super") => Conduct::Wraps,
-        _ => Conduct::Inherits,
+/// The calls that hand arguments to the plugin's class, and the references that cannot be followed to one.
+fn constructions<'a>(
+    context: &Context<'a>,
+    family: &[Node<'a>],
+    kind: Operator,
+) -> (Vec<Construction<'a>>, Vec<Node<'a>>) {
+    let flow = &context.flow;
+    let (mut constructions, mut strays): (Vec<Construction>, Vec<Node>) = Default::default();
+    for &heir in family {
+        let lineage = flow.lineage(heir);
+        let conduct = members::conduct(&lineage, kind);
+        let construction = |call, tasks| Construction { kind, call, class: None, tasks, conduct };
+        // The `__init__` nearest to the plugin is the one that hands it the arguments.
+        let own_classes = lineage.iter().filter(|class| family.contains(class));
+        let initializer = own_classes.rev().find_map(|class| class.declared("__init__").pop());
+        let handing = initializer.and_then(|name| name.parent().and_descendants().find(|&node| calls_super_init(node)));
+        strays.extend(initializer.filter(|_| handing.is_none()));
+        let shared = handing.map(|call| {
+            constructions.iter().position(|known| known.call == call).unwrap_or_else(|| {
+                constructions.push(construction(call, Vec::new()));
+                constructions.len() - 1
+            })
+        });
+        for reference in flow.class_references(heir).into_iter().filter(|&reference| !is_type(reference)) {
+            match (building_call(context, reference), shared) {
+                (Some(task), None) if initializer.is_none() => constructions.push(construction(task, vec![task])),
+                (Some(task), Some(shared)) if reference.call().is_some() => {
+                    constructions[shared].add_task(task, conduct)
+                }
+                _ => strays.push(reference),
+            }
+        }
     }
+    (constructions, strays)
 }
 
-fn check_members(family: &[Node], members: &[Node], kind: Operator) -> Outcome<()> {
-    let was_sql_task =
-        matches!(kind, Operator::Wrapper(_) | Operator::WrapperSensor | Operator::LegacySensor | Operator::Mixin);
-    let on_self = |name: &str| {
-        members.iter().any(|member| member.text_of(Field::Object) == "self" && member.text_of(Field::Attribute) == name)
-    };
-    let is_defined = |name: &str| on_self(name) || family.iter().any(|class| !class.declared(name).is_empty());
-    let templates =
-        family.iter().flat_map(|class| class.declared("template_fields")).map(|name| name.statement().text());
-    let names_private_field = templates.into_iter().any(|text| text.contains("'_") || text.contains("\"_"));
-    let clash = GONE.iter().chain(TAKEN.iter().filter(|_| !was_sql_task)).find(|name| is_defined(name));
-    match clash.copied().or(names_private_field.then_some("template_fields")) {
-        Some(name) => manual(
-            format!("the class uses `{name}`, which the new base class lacks or uses differently"),
-            format!("Keep what the class needs under a name of its own in place of `{name}`, then scan again."),
-        ),
-        None => Ok(()),
-    }
-}
-
-fn move_member<'a>(draft: &mut Draft<'a, '_>, member: Node<'a>) -> Outcome<()> {
-    let Some(name) = member.get(Field::Attribute).filter(|_| member.text_of(Field::Object) == "self") else {
-        return Ok(());
-    };
-    if let Some((_, new)) = RENAMED.iter().find(|(old, _)| *old == name.text()) {
-        draft.replace(name, *new);
-    } else if name.text() == "_hook_execute" {
-        let Some(call) = member.call() else {
-            return manual("`_hook_execute` is passed on as a value", "Call it directly, then scan again.");
+impl<'a> Construction<'a> {
+    /// One `__init__` may serve classes that treat the SQL differently. If only some send it, no rewrite suits all.
+    fn add_task(&mut self, task: Node<'a>, conduct: Conduct) {
+        self.conduct = match self.conduct.max(conduct) {
+            _ if self.tasks.is_empty() || self.conduct == conduct => conduct,
+            Conduct::Replaces => Conduct::ChangesSql,
+            most => most,
         };
-        let function = draft.helper(call, Function::RunOrInsert);
-        let mut arguments = CallEdit::new(call);
-        arguments.add(None, "self.get_db_hook(), self.sql, self.parameters".to_owned());
-        draft.replace(member, function);
-        draft.splice(call, arguments.finish());
+        self.tasks.push(task);
     }
-    Ok(())
+}
+
+fn calls_super_init(node: Node) -> bool {
+    node.method().is_some_and(|(owner, name)| name == "__init__" && owner.text().starts_with("super"))
+}
+
+fn is_type(reference: Node) -> bool {
+    let callee = reference.parent().parent().text_of(Field::Function);
+    reference.is_base_or_annotation() || matches!(callee, "super" | "isinstance")
+}
+
+/// The new base would load a template field of the user's that ends in `.json` as a file.
+fn keep_template_endings<'a>(draft: &mut Draft<'a, '_>, family: &[Node<'a>]) {
+    for &class in family {
+        let is_set = draft.context.flow.lineage(class).iter().any(|class| class.defines("template_ext"));
+        let Some(fields) = class.declared("template_fields").pop().map(Node::statement).filter(|_| !is_set) else {
+            continue;
+        };
+        let text = &*class.module.text;
+        let line = format!("template_ext = ({},)", quoted(".sql", class));
+        let line_end = text[fields.end()..].find(['\r', '\n']).map_or(text.len(), |length| fields.end() + length);
+        let splice = match opens_line(text, fields.start()) {
+            true => Splice::insert(
+                line_end,
+                [splice::newline(text), splice::indentation(text, fields.start()), &line].concat(),
+            ),
+            false => Splice::insert(fields.end(), format!("; {line}")),
+        };
+        draft.splice(class, [splice]);
+    }
+}
+
+/// `BaseClickHouseOperator` had no `execute`. The new base has, and would hide that of a base after it.
+fn keep_execute<'a>(draft: &mut Draft<'a, '_>, base: Node<'a>, family: &[Node<'a>]) -> Outcome<()> {
+    let bases = base.parent();
+    let is_bare = |other: &Node| other.text().ends_with("BaseOperator") || other.is(Kind::Keyword);
+    let later: Vec<_> = bases.children().skip_while(|other| *other != base).skip(1).filter(|it| !is_bare(it)).collect();
+    let calls_super =
+        |member: &Node| member.text().starts_with("super") && member.text_of(Field::Attribute) == "execute";
+    let is_own = !bases.parent().declared("execute").is_empty() && !members::used_in(family).iter().any(calls_super);
+    match later[..] {
+        [] => Ok(()),
+        _ if is_own => Ok(()),
+        [other] if ["BaseSensorOperator", "BaseBranchOperator"].iter().any(|name| other.text().ends_with(name)) => {
+            let mut edit = CallEdit::new(bases);
+            edit.remove(other);
+            edit.splice(Splice::insert(base.start(), format!("{}, ", other.text())));
+            draft.splice(bases, edit.finish());
+            Ok(())
+        }
+        _ => manual(
+            "`SQLExecuteQueryOperator` has an `execute`, which would hide the one that this class inherits",
+            "Name the base whose `execute` should run before `BaseClickHouseOperator`, then scan again.",
+        ),
+    }
 }

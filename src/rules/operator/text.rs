@@ -1,10 +1,12 @@
 //! An operator's SQL always goes through the DB-API cursor, which undoubles `%%` and adds a `FORMAT` of its own.
 
+use super::Conduct;
 use super::given::Given;
-use crate::python::{Kind, Node};
+use crate::python::{Kind, Node, Text, Value};
 use crate::rule;
 use crate::rules::draft::Draft;
-use crate::rules::script::{Payload, Script};
+use crate::rules::payload::Payload;
+use crate::rules::script::Script;
 use crate::splice::Splice;
 use crate::sql::Statement;
 
@@ -13,76 +15,79 @@ pub struct Sent<'a> {
     pub payload: Payload,
 }
 
-/// Edits to string literals that make the cursor send what the driver sent.
-pub struct Repairs<'a>(Vec<(Node<'a>, Splice, &'static str)>);
+/// An edit to a string literal that makes the cursor send what the driver sent.
+pub struct Repair<'a> {
+    content: Node<'a>,
+    splice: Splice,
+    message: &'static str,
+}
 
 impl<'a> Sent<'a> {
-    pub fn read(draft: &Draft<'a, '_>, given: &Given<'a>) -> Self {
+    pub fn read(draft: &Draft<'a, '_>, given: &Given<'a>, conduct: Conduct) -> Self {
         let flow = &draft.context.flow;
-        let script = Script::of(flow, given.origins(draft, "sql")).rendered(draft.context, given.call);
+        let origins = if conduct == Conduct::ChangesSql { vec![Value::Unknown] } else { given.origins(draft, "sql") };
+        let script = Script::of(flow, origins).rendered(draft.context, given.call);
         Self { payload: Payload::of(flow, &given.origins(draft, "parameters"), &script), script }
     }
 
     /// `None` if the text needs a repair that cannot be made in the literals that only this task uses.
-    pub fn repairs(&self, draft: &Draft<'a, '_>, given: &Given<'a>) -> Option<Repairs<'a>> {
-        let mut repairs = Vec::new();
+    pub fn repairs(&self, draft: &Draft<'a, '_>, given: &Given<'a>) -> Option<Vec<Repair<'a>>> {
+        let is_in_sql = |node: Node<'a>| given.values("sql").iter().any(|sql| sql.contains(node));
+        let is_only_ours = |literal: &Node<'a>| draft.context.flow.sinks(*literal).iter().all(|it| is_in_sql(it.node));
+        let mut all = Vec::new();
         for (text, _) in &self.script.texts {
-            let statement = Statement::new(&text.content);
-            let contents = || {
-                text.literals
-                    .iter()
-                    .flat_map(|literal| literal.and_descendants())
-                    .filter(|node| node.is(Kind::StringContent))
-            };
-            let first_repair = repairs.len();
-            if statement.has_double_percent() && self.payload.leaves_percent_to_cursor() {
-                let pairs = contents().flat_map(|content| {
-                    content.text().match_indices("%%").map(move |(at, _)| (content, content.start() + at))
-                });
-                repairs.extend(pairs.map(|(content, at)| {
-                    (content, Splice::insert(at, "%%"), "`%%` is written twice, since the cursor halves it")
-                }));
-                if self.payload != Payload::Nothing
-                    || repairs.len() - first_repair != text.content.matches("%%").count()
-                {
-                    return None;
-                }
+            let repairs = self.repairs_of(text)?;
+            let is_edited = |literal: &&Node| repairs.iter().any(|repair| literal.contains(repair.content));
+            if !text.literals.iter().filter(is_edited).all(is_only_ours) {
+                return None;
             }
-            if let Some(clause) = statement.format_clause().map(|range| &text.content[range]) {
-                let (content, at) = contents()
-                    .filter_map(|content| Some((content, content.start() + content.text().rfind(clause)?)))
-                    .last()?;
-                repairs.push((
-                    content,
-                    Splice::delete(at..at + clause.len()),
-                    "the `FORMAT` clause goes: the driver ignored it, and HTTP would refuse it",
-                ));
+            all.extend(repairs);
+        }
+        Some(all)
+    }
+
+    fn repairs_of(&self, text: &Text<'a>) -> Option<Vec<Repair<'a>>> {
+        let statement = Statement::new(&text.content);
+        let parts = text.literals.iter().flat_map(|literal| literal.and_descendants());
+        let contents: Vec<_> = parts.filter(|node| node.is(Kind::StringContent)).collect();
+        let mut repairs = Vec::new();
+        if statement.has_double_percent() && self.payload.leaves_percent_to_cursor() {
+            let message = "`%%` is written twice, since the cursor halves it";
+            for &content in &contents {
+                let pairs = content.text().match_indices("%%").map(|(at, _)| content.start() + at);
+                repairs.extend(pairs.map(|at| Repair { content, splice: Splice::insert(at, "%%"), message }));
             }
-            let is_only_ours = |literal: &Node<'a>| {
-                let is_in_sql = |node: Node<'a>| given.values("sql").iter().any(|sql| sql.contains(node));
-                draft.context.flow.sinks(*literal).iter().all(|sink| is_in_sql(sink.node))
-            };
-            let edited = text
-                .literals
-                .iter()
-                .filter(|literal| repairs[first_repair..].iter().any(|(content, ..)| literal.contains(*content)));
-            if !edited.into_iter().all(is_only_ours) {
+            if self.payload != Payload::Nothing || repairs.len() != text.content.matches("%%").count() {
                 return None;
             }
         }
-        Some(Repairs(repairs))
+        if let Some(clause) = statement.format_clause().map(|range| &text.content[range]) {
+            let find = |&content: &Node<'a>| Some((content, content.start() + content.text().rfind(clause)?));
+            let (content, at) = contents.iter().rev().find_map(find)?;
+            let message = "the `FORMAT` clause goes: the driver ignored it, and HTTP would refuse it";
+            repairs.push(Repair { content, splice: Splice::delete(at..at + clause.len()), message });
+        }
+        Some(repairs)
     }
 
     /// Makes the repairs, and asks about the text that cannot be seen.
-    pub fn send_through_cursor(&self, draft: &mut Draft<'a, '_>, repairs: Repairs<'a>) {
-        for (content, splice, message) in repairs.0 {
+    pub fn send_through_cursor(&self, draft: &mut Draft<'a, '_>, repairs: Vec<Repair<'a>>) {
+        for Repair { content, splice, message } in repairs {
             draft.splice(content, [splice]);
             draft.note(rule!("sql-text"), message);
         }
         if self.script.is_opaque() {
-            draft.assume("unseen-sql", "Is the SQL that operators get only at run time never empty, and free of `%%`, `USE`, a closing `FORMAT` and FixedString results?");
+            draft.assume(
+                "unseen-sql",
+                "Is the SQL that operators get only at run time never empty, \
+                 and free of `%%`, `USE`, a closing `FORMAT` and FixedString results?",
+            );
         } else if self.payload.leaves_percent_to_cursor() && self.script.any(Statement::may_hold_data) {
-            draft.assume("no-double-percent", "Are the values that get filled into operators' SQL free of `%%`, which the provider would send as `%`?");
+            draft.assume(
+                "no-double-percent",
+                "Are the values that get filled into operators' SQL free of `%%`, \
+                 which the provider would send as `%`?",
+            );
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use super::given::Given;
 use super::text::Sent;
-use super::{Construction, hook_params, readers};
-use crate::python::Kind;
+use super::{Construction, conn_id, hook_params, readers};
+use crate::python::{Kind, Node};
 use crate::rule;
 use crate::rules::draft::{Draft, Outcome, manual};
 use crate::rules::helper::Function;
@@ -11,7 +11,7 @@ use crate::rules::plugin::{EXECUTE_QUERY, Operator};
 use crate::sql::{Action, Values};
 
 pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, construction: &Construction<'a>, given: &mut Given<'a>) -> Outcome {
-    let sent = Sent::read(draft, given);
+    let sent = Sent::read(draft, given, construction.conduct);
     let Some(repairs) =
         sent.repairs(draft, given).filter(|_| !sent.script.any(|statement| statement.switches_database()))
     else {
@@ -33,7 +33,7 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, construction: &Construction<'a>, g
             "Move this task by hand, writing each `%%` twice.",
         );
     }
-    given.move_connection(draft, construction.kind)?;
+    conn_id::write(draft, given, construction.kind)?;
     move_schema(draft, construction.kind, given, &sent)?;
     keep_result(draft, construction, given, &sent)?;
     Ok(construction.keep_as_sql_task(draft))
@@ -58,12 +58,12 @@ fn move_schema<'a>(draft: &mut Draft<'a, '_>, kind: Operator, given: &mut Given<
     let (schema, first) = (entries.get("schema").map(|entry| entry.holder), literal.first());
     let database = given.take(draft, "database", "None")?.filter(|_| kind != Operator::WrapperSensor);
     match (schema, database) {
-        (Some(schema), None) if kind == Operator::WrapperSensor => given.edit(Some(schema)).name(schema, "database"),
-        (Some(schema), None) => given.edit(Some(schema)).remove(schema),
+        (Some(schema), None) if kind == Operator::WrapperSensor => given.rename(schema, "database"),
+        (Some(schema), None) => given.remove(Some(schema)),
         (_, Some(database))
-            if first.is_some() && database.holder.is_none_or(|holder| holder.parent().parent() == given.call) =>
+            if first.is_some() && database.holder.is_none_or(|holder| holder.container() == given.call) =>
         {
-            database.holder.into_iter().for_each(|holder| given.edit(Some(holder)).remove(holder));
+            given.remove(database.holder);
             match schema {
                 Some(_) => given.put(schema, "database", &database.text),
                 None => {
@@ -92,17 +92,11 @@ fn keep_result<'a>(
 ) -> Outcome<()> {
     let script = &sent.script;
     let is_plain = || script.values(draft.context) <= Values::SameIfUtf8;
-    let flow = &draft.context.flow;
-    let is_judged_as_number = |key| {
-        given
-            .values(key)
-            .into_iter()
-            .flat_map(|value| flow.origins(value).to_vec())
-            .all(|origin| origin.made().is_some_and(|made| made.is_number()))
-    };
+    let is_judged_as_number =
+        |key| given.origins(draft, key).iter().all(|origin| origin.made().is_some_and(Node::is_number));
     let may_differ = match construction.kind {
         Operator::Wrapper(EXECUTE_QUERY) => {
-            let pushes = given.values("do_xcom_push").is_empty() || given.has("do_xcom_push");
+            let pushes = given.may_push_result();
             let has_reader = readers::find(draft, construction, given).is_some();
             if !pushes || !has_reader && !script.any(|statement| statement.action() == Action::Query) {
                 return Ok(());
@@ -112,7 +106,7 @@ fn keep_result<'a>(
                 draft.note(rule!("xcom"), "the result is read, and keeps its shape");
             }
             if may_differ && !given.has("handler") {
-                let handler = draft.helper(given.call, Function::PlainRows);
+                let handler = draft.helper(given.site(), Function::PlainRows);
                 given.put(None, "handler", &handler);
             }
             given.has("handler") && may_differ
@@ -126,7 +120,11 @@ fn keep_result<'a>(
         _ => false,
     };
     if may_differ {
-        draft.assume("plain-values", "Do the queries of checks and sensors return no FixedString, named Tuple or DateTime, whose Python values differ in the new driver?");
+        draft.assume(
+            "plain-values",
+            "Do the queries of checks and sensors return no FixedString, named Tuple or DateTime, \
+             whose Python values differ in the new driver?",
+        );
     }
     script.check_result(draft)
 }

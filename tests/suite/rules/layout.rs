@@ -1,5 +1,7 @@
 //! The output reads as the file did.
 
+use clickshift::rules::Options;
+
 use super::{HOOK, OPERATOR, Scanned};
 
 const NEW_HOOK: &str = "from airflow.providers.clickhousedb.hooks.clickhouse import ClickHouseHook";
@@ -64,4 +66,51 @@ fn a_connection_id_stays_text() {
         "{OPERATOR}with DAG('d', default_args={{'clickhouse_conn_id': \"a'\\n\\\\\"}}):\n    ClickHouseOperator(task_id='a', sql='DROP TABLE t')\n"
     );
     assert!(Scanned::source(&source).after["dags/dag.py"].contains(r"conn_id='a\'\x0a\\'"));
+}
+
+#[test]
+fn a_comment_above_an_argument_moves_with_it() {
+    assert_rewrite(
+        &format!(
+            "{OPERATOR}ClickHouseOperator(\n\ttask_id='a',\n\t# where\n\tdatabase='b',\n\t# what\n\tsql='DROP TABLE t',\n\t# how\n\t# and why\n\tsettings={{'max_threads': 1}},\n)\n"
+        ),
+        &format!(
+            "{NEW_OPERATOR}\nSQLExecuteQueryOperator(\n\ttask_id='a',\n\tconn_id='clickhouse_default',\n\thook_params={{\n\t\t# where\n\t\t'database': 'b',\n\t\t# how\n\t\t# and why\n\t\t'session_settings': {{'max_threads': 1}},\n\t}},\n\t# what\n\tsql='DROP TABLE t',\n)\n"
+        ),
+    );
+}
+
+#[test]
+fn a_twin_is_named_where_the_id_was_so_that_no_parameter_is_left_unused() {
+    let twins = [("a", "a2"), ("clickhouse_default", "default2")].map(|(id, twin)| (id.to_owned(), twin.to_owned()));
+    let options = Options { twins: twins.into(), ..Options::default() };
+    let make = |parameters: &str, arguments: &str| {
+        format!("def make({parameters}):\n    ClickHouseOperator(task_id='t', {arguments})\n")
+    };
+    for (before, after) in [
+        (make("id", "sql='SELECT 1', clickhouse_conn_id=id") + "make('a')", "conn_id=id)\nmake('a2')"),
+        (make("id='a'", "sql='SELECT 1', clickhouse_conn_id=id") + "make()", "make(id='a2'):"),
+        (
+            make("**rest", "sql='SELECT 1', **rest") + "make(clickhouse_conn_id='a')",
+            "conn_id=clickhouse_conn_id, sql='SELECT 1', **rest)\nmake(clickhouse_conn_id='a2')",
+        ),
+        (make("**rest", "sql='SELECT 1', **rest") + "make()", "make(clickhouse_conn_id='default2', **rest)"),
+        (
+            make("id", "sql='INSERT INTO t VALUES', parameters=[(1,)], clickhouse_conn_id=id") + "make('a')",
+            "'clickhouse_conn_id': id,",
+        ),
+        (
+            make("", "sql='INSERT INTO t VALUES', parameters=[(1,)], clickhouse_conn_id='a'"),
+            "'clickhouse_conn_id': 'a2',",
+        ),
+        (make("", "sql='SELECT 1', clickhouse_conn_id=ID") + "ID = 'a'\nOther(ID)", "conn_id='a2')\nID = 'a'\n"),
+        (
+            format!("{HOOK}def run(id):\n    ClickHouseHook(clickhouse_conn_id=id)\nrun('a')"),
+            "clickhouse_conn_id=id)\nrun('a2')",
+        ),
+    ] {
+        let scanned =
+            Scanned::with_options(&[("dags/dag.py".to_owned(), format!("{OPERATOR}{before}\n"))].into(), &options);
+        assert!(scanned.after["dags/dag.py"].contains(after), "{}", scanned.after["dags/dag.py"]);
+    }
 }

@@ -1,5 +1,6 @@
 //! The rules for Python code, through the library.
 
+mod hidden;
 mod layout;
 mod live;
 mod modules;
@@ -31,9 +32,13 @@ struct Scanned {
 
 impl Scanned {
     fn of(files: &Files) -> Self {
+        Self::with_options(files, &Options::default())
+    }
+
+    fn with_options(files: &Files, options: &Options) -> Self {
         let repo = Repo::with(&files.iter().map(|(path, text)| (path.as_str(), text.as_str())).collect::<Vec<_>>());
         let workspace = Workspace::open(repo.path()).unwrap();
-        let scan = rules::scan(&workspace, &Options::default());
+        let scan = rules::scan(&workspace, options);
         let edits = scan.uses.iter().filter_map(|found| found.verdict.rewrite()).flat_map(|rewrite| &rewrite.edits);
         let mut after = files.clone();
         after.extend(

@@ -148,3 +148,44 @@ fn a_helper_module_that_the_user_edited_only_gains_what_it_lacks() {
     assert_eq!(helper.matches("def _client(").count(), 1);
     super::assert_compiles([helper]);
 }
+
+#[test]
+fn the_helper_is_imported_as_the_deployment_or_the_other_imports_show() {
+    let dag = |import: &str| format!("{import}\nDAG('d')\n{NEEDS_HELPER}");
+    let (names, plain) = ("TABLE = 't'\n", dag(""));
+    let mount = "services:\n  airflow:\n    volumes:\n      - ${AIRFLOW_PROJ_DIR:-.}/dags:/opt/airflow/dags/sales:ro\n";
+    let sync = "jobs:\n  deploy:\n    steps:\n      - run: aws s3 sync --delete flows/ s3://bucket/dags/\n";
+    for (user, text, other, folder, package) in [
+        ("dags/a.py", &dag("from dags.lib.names import TABLE"), ("dags/lib/names.py", names), "dags/", "dags."),
+        ("dags/a.py", &dag("from lib.names import TABLE"), ("dags/lib/names.py", names), "dags/", ""),
+        ("dags/a.py", &plain, ("docker-compose.yaml", mount), "dags/", "sales."),
+        (
+            "flows/a.py",
+            &plain,
+            ("Dockerfile", "FROM airflow\nCOPY --chown=airflow flows /opt/airflow/dags\n"),
+            "flows/",
+            "",
+        ),
+        ("flows/a.py", &plain, (".github/workflows/deploy.yml", sync), "flows/", ""),
+        ("flows/team/a.py", &dag("from names import TABLE"), ("flows/names.py", names), "flows/", ""),
+        ("team/a.py", &dag("from lib.names import TABLE"), ("lib/names.py", names), "", ""),
+        ("team/a.py", &dag("from checkout.lib.names import TABLE"), ("lib/names.py", names), "", "checkout."),
+    ] {
+        let scanned = scan(&[(user, text), other]);
+        assert_eq!(scanned.riskiest().0, Risk::Safe, "{text}");
+        assert!(scanned.after.contains_key(&format!("{folder}clickhouse_calls.py")), "{text}");
+        assert!(
+            scanned.after[user].contains(&format!("from {package}clickhouse_calls import")),
+            "{}",
+            scanned.after[user]
+        );
+    }
+    for (text, other) in [
+        (&plain, (".airflowignore", "")),
+        (&plain, (".github/workflows/deploy.yml", &*format!("{sync}        working-directory: other\n"))),
+        (&dag("from kafka import KafkaProducer"), ("flows/kafka.py", "")),
+        (&dag("sys.path.append(HERE)\nfrom names import TABLE"), ("flows/names.py", names)),
+    ] {
+        assert_eq!(scan(&[("flows/a.py", text), other]).riskiest().0, Risk::Review, "{text}{other:?}");
+    }
+}

@@ -5,7 +5,7 @@ use clickshift::uses::Risk;
 use super::{HOOK, OPERATOR, SENSOR, Scanned};
 use crate::support::repo::Repo;
 
-fn assert_verdicts(risk: Risk, table: &[(&str, &str, &str)]) {
+pub fn assert_verdicts(risk: Risk, table: &[(&str, &str, &str)]) {
     for (rule, import, code) in table {
         let scanned = Scanned::source(&format!("{import}{code}\n"));
         assert_eq!(scanned.riskiest(), (risk, *rule), "{code}\n{:#?}", scanned.uses);
@@ -101,7 +101,7 @@ fn what_has_no_faithful_rewrite_is_manual() {
             (
                 "operator",
                 OPERATOR,
-                "ClickHouseOperator.partial(task_id='a', sql='SELECT 1').expand(database=['a', 'b'])",
+                "@task\ndef names():\n    return ['a']\nClickHouseOperator.partial(task_id='a', sql='SELECT 1').expand(database=names())",
             ),
             ("operator", OPERATOR, "ClickHouseOperator.partial(task_id='a').expand_kwargs(jobs)"),
             (

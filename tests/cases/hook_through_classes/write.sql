@@ -1,0 +1,1 @@
+INSERT INTO sink VALUES (5, '100%%')
