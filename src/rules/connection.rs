@@ -74,3 +74,18 @@ pub fn of_provider_hooks(context: &Context) -> BTreeSet<ConnectionId> {
     let calls = imports.flat_map(|import| import.binding.reads()).filter_map(Node::call);
     calls.flat_map(|call| ids(flow, flow.arguments(call).get(0, "clickhouse_conn_id").as_slice())).collect()
 }
+
+/// To the old driver an empty name was `default`. To the provider it is the connection's database.
+pub fn ask_if_database_is_empty<'a>(draft: &mut Draft<'a, '_>, names: impl IntoIterator<Item = Node<'a>>) {
+    let flow = &draft.context.flow;
+    // The last argument of a lookup such as `os.getenv("DATABASE", "")` is what it may give.
+    let is_empty = |made: Node| made.written_arguments().pop().unwrap_or(made).string().is_some_and(|it| it.is_empty());
+    let is_lookup = |made: &Node| !made.is(Kind::Call) || made.text_of(Field::Function).contains("get");
+    if names.into_iter().flat_map(|name| flow.makers(name)).filter(is_lookup).any(is_empty) {
+        draft.assume(
+            "empty-database",
+            "An empty `database` meant `default`, and will mean the connection's own. \
+             Is it never empty, or are those two the same?",
+        );
+    }
+}

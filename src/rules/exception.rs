@@ -8,17 +8,7 @@ use crate::python::{Field, Kind, Module, Node, reachable};
 use crate::rule;
 use crate::splice::{self, Splice};
 
-const NEW_ERRORS: &str = "clickhouse_connect.driver.exceptions";
-/// What the old driver let through when a connection broke or fell silent.
-const SOCKET_ERRORS: [&str; 7] = [
-    "EOFError",
-    "ConnectionError",
-    "ConnectionResetError",
-    "BrokenPipeError",
-    "TimeoutError",
-    "socket.timeout",
-    "socket.error",
-];
+pub const NEW_ERRORS: &str = "clickhouse_connect.driver.exceptions";
 
 pub fn in_repository<'a>(context: &Context<'a>) {
     let moving: FxHashSet<_> =
@@ -66,50 +56,8 @@ fn handlers<'a>(context: &Context<'a>, module: &'a Module) -> Vec<(Node<'a>, Vec
     handlers
 }
 
-/// The handlers around a call may rely on the old driver without naming it.
-pub fn check_handlers_around(draft: &mut Draft) -> Outcome<()> {
-    let call = draft.site;
-    let guards = call.and_ancestors().filter(|block| block.role() == Field::Body && block.parent().is(Kind::Try));
-    let clauses = guards.flat_map(|block| block.parent().children());
-    let handlers: Vec<_> = clauses.filter(|clause| clause.is(Kind::Except)).collect();
-    let caught = handlers.iter().filter_map(|handler| handler.first()).filter(|caught| !caught.is(Kind::Block));
-    let decorators = call.enclosing(Kind::Function).into_iter().flat_map(Node::decorators);
-    ask_about_socket_errors(draft, caught.chain(decorators));
-
-    let is_catch_all =
-        |handler: &Node| !handler.first().is_some_and(|caught| caught.text().contains("ServerException"));
-    let mut reads = handlers.into_iter().filter(is_catch_all).filter_map(caught_name).flat_map(Node::reads);
-    let is_particular = |read: &Node| {
-        let text = Some(read.parent().parent()).filter(|call| call.text_of(Field::Function) == "str");
-        matches!(read.member(), Some(("message" | "nested", _)))
-            || matches!(text.and_then(Node::member), Some(("startswith", _)))
-    };
-    match reads.find(is_particular) {
-        Some(read) => manual(
-            format!("the handler on line {} reads the old driver's form of the error", read.line()),
-            "Use the error's `code`, or look for words anywhere in `str(...)`; then scan again.",
-        ),
-        None => Ok(()),
-    }
-}
-
-fn ask_about_socket_errors<'a>(draft: &mut Draft<'a, '_>, places: impl Iterator<Item = Node<'a>>) {
-    let is_spelled_so = |node: &Node| SOCKET_ERRORS.contains(&node.text()) && node.role() != Field::Attribute;
-    let mut named = places.flat_map(Node::and_descendants).filter(is_spelled_so);
-    let Some(error) = named.find(|&node| draft.context.flow.external(node).as_deref() == Some(node.text())) else {
-        return;
-    };
-    let (path, name) = (&error.module.path, error.text());
-    draft.assume(
-        format!("socket-errors:{path}"),
-        format!(
-            "Over HTTP, a lost connection raises `OperationalError` from `{NEW_ERRORS}`, and no longer `{name}`. \
-             Does {path} catch that too, or need not?"
-        ),
-    );
-}
-
-fn caught_name(handler: Node<'_>) -> Option<Node<'_>> {
+/// The `error` of `except ... as error`.
+pub fn caught_name(handler: Node<'_>) -> Option<Node<'_>> {
     handler.first().and_then(|caught| caught.get(Field::Alias)).and_then(Node::first).or(handler.get(Field::Alias))
 }
 

@@ -76,6 +76,14 @@ impl<'a> Script<'a> {
         script
     }
 
+    /// As `split_statements` sends it. The result of any statement may then be kept.
+    pub fn split_statements(&mut self) {
+        for (text, _) in std::mem::take(&mut self.texts) {
+            let part = |content: &str| (Text { content: content.to_owned(), literals: text.literals.clone() }, true);
+            self.texts.extend(sql::split_statements(&text.content).into_iter().map(part));
+        }
+    }
+
     /// The one form that it always has.
     pub fn form(&self) -> Form {
         let first = self.forms.first().copied().unwrap_or(Form::Unknown);

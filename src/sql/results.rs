@@ -61,8 +61,9 @@ impl<'a> Statement<'a> {
 
     /// `schema` is asked only if the text alone does not tell.
     pub fn values<'s>(&self, schema: &dyn Fn() -> &'s Schema) -> Values {
-        if ["EXISTS", "DESCRIBE", "DESC", "SHOW"].iter().any(|word| self.opens_with(word))
-            && !self.has_words(&["PROCESSLIST"])
+        let lists_names = |what: &&str| self.opens_with("SHOW") && self.has_words(&["SHOW", what]);
+        if ["EXISTS", "DESCRIBE", "DESC"].iter().any(|word| self.opens_with(word))
+            || ["CREATE", "DATABASES", "TABLES", "COLUMNS", "DICTIONARIES"].iter().any(lists_names)
         {
             return Values::Same;
         }

@@ -216,3 +216,10 @@ impl<'a> Statement<'a> {
         (is_simple && matches!(rest, [values] if values.is("VALUES"))).then_some((table, columns))
     }
 }
+
+/// The parts of `script` between its semicolons.
+pub fn split_statements(script: &str) -> Vec<&str> {
+    let tokens: Vec<_> = tokenize(script).collect();
+    let text = |tokens: &[Token]| Some(&script[tokens.first()?.start..tokens.last()?.end()]);
+    tokens.split(|token| token.is(";")).filter_map(text).collect()
+}

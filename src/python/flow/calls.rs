@@ -150,19 +150,26 @@ impl<'a> Flow<'a> {
         })
     }
 
-    /// Whether `node` may run while a module is imported, as when Airflow parses a DAG file.
-    pub fn runs_on_import(&self, node: Node<'a>) -> bool {
-        let function_of = |node: Node<'a>| node.enclosing(Kind::Function).or(node.enclosing(Kind::Lambda));
-        let calls = |node: &Node<'a>| match function_of(*node).filter(|function| !function.is_task()) {
+    /// `node`, the calls of its function, the calls of theirs, and so on. A task starts a chain of its own.
+    pub fn call_chain(&self, node: Node<'a>) -> Vec<Node<'a>> {
+        super::reachable(node, |&node| match function_of(node).filter(|function| !function.is_task()) {
             Some(getter) if getter.is_property() => self.sinks(getter).iter().map(|sink| sink.node).collect(),
             Some(function) => {
                 let callers = self.near_callers(function);
                 callers.invocations.iter().filter(|found| found.is_direct()).map(|found| found.call).collect()
             }
             None => Vec::new(),
-        };
+        })
+    }
+
+    /// Whether `node` may run while a module is imported, as when Airflow parses a DAG file.
+    pub fn runs_on_import(&self, node: Node<'a>) -> bool {
         let is_for_scripts = |outer: Node| outer.is(Kind::If) && outer.text().starts_with("if __name__");
-        let mut sites = super::reachable(node, calls).into_iter();
+        let mut sites = self.call_chain(node).into_iter();
         sites.any(|site| function_of(site).is_none() && !site.and_ancestors().any(is_for_scripts))
     }
+}
+
+fn function_of(node: Node<'_>) -> Option<Node<'_>> {
+    node.and_ancestors().skip(1).find(|outer| matches!(outer.kind(), Kind::Function | Kind::Lambda))
 }

@@ -29,9 +29,19 @@ impl<'a> Flow<'a> {
         written.flat_map(|base| self.classes_named(base)).collect()
     }
 
-    /// The class and those of its ancestors that the repository defines.
+    /// The class and those of its ancestors that the repository defines, in the order that Python searches them.
     pub fn lineage(&self, class: Node<'a>) -> Vec<Node<'a>> {
-        reachable(class, |&class| self.bases(class))
+        let mut left = reachable(class, |&class| self.bases(class).into_iter().rev());
+        if left.iter().all(|&class| self.bases(class).len() <= 1) {
+            return left;
+        }
+        // A base that two classes share comes after both.
+        let mut ordered = Vec::new();
+        while !left.is_empty() {
+            let bases: Vec<_> = left.iter().flat_map(|&class| self.bases(class)).collect();
+            ordered.push(left.remove(left.iter().position(|class| !bases.contains(class)).unwrap_or(0)));
+        }
+        ordered
     }
 
     /// The class and all that inherit from it.

@@ -64,7 +64,9 @@ impl<'a> Flow<'a> {
                 steps.push(Step::Expression(argument));
                 continue;
             }
-            steps.extend(named.all(name.text()).map(|entry| Step::Expression(entry.value)));
+            for named in self.overriding_keywords(invocation).iter().chain([named]) {
+                steps.extend(named.all(name.text()).map(|entry| Step::Expression(entry.value)));
+            }
             if !named.all(name.text()).any(|entry| entry.is_certain) {
                 steps.push(default.clone());
                 // Airflow fills the remaining parameters of a task from its context.
@@ -77,10 +79,31 @@ impl<'a> Flow<'a> {
         }
         // Whoever triggers a run can set the parameters of a `@dag` function.
         let is_dag = |decorator: Node| decorator.get(Field::Function).unwrap_or(decorator).text() == "dag";
-        if !callers.are_all_seen() || function.decorators().any(is_dag) {
+        if !callers.are_all_seen() || function.decorators().any(is_dag) || self.has_reshaping_decorator(function) {
             steps.extend([default, UNKNOWN]);
         }
         steps
+    }
+
+    /// For a `partial`: the keywords of each call of its result.
+    fn overriding_keywords(&self, invocation: &Invocation<'a>) -> Vec<Entries<'a>> {
+        let is_partial = invocation.call.text_of(Field::Function).ends_with("partial");
+        let sinks = if is_partial { self.sinks(invocation.call) } else { Default::default() };
+        sinks.iter().filter_map(|sink| sink.node.call()).map(|call| self.arguments(call).named).collect()
+    }
+
+    /// Whether a decorator of the repository calls `function` with other arguments than it was given itself.
+    fn has_reshaping_decorator(&self, function: Node<'a>) -> bool {
+        let reshapes = |call: Node<'a>| {
+            let is_wrapped = |binding: &Node| binding.parameter().is_some() && binding.scope() != call.scope();
+            let names = call.scope().parameters().into_iter().map(|parameter| parameter.name.text());
+            let passed = call.written_arguments().into_iter().map(|argument| argument.text().trim_start_matches('*'));
+            let decorated = call.get(Field::Function).and_then(|callee| callee.bindings().pop()).filter(is_wrapped);
+            decorated.is_some_and(|name| name.scope().parameters().len() == 1) && !names.eq(passed)
+        };
+        let names = function.decorators().map(|decorator| decorator.get(Field::Function).unwrap_or(decorator));
+        let definitions = names.flat_map(|name| self.makers(name)).filter(|made| made.is(Kind::Function));
+        definitions.flat_map(Node::and_descendants).filter(|node| node.is(Kind::Call)).any(reshapes)
     }
 
     /// The arguments and the default that the parameter `name` takes, if every call is in sight.
@@ -123,7 +146,9 @@ impl<'a> Flow<'a> {
             let mut parameters = function.parameters().into_iter();
             let found = parameters
                 .find(|found| position.is_some() && found.position == position || Some(found.name.text()) == key);
-            found.map(|parameter| parameter.name)
+            found
+                .map(|parameter| parameter.name)
+                .filter(|_| position.is_none() || !self.has_reshaping_decorator(function))
         };
         self.functions(callee)?.into_iter().map(receiver).collect()
     }

@@ -1,11 +1,10 @@
 //! A call that sends SQL. It becomes the provider's own call where that is faithful, and a helper function otherwise.
 
 use super::arguments::{self, Argument, Method};
-use super::{plain, through_helper};
+use super::{handlers, plain, through_helper};
 use crate::python::{CallEdit, Field, Kind, Node};
 use crate::rule;
 use crate::rules::draft::{Draft, Outcome, manual};
-use crate::rules::exception;
 use crate::rules::payload::Payload;
 use crate::rules::plugin::Hook;
 use crate::rules::script::{Form, Script};
@@ -79,7 +78,7 @@ fn check<'a>(draft: &mut Draft<'a, '_>, call: &Call<'a>) -> Outcome<()> {
         );
     }
     call.payload.check_target(&call.script)?;
-    exception::check_handlers_around(draft)?;
+    handlers::check(draft)?;
     if call.is_read && call.payload != Payload::Rows {
         call.script.check_result(draft)?;
     }

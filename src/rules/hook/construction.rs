@@ -55,11 +55,8 @@ fn name_database<'a>(
     }
     for entry in &arguments.named.items {
         match (entry.key.as_str(), kind) {
-            // To the old driver an empty name was `default`, not the connection's database.
-            ("database", Hook::Native) if entry.value.string().is_some_and(|name| name.is_empty()) => {
-                draft.replace(entry.value, quoted("default", entry.value))
-            }
-            ("clickhouse_conn_id" | "log_sql" | "logger_name", _) | ("database", Hook::Native | Hook::Legacy) => {}
+            ("database", Hook::Native) => connection::ask_if_database_is_empty(draft, [entry.value]),
+            ("clickhouse_conn_id" | "log_sql" | "logger_name", _) | ("database", Hook::Legacy) => {}
             ("schema", Hook::DbApi) if entry.holder.parent().parent() == call => {
                 edit.name(entry.holder, "database");
                 draft.note(rule!("database"), "`schema`, which the provider would ignore, becomes `database`");

@@ -3,6 +3,7 @@
 mod arguments;
 mod call;
 mod construction;
+mod handlers;
 mod plain;
 mod receiver;
 mod subclass;

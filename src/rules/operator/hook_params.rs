@@ -61,9 +61,7 @@ fn items<'a>(
     let [database, session, query_id] = taken.each_ref().map(|it| it.as_ref().filter(|taken| taken.text != "None"));
     let (mut items, mut added_settings) = (Vec::new(), Vec::new());
     if let Some(Taken { text, holder }) = database {
-        // To the old driver an empty name was `default`, not the connection's database.
-        let name = if matches!(text.as_str(), "''" | "\"\"") { quoted("default", near) } else { text.clone() };
-        items.push(Item::new("database", &name, *holder, near));
+        items.push(Item::new("database", text, *holder, near));
         draft.note(rule!("database"), "`database` moves to `hook_params`; left as an argument it would be ignored");
     }
     if let Some(query_id) = query_id {

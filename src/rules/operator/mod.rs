@@ -22,8 +22,8 @@ pub use pulls::Pulls;
 
 use super::context::Context;
 use super::draft::{Draft, Outcome, manual, place};
-use super::import;
 use super::plugin::{EXECUTE_QUERY, Operator, SQL_OPERATORS, SQL_SENSORS};
+use super::{connection, import};
 use crate::python::{Field, Kind, Node};
 use crate::rule;
 use given::Given;
@@ -97,6 +97,7 @@ fn report<'a>(context: &Context<'a>, construction: &Construction<'a>, ties: &[No
         let (mut message, mut common_edits) = (String::new(), None);
         for mut given in variants {
             let (variant, first_edit) = (given.variant, draft.edit_count());
+            connection::ask_if_database_is_empty(draft, given.values("database"));
             message = decide(draft, construction, &mut given)?;
             given.finish(draft);
             let Some(variant) = variant else { break };

@@ -80,6 +80,7 @@ pub fn sensor<'a>(
 
 /// Takes out the arguments that describe the query. Returns where the first stood, and all as items of a dict.
 fn take_query<'a>(draft: &mut Draft<'a, '_>, given: &mut Given<'a>) -> Outcome<(Option<Node<'a>>, Vec<Item<'a>>)> {
+    check_fit(draft, given)?;
     let (call, mut place, mut items) = (given.call, None, Vec::new());
     for key in QUERY_ARGUMENTS {
         let taken =
@@ -108,6 +109,25 @@ fn take_query<'a>(draft: &mut Draft<'a, '_>, given: &mut Given<'a>) -> Outcome<(
     }
     given.discard(draft, "types_check")?;
     Ok((place, items))
+}
+
+/// What a Python task would act on, where the plugin's did not.
+fn check_fit<'a>(draft: &Draft<'a, '_>, given: &Given<'a>) -> Outcome<()> {
+    if given.has("op_args") {
+        return manual(
+            "`op_args` in `default_args` was ignored, and the Python task that takes this one's place would use it",
+            "Set `op_args` on the tasks that it is meant for, then scan again.",
+        );
+    }
+    // A Python task writes its arguments into the context, where the next one would find them.
+    let sinks = draft.context.flow.sinks(given.call);
+    if sinks.iter().any(|sink| matches!(sink.node.member(), Some(("execute" | "poke", _)))) {
+        return manual(
+            "the task is run by hand, and a Python task in its place would need and change the caller's context",
+            "Build a `ClickHouseHook` here and call its `execute` with the same SQL and parameters, then scan again.",
+        );
+    }
+    Ok(())
 }
 
 fn external_data(draft: &mut Draft, tables: &str) -> Outcome {

@@ -11,7 +11,10 @@ use crate::rules::plugin::{EXECUTE_QUERY, Operator};
 use crate::sql::{Action, Values};
 
 pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, construction: &Construction<'a>, given: &mut Given<'a>) -> Outcome {
-    let sent = Sent::read(draft, given, construction.conduct);
+    let mut sent = Sent::read(draft, given, construction.conduct);
+    if given.has("split_statements") {
+        sent.script.split_statements();
+    }
     let Some(repairs) =
         sent.repairs(draft, given).filter(|_| !sent.script.any(|statement| statement.switches_database()))
     else {
@@ -27,7 +30,8 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, construction: &Construction<'a>, g
         );
     }
     sent.send_through_cursor(draft, repairs);
-    if given.values("sql").is_empty() && given.call.text().contains("%%") {
+    let checks = given.named.items.iter().filter(|entry| !matches!(&*entry.key, "sql" | "parameters"));
+    if checks.flat_map(|entry| draft.context.flow.makers(entry.value)).any(holds_double_percent) {
         return manual(
             "a check holds `%%`, which the provider would send as `%`",
             "Move this task by hand, writing each `%%` twice.",
@@ -37,6 +41,11 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, construction: &Construction<'a>, g
     move_schema(draft, construction.kind, given, &sent)?;
     keep_result(draft, construction, given, &sent)?;
     Ok(construction.keep_as_sql_task(draft))
+}
+
+/// Whether a text, or a dict of checks, has `%%` in it.
+fn holds_double_percent(made: Node) -> bool {
+    (made.is_string() || made.is(Kind::Dict)) && made.text().contains("%%")
 }
 
 /// An operator's `database` always overrode the `schema` in its `hook_params`; a sensor had only the latter.

@@ -7,6 +7,7 @@ use super::{HOOK, OPERATOR, SENSOR, Scanned};
 
 const BASE: &str = "from airflow_clickhouse_plugin.operators.clickhouse import BaseClickHouseOperator\n";
 const DB_API: &str = "from airflow_clickhouse_plugin.hooks.clickhouse_dbapi import ClickHouseDbApiHook\n";
+const WRAPPERS: &str = "from airflow_clickhouse_plugin.operators.clickhouse_dbapi import *\n";
 const HOLDER: &str = "class Holder:\n    def __init__(self):\n        self.hook = ClickHouseHook()\n";
 
 #[test]
@@ -20,6 +21,33 @@ fn a_hook_that_python_itself_hands_over_is_manual() {
                 "hook-escapes",
                 HOOK,
                 "from clickhouse_driver import Client\nisinstance(ClickHouseHook().get_conn(), Client)",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn what_is_changed_between_the_call_and_its_task_is_manual() {
+    let insert = "ClickHouseOperator(task_id='a', sql='INSERT INTO t VALUES', parameters=[(1,)])";
+    let shifts = "def shifts(run):\n    def inner(*rest):\n        run('t', *rest)\n    return inner\n";
+    let guarded =
+        "def run():\n    ClickHouseHook().execute('DROP TABLE t')\ntry:\n    run()\nexcept Exception as error:\n";
+    assert_verdicts(
+        Risk::Manual,
+        &[
+            (
+                "hook-escapes",
+                HOOK,
+                &format!("{shifts}@shifts\ndef drop(table, hook):\n    print(table)\ndrop(ClickHouseHook())"),
+            ),
+            ("hook-call", HOOK, &format!("{guarded}    print(error.message)")),
+            ("hook-call", HOOK, &format!("{guarded}    print(type(error).__name__ == 'ServerException')")),
+            ("operator-insert", OPERATOR, &format!("{insert}.execute(context)")),
+            ("operator-insert", OPERATOR, &format!("with DAG('d', default_args={{'op_args': [1]}}):\n    {insert}")),
+            (
+                "operator",
+                WRAPPERS,
+                "CHECKS = {'a': {'check_statement': \"a = '%%'\"}}\nClickHouseSQLTableCheckOperator(task_id='a', checks=CHECKS)",
             ),
         ],
     );
@@ -124,6 +152,8 @@ fn what_may_be_out_of_sight_is_asked() {
     assert_verdicts(
         Risk::Review,
         &[
+            ("hook", HOOK, "ClickHouseHook(database=os.getenv('DATABASE', ''))"),
+            ("operator", OPERATOR, "ClickHouseOperator(task_id='a', sql='SELECT 1', database='')"),
             ("hook-call", HOOK, &format!("{HOLDER}copy(Holder()).hook.execute('DROP TABLE t')")),
             (
                 "hook-call",
@@ -167,7 +197,27 @@ fn what_may_be_out_of_sight_is_asked() {
 
 #[test]
 fn what_is_in_sight_is_followed() {
+    let drops = "def run(self, hook):\n        hook.execute('DROP TABLE t')\n";
+    let passes = "def passes(run):\n    def inner(*a, **k):\n        return run(*a, **k)\n    return inner\n";
     for (import, code, expected) in [
+        (
+            HOOK,
+            &*format!(
+                "class Base:\n    def run(self, hook): ...\nclass Left(Base): ...\nclass Right(Base):\n    {drops}class Last:\n    def run(self, hook): ...\nclass Job(Left, Right, Last): ...\nJob().run(ClickHouseHook())"
+            ),
+            "hook.run(",
+        ),
+        (HOOK, &format!("{passes}@passes\n{drops}run(1, ClickHouseHook())"), "hook.run("),
+        (
+            HOOK,
+            "def show(sql):\n    print(ClickHouseHook().execute(sql))\npartial(show, sql='SELECT 1')(sql='SELECT * FROM t')",
+            "run_sql(",
+        ),
+        (
+            WRAPPERS,
+            "ClickHouseSQLExecuteQueryOperator(task_id='a', sql='DROP TABLE t; SELECT * FROM u', split_statements=True)",
+            "handler=plain_rows",
+        ),
         (
             HOOK,
             "class Job:\n    sql = 'SELECT 1'\n    def run(self):\n        print(ClickHouseHook().execute(self.sql))\njob = Job()\njob.sql = 'SELECT * FROM t'",
