@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::airflowignore::AirflowIgnore;
-use super::{Config, Dismissal, Key, Kind};
+use super::{Config, Dismissal, Key, Kind, collision};
 use crate::secrets;
 use crate::uses::{ConnectionId, Use, Verdict};
 use crate::workspace::Workspace;
@@ -46,6 +46,7 @@ pub(super) fn findings(
     let mut findings: Vec<_> = uses.into_iter().map(|(kind, usage)| Finding::new(kind, usage)).collect();
     findings.sort_by(|a, b| (&a.usage.path, a.usage.line).cmp(&(&b.usage.path, b.usage.line)));
     findings.par_chunk_by_mut(|a, b| a.usage.path == b.usage.path).for_each(|in_file| {
+        collision::leave_to_user(in_file);
         let text = workspace.text(&in_file[0].usage.path).unwrap_or_default();
         let airflow_ignored = ignored.covers(&in_file[0].usage.path);
         let (mut above, mut rest, mut line) = ("", text.trim_start_matches('\u{feff}'), 1);

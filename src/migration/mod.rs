@@ -4,6 +4,7 @@ mod airflowignore;
 mod apply;
 mod change;
 mod checklist;
+mod collision;
 mod commits;
 mod config;
 mod dags;

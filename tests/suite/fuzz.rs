@@ -1,11 +1,14 @@
-//! Damages a file of each kind at random, then scans, plans, masks and diffs it. Nothing may panic or fail.
+//! Damages a file of each kind at random, then scans, plans, masks and diffs it. Nothing may panic or fail, and no
+//! edit may break the syntax of a file.
 //!
 //! `FUZZ_SECONDS=600 cargo test fuzz::` keeps each kind going for that long, with new seeds.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
+use clickshift::formats::{Text, json, yaml};
 use clickshift::migration::{Filter, Migration, Options, Patch, Split};
+use clickshift::python::Module;
 use clickshift::workspace::Workspace;
 use proptest::prelude::*;
 use proptest::test_runner::{RngAlgorithm, TestRng};
@@ -51,12 +54,28 @@ fn exercise(repo: &Repo, path: &str, text: &str, split: Split) {
     selection.split = split;
     for file in migration.plan(&selection).unwrap().files() {
         Patch::new(&file, "");
+        let was_valid = file.before.as_ref().is_none_or(|before| is_valid(&file.path, before));
+        assert!(!was_valid || is_valid(&file.path, &file.after), "{} became {:?}", file.path, file.after);
     }
 }
 
-fn fuzz(path: &str, samples: &[String]) {
+fn is_valid(path: &str, text: &str) -> bool {
+    match path.rsplit('.').next() {
+        Some("py") => Module::parse(path, text.into()).syntax_error.is_none(),
+        Some("yml") => yaml::parse(&Text::file(text)).is_ok(),
+        Some("json") => json::parse(&Text::file(text)).is_ok(),
+        Some("toml") => text.parse::<toml_edit::DocumentMut>().is_ok(),
+        _ => true,
+    }
+}
+
+fn repository() -> Repo {
     let user = samples::safe("warehouse").replace("OPTIMIZE TABLE t", "query.sql");
-    let repo = Repo::with(&[("dags/user.py", &user), ("dags/query.sql", "SELECT id FROM t")]);
+    Repo::with(&[("dags/user.py", &user), ("dags/query.sql", "SELECT id FROM t")])
+}
+
+fn fuzz(path: &str, samples: &[String]) {
+    let repo = repository();
     let seconds = std::env::var("FUZZ_SECONDS").map_or(0, |seconds| seconds.parse().unwrap());
     let (deadline, mut rounds) = (Instant::now() + Duration::from_secs(seconds), 0);
     while rounds < QUICK_ROUNDS || Instant::now() < deadline {
@@ -78,6 +97,17 @@ fn files_named(folder: &str, ending: &str) -> Vec<String> {
         .filter(|path| path.ends_with(ending))
         .map(|path| workspace.text(path).unwrap().to_string())
         .collect()
+}
+
+#[test]
+fn what_long_runs_have_found() {
+    let repo = repository();
+    for (path, text) in [(
+        "setup.sh",
+        format!("pip install 'airflow-clickhouse-plugin>=1 connections add warehouse --conn-uri {URI}'\n"),
+    )] {
+        exercise(&repo, path, &text, Split::Keep);
+    }
 }
 
 #[test]
@@ -166,6 +196,21 @@ fn setup_py() {
         "setup.py",
         &["setup(\n    install_requires=[f'airflow-clickhouse-plugin=={V}',  # a\n        'clickhouse-driver'],\n)\n"
             .into()],
+    );
+}
+
+#[test]
+fn lock() {
+    fuzz("uv.lock", &["[[package]]\nname = \"apache-airflow\"\nversion = \"2.11.0\"\n\n[[package]]\nname = \"airflow-clickhouse-plugin\"\nversion = \"1.4.0\"\ndependencies = [{ name = \"clickhouse-driver\" }]\n".into()]);
+}
+
+#[test]
+fn terraform() {
+    fuzz(
+        "main.tf",
+        &[format!(
+            "software_config {{\n  image_version = \"composer-2.9.0-airflow-2.11.0\"\n  pypi_packages = {{\n    airflow-clickhouse-plugin = \"==1.4\"\n  }}\n  AIRFLOW_CONN_WAREHOUSE = \"{URI}\"\n}}\nairflow_version = \"2.11.0\"\n"
+        )],
     );
 }
 
