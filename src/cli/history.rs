@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use anyhow::Result;
+use rayon::prelude::*;
 
 use super::arguments::Folder;
 use super::{Outcome, Output, output, progress};
@@ -39,21 +40,21 @@ pub fn log(arguments: &LogArguments, out: &mut Output) -> Result<Outcome> {
         out.heading(&format!("{} {}", commit.short_id(), secrets::mask(&commit.subject)))?;
         if !arguments.oneline {
             out.lines("    ", &format!("by {}\n\n{}\n\n", commit.author, secrets::mask(&commit.body)))?;
-            git.versions(commit)?.iter().try_for_each(|file| show_diff(file, out))?;
+            let files = git.versions(commit)?;
+            for (file, diff) in files.iter().zip(files.par_iter().map(masked_diff).collect::<Vec<_>>()) {
+                out.heading(&format!("--- {}{}", file.path, if file.before.is_none() { " (new)" } else { "" }))?;
+                diff.lines().try_for_each(|line| out.diff_line(line))?;
+            }
             writeln!(out)?;
         }
     }
     Ok(Outcome::Done)
 }
 
-fn show_diff(file: &FileVersions, out: &mut Output) -> std::io::Result<()> {
+fn masked_diff(file: &FileVersions) -> String {
     let [before, after] =
         [&file.before, &file.after].map(|text| secrets::mask_file(&file.path, text.as_deref().unwrap_or("")));
-    out.heading(&format!("--- {}{}", file.path, if file.before.is_none() { " (new)" } else { "" }))?;
-    for line in similar::TextDiff::from_lines(&*before, &*after).unified_diff().to_string().lines() {
-        out.diff_line(line)?;
-    }
-    Ok(())
+    similar::TextDiff::from_lines(&*before, &*after).unified_diff().to_string()
 }
 
 pub fn undo(arguments: &UndoArguments, out: &mut Output) -> Result<Outcome> {

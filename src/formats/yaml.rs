@@ -1,6 +1,6 @@
 //! YAML with the place of every value. Helm and Jinja templates are read as far as they are YAML.
 
-use granit_parser::{Event, Marker, Parser, ScalarStyle, Span, StrInput, StructureStyle};
+use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, Span, StrInput, StructureStyle};
 use rustc_hash::FxHashMap;
 
 use super::tree::MAX_DEPTH;
@@ -56,7 +56,8 @@ impl<'a> Reader<'a> {
         match self.events.next() {
             Some(Ok(event)) => Ok(event),
             Some(Err(error)) => {
-                Err(SyntaxError { format: "YAML", line: self.line_at(error.marker()), is_too_deep: false })
+                let is_too_deep = matches!(error.kind(), ErrorKind::RecursionLimitExceeded);
+                Err(SyntaxError { format: "YAML", line: self.line_at(error.marker()), is_too_deep })
             }
             None => Err(SyntaxError { format: "YAML", line: self.text.end().line(), is_too_deep: false }),
         }

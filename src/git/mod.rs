@@ -10,11 +10,13 @@ mod snapshot;
 mod undo;
 mod writer;
 
+use std::cell::RefCell;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use git2::{ErrorCode, Repository, RepositoryOpenFlags, RepositoryState};
+use rustc_hash::FxHashMap;
 
 pub use log::{Commit, FileVersions, TWIN_ARROW, TWIN_TRAILER};
 pub use obstacles::{Obstacle, Reason};
@@ -32,6 +34,8 @@ pub struct Git {
     top: PathBuf,
     /// The workspace root, relative to `top`.
     pub prefix: String,
+    /// The answers of `is_filtered`, each of which costs a look into every folder above the file.
+    filtered: RefCell<FxHashMap<String, bool>>,
 }
 
 /// Finishes or takes back what an interrupted run left, and says what it did. Call it before reading the files.
@@ -58,7 +62,7 @@ impl Git {
         let Some(top) = repository.workdir().map(Path::canonicalize).transpose()? else { return Ok(None) };
         let Some(prefix) = root.strip_prefix(&top).ok().and_then(Path::to_str) else { return Ok(None) };
         let prefix = prefix.replace(std::path::MAIN_SEPARATOR, "/");
-        Ok(Some(Self { repository, top, prefix }))
+        Ok(Some(Self { repository, top, prefix, filtered: RefCell::default() }))
     }
 
     /// As `open`, for work that needs a repository.

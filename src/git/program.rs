@@ -21,10 +21,12 @@ impl Git {
 
     /// Whether only the program turns this file into what is stored, as with git-crypt or LFS.
     pub(super) fn is_filtered(&self, name: &str) -> bool {
-        ["filter", "working-tree-encoding"].iter().any(|attribute| {
+        let is_set = |attribute: &str| {
             let value = self.repository.get_attr(Path::new(name), attribute, AttrCheckFlags::FILE_THEN_INDEX);
             value.map_or(true, |value| matches!(AttrValue::from_string(value), AttrValue::String(_)))
-        })
+        };
+        let mut known = self.filtered.borrow_mut();
+        *known.entry(name.to_owned()).or_insert_with(|| is_set("filter") || is_set("working-tree-encoding"))
     }
 
     pub(super) fn staging_needs_program(&self, names: &[String]) -> bool {

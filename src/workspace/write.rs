@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
 use tempfile::TempPath;
 
 use super::Workspace;
@@ -37,9 +38,9 @@ impl Workspace {
     }
 
     pub fn write(&self, changes: &[FileChange]) -> Result<()> {
-        changes.iter().try_for_each(|change| self.check_writable(change))?;
+        changes.par_iter().map(|change| self.check_writable(change)).find_first(Result::is_err).transpose()?;
         let stage = |change: &FileChange| self.stage(change).with_context(|| format!("cannot write {}", change.path));
-        let staged = changes.iter().map(stage).collect::<Result<Vec<_>>>()?;
+        let staged = changes.par_iter().map(stage).collect::<Result<Vec<_>>>()?;
         for (change, staged) in changes.iter().zip(staged) {
             staged.persist(self.root.join(&change.path)).with_context(|| format!("cannot replace {}", change.path))?;
         }
