@@ -63,7 +63,8 @@ pub fn caught_name(handler: Node<'_>) -> Option<Node<'_>> {
 
 fn both_recipe(name: &str) -> String {
     format!(
-        "Move the calls that it guards by hand, and look for `DatabaseError` from `{NEW_ERRORS}` beside `{name}`. If it guards none of them, add `# clickshift: ignore`."
+        "Move the calls that it guards by hand, and look for `DatabaseError` from `{NEW_ERRORS}` beside `{name}`. \
+         If it guards none of them, add `# clickshift: ignore`."
     )
 }
 
@@ -119,7 +120,8 @@ fn rewrite<'a>(draft: &mut Draft<'a, '_>, errors: &[(Node<'a>, String)], stays_n
                 return manual(
                     format!("`{name}` has no counterpart over HTTP"),
                     format!(
-                        "Catch `DataError` or `ProgrammingError` from `{NEW_ERRORS}`, and move the calls in this `try` by hand."
+                        "Catch `DataError` or `ProgrammingError` from `{NEW_ERRORS}`, \
+                         and move the calls in this `try` by hand."
                     ),
                 );
             }

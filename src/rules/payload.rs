@@ -59,7 +59,8 @@ impl Payload {
         if self.may_be_rows() && script.any(Statement::has_computed_target) {
             return manual(
                 "rows are sent to a table function or a pattern of columns, which the provider cannot look up",
-                "Insert them into listed columns of a table, or format them yourself for `get_client().raw_insert(...)`.",
+                "Insert them into listed columns of a table, \
+                 or format them yourself for `get_client().raw_insert(...)`.",
             );
         }
         Ok(())

@@ -129,7 +129,8 @@ impl<'a> Script<'a> {
         if self.last().any(|statement| statement.reports()) {
             return manual(
                 "the rows that this command reports are read, and over HTTP they come as text",
-                "Call `get_client().command(...)` on the provider's hook and read its reply, or stop using the result and scan again.",
+                "Call `get_client().command(...)` on the provider's hook and read its reply, \
+                 or stop using the result and scan again.",
             );
         }
         if self.last().any(|statement| statement.discards_rows()) {

@@ -76,7 +76,11 @@ impl<'a> Settings<'a> {
 }
 
 pub fn ask_about_unseen(draft: &mut Draft) {
-    draft.assume("server-settings", "Are the settings that are built at run time all known to the server, with none of clickhouse-driver's own such as `use_numpy`?");
+    draft.assume(
+        "server-settings",
+        "Are the settings that are built at run time all known to the server, \
+         with none of clickhouse-driver's own such as `use_numpy`?",
+    );
 }
 
 /// The `client_kwargs` for a statement that can stall. HTTP would give up after five minutes while the server goes

@@ -94,7 +94,8 @@ fn escapes(node: Node, kind: Hook) -> Outcome {
         return manual(
             format!("the code asks which methods `{name}` has, and the provider's {what} would answer differently"),
             format!(
-                "Keep only the branch that runs with the plugin that you have, such as `{name}.execute(...)`, then scan again."
+                "Keep only the branch that runs with the plugin that you have, \
+                 such as `{name}.execute(...)`, then scan again."
             ),
         );
     }

@@ -42,7 +42,7 @@ impl<'a> Given<'a> {
                 return Ok(Some(Taken { text: entry.value.text().to_owned(), holder: Some(entry.holder) }));
             }
             // A function that passes on `**kwargs` still lets its next caller choose the connection.
-            ([], _) if !has_default && !(key == "clickhouse_conn_id" && forwarder.is_some()) => return Ok(None),
+            ([], _) if !has_default && (key != "clickhouse_conn_id" || forwarder.is_none()) => return Ok(None),
             // Airflow fills an operator's named parameters from `default_args`; a plain function gets no such help.
             (_, Some(function)) if function.text_of(Field::Name) == "__init__" || !has_default => {
                 self.add_parameter(function, key, fallback)?
