@@ -2,6 +2,7 @@
 
 use super::Packages;
 use crate::python::{Import, Program};
+use crate::workspace::Word;
 
 /// A repository spells its imports one way, so a few files are enough to read.
 const MAX_FILES: usize = 32;
@@ -15,9 +16,9 @@ pub fn packages<'a>(
     let mut imports = Vec::new();
     for path in paths.filter(|path| may_be_witness(program, path)).take(MAX_FILES) {
         let text = program.workspace.text(path).unwrap_or_default();
-        let lines = text.lines().filter(|_| !text.contains("sys.path"));
-        let modules =
-            lines.filter_map(|line| line.strip_prefix("from ").or(line.strip_prefix("import "))?.split(' ').next());
+        let modules = text
+            .lines()
+            .filter_map(|line| line.strip_prefix("from ").or(line.strip_prefix("import "))?.split(' ').next());
         let absolute = modules.filter(|dotted| !dotted.starts_with('.'));
         imports.extend(
             absolute.filter_map(|dotted| Some((dotted.to_owned(), dotted_path(program.resolve(path, dotted)?)))),
@@ -34,8 +35,8 @@ pub fn packages<'a>(
 /// The folders that the DAGs among `users`, and those that import them, take modules from.
 pub fn roots<'a>(program: &'a Program<'a>, users: &[&'a str]) -> Packages {
     let is_dag = |path: &&str| {
-        let is_plain_dag = |text: &str| (text.contains("DAG(") || text.contains("@dag")) && !text.contains("sys.path");
-        may_be_witness(program, path) && program.workspace.text(path).is_ok_and(|text| is_plain_dag(&text))
+        let defines_one = |text: &str| text.contains("DAG(") || text.contains("@dag");
+        may_be_witness(program, path) && program.workspace.text(path).is_ok_and(|text| defines_one(&text))
     };
     let paths = users.iter().flat_map(|&path| program.importers(path).into_iter().chain([path]));
     let dags = paths.filter(is_dag).take(MAX_FILES).filter_map(|path| program.module(path));
@@ -64,9 +65,10 @@ fn root_shown_by(program: &Program, import: &Import) -> Option<(String, String)>
     }
 }
 
-/// Tests run with a path of their own.
+/// Tests run with a path of their own, and so does a file that changes `sys.path`.
 fn may_be_witness(program: &Program, path: &str) -> bool {
-    !path.contains("test") && program.imported_by(path).next().is_some()
+    let edits_path = || program.workspace.file(path).is_some_and(|file| file.words().has(Word::SysPath));
+    !path.contains("test") && program.imported_by(path).next().is_some() && !edits_path()
 }
 
 fn dotted_path(path: &str) -> String {
