@@ -136,8 +136,9 @@ impl List {
         let stands_alone = |item: &Item| {
             let before = text[splice::line_start(text, item.span.start)..item.span.start].trim();
             let after = text[item.span.end..splice::next_line_start(text, item.span.end)].trim_start();
+            let comma_is_below = !after.starts_with(',') && self.past_comma(text, item.span.end) > item.span.end;
             let after = after.strip_prefix(',').unwrap_or(after).trim_start();
-            ["", "-"].contains(&before) && (after.is_empty() || after.starts_with('#'))
+            !comma_is_below && ["", "-"].contains(&before) && (after.is_empty() || after.starts_with('#'))
         };
         matches!(self.layout, Layout::Lines | Layout::Conda | Layout::Commas) && self.items.iter().all(stands_alone)
     }

@@ -7,6 +7,7 @@ mod manifest;
 mod needs;
 mod packages;
 mod pins;
+mod read_back;
 mod readers;
 mod requirement;
 mod uninstall;
@@ -34,6 +35,8 @@ pub struct Scan {
     manifests: Manifests,
     /// For each file, the files that are installed along with it.
     environments: Vec<std::collections::BTreeSet<usize>>,
+    /// For each file, its uses of step 1.
+    additions: Vec<Vec<Use>>,
 }
 
 pub fn scan(workspace: &Workspace, exclude: &globset::GlobSet) -> Scan {
@@ -42,7 +45,9 @@ pub fn scan(workspace: &Workspace, exclude: &globset::GlobSet) -> Scan {
     let is_airflows = |index: &usize| environments[*index].iter().any(|&other| manifests.all[other].is_airflows());
     let relevant: Vec<_> = (0..environments.len()).filter(is_airflows).map(|index| &manifests.all[index]).collect();
     let (airflow, blockers) = (pins::airflow(&relevant), pins::blockers(&relevant));
-    Scan { airflow, blockers, notices: pins::notices(&relevant), manifests, environments }
+    let scan =
+        Scan { airflow, blockers, notices: pins::notices(&relevant), manifests, environments, additions: Vec::new() };
+    Scan { additions: (0..scan.environments.len()).map(|index| scan.additions_to(index)).collect(), ..scan }
 }
 
 impl Scan {
@@ -60,8 +65,7 @@ impl Scan {
 
     /// The uses of step 1. Their edits apply to the scanned text with or without those of `uninstall`.
     pub fn install(&self) -> Vec<Use> {
-        let uses = |(index, manifest)| install::uses(manifest, self.blocker_of(index));
-        self.manifests.all.iter().enumerate().flat_map(uses).collect()
+        self.additions.concat()
     }
 
     /// The uses of step 12, given the files that will still import the driver.
@@ -74,9 +78,15 @@ impl Scan {
                 |&other: &usize| self.manifests.all[other].declares(PLUGIN) && self.blocker_of(other).is_some();
             let keeps_plugin = self.environments[index].iter().any(is_held);
             let place = uninstall::Place { manifest, environment, blocker: self.blocker_of(index), keeps_plugin };
-            uninstall::uses(&place, &needs)
+            let recipe = "Take the plugin out by hand, once no code needs it.";
+            read_back::checked(manifest, &self.additions[index], uninstall::uses(&place, &needs), recipe)
         };
         self.manifests.all.iter().enumerate().flat_map(uses).collect()
+    }
+
+    fn additions_to(&self, index: usize) -> Vec<Use> {
+        let (manifest, recipe) = (&self.manifests.all[index], format!("Add {PROVIDER}{PROVIDER_BOUND} by hand."));
+        read_back::checked(manifest, &[], install::uses(manifest, self.blocker_of(index)), &recipe)
     }
 
     /// A line that makes the provider uninstallable from this file: in it, or in a file that it includes.

@@ -102,10 +102,17 @@ fn files_named(folder: &str, ending: &str) -> Vec<String> {
 #[test]
 fn what_long_runs_have_found() {
     let repo = repository();
-    for (path, text) in [(
-        "setup.sh",
-        format!("pip install 'airflow-clickhouse-plugin>=1 connections add warehouse --conn-uri {URI}'\n"),
-    )] {
+    let hook = "from airflow_clickhouse_plugin.hooks.clickhouse import ClickHouseHook\n";
+    for (path, text) in [
+        (
+            "setup.sh",
+            format!("pip install 'airflow-clickhouse-plugin>=1 connections add warehouse --conn-uri {URI}'\n"),
+        ),
+        ("setup.py", "setup(install_requires=['airflow-clickhouse-plugin'\\\n, 'a'])\n".into()),
+        ("pyproject.toml", "[project]\ndependencies = [\n  'airflow-clickhouse-plugin'\n  ,\n  'a'\n]\n".into()),
+        ("environment.yml", "dependencies:\n  - - airflow-clickhouse-plugin\n".into()),
+        ("dags/dag.py", format!("{hook}while rest:\n    sql, rest = rest\n    ClickHouseHook().execute(sql)\n")),
+    ] {
         exercise(&repo, path, &text, Split::Keep);
     }
 }

@@ -197,12 +197,14 @@ impl<'a> Flow<'a> {
                     !sequence.children().any(|item| matches!(item.kind(), Kind::ListSplat | Kind::ListSplatPattern))
                 };
                 let position = parent.children().position(|item| item == target).unwrap_or(0);
-                let unpack = |value: Value<'a>| {
+                let unpack = |value: &Value<'a>| {
                     let sequence =
                         value.made().filter(|&node| node.is_sequence() && is_fixed(node) && is_fixed(parent));
                     sequence.and_then(|sequence| sequence.children().nth(position)).map_or(UNKNOWN, Step::Expression)
                 };
-                self.settle(vec![Step::Target(parent)]).into_iter().map(unpack).collect()
+                // `item, rest = rest` leads back here.
+                let whole = || self.settle(vec![Step::Target(parent)]);
+                self.remember(&self.origins, parent, || vec![Value::Unknown], whole).iter().map(unpack).collect()
             }
             _ => vec![UNKNOWN],
         }
