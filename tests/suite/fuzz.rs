@@ -21,6 +21,7 @@ const PIECES: [&str; 30] = [
     "\n", "\r\n", "\r", "\t", " ", "\\", "\\\n", "'", "\"", "\"\"\"", "(", ")", "[", "]", "{", "}", "${", "{{", ",",
     ";", ":", "=", "#", "%", "*", "@", "é", "日", "\u{feff}", "\u{1b}",
 ];
+const KEYWORDS: &str = "and as class def else except for from if import in is lambda not or return try while with";
 const URI: &str = "clickhouse://me:p%40ss@${HOST:-db}:9440/sales?secure=true&compression=lz4";
 const JSON: &str = r#"{"conn_type": "generic", "host": "db", "port": 9000, "password": "s3cret", "extra": {"ca_certs": "a", "settings": {"max_threads": 2}}}"#;
 
@@ -40,6 +41,29 @@ fn damaged(text: &str, random: &mut TestRng) -> String {
         text.replace_range(if random.random() { place.start..place.start } else { place }, &piece);
     }
     text
+}
+
+/// Puts words and lines of the text in the place of others, which seldom breaks the syntax and often the meaning.
+fn reworded(text: &str, random: &mut TestRng) -> String {
+    let is_in_word = |character: char| character.is_alphanumeric() || character == '_';
+    let by_line = random.random_ratio(1, 4);
+    let mut pieces: Vec<_> =
+        text.split_inclusive(|next| if by_line { next == '\n' } else { !is_in_word(next) }).collect();
+    if !by_line {
+        pieces = pieces
+            .into_iter()
+            .flat_map(|piece| <[_; 2]>::from(piece.split_at(piece.trim_end_matches(|next| !is_in_word(next)).len())))
+            .collect();
+    }
+    let is_name =
+        |piece: &str| piece.starts_with(char::is_alphabetic) && !KEYWORDS.split(' ').any(|word| word == piece);
+    let places: Vec<_> = (0..pieces.len()).filter(|&at| by_line || is_name(pieces[at])).collect();
+    for _ in 0..random.random_range(1..8) {
+        let to = random.random_range(0..places.len());
+        let from = (to + places.len() * 8 + 8 - random.random_range(0..16)) % places.len();
+        pieces[places[to]] = pieces[places[from]];
+    }
+    pieces.concat()
 }
 
 fn exercise(repo: &Repo, path: &str, text: &str, split: Split) {
@@ -81,7 +105,8 @@ fn fuzz(path: &str, samples: &[String]) {
     while rounds < QUICK_ROUNDS || Instant::now() < deadline {
         let seed = [rounds.to_le_bytes(), seconds.to_le_bytes()].concat().repeat(2);
         let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &seed);
-        let text = damaged(&samples[random.random_range(0..samples.len())], &mut random);
+        let damage = if random.random() { damaged } else { reworded };
+        let text = damage(&samples[random.random_range(0..samples.len())], &mut random);
         let split = if rounds % 2 == 0 { Split::Keep } else { Split::Hold };
         assert!(catch_unwind(AssertUnwindSafe(|| exercise(&repo, path, &text, split))).is_ok(), "{path}: {text:?}");
         rounds += 1;
