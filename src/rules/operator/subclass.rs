@@ -97,7 +97,10 @@ fn calls_super_init(node: Node) -> bool {
 
 fn is_type(reference: Node) -> bool {
     let callee = reference.parent().parent().text_of(Field::Function);
-    reference.is_base_or_annotation() || matches!(callee, "super" | "isinstance")
+    let extends_setting = reference.member().is_some_and(|(name, _)| name.starts_with("template_"));
+    reference.is_base_or_annotation()
+        || extends_setting && reference.scope().is(Kind::Class)
+        || matches!(callee, "super" | "isinstance")
 }
 
 /// The new base would load a template field of the user's that ends in `.json` as a file.

@@ -201,6 +201,11 @@ fn what_is_in_sight_is_followed() {
     let passes = "def passes(run):\n    def inner(*a, **k):\n        return run(*a, **k)\n    return inner\n";
     for (import, code, expected) in [
         (
+            OPERATOR,
+            "class A(ClickHouseOperator): ...\nclass B(A):\n    template_fields = (*A.template_fields, 'key')  # why",
+            "# why\n    template_ext = ('.sql',)\n",
+        ),
+        (
             HOOK,
             &*format!(
                 "class Base:\n    def run(self, hook): ...\nclass Left(Base): ...\nclass Right(Base):\n    {drops}class Last:\n    def run(self, hook): ...\nclass Job(Left, Right, Last): ...\nJob().run(ClickHouseHook())"
