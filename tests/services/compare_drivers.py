@@ -211,8 +211,8 @@ class SameAsTheDriver(unittest.TestCase):
         )
 
     def test_frames_of_the_db_api_hook(self):
-        sql = "SELECT toDecimal32(1.5, 2) AS d, toDateTime(0, 'Asia/Tokyo') AS z, toDateTime(0) AS t, toDate(1), NULL"
-        for sql in sql, f"{sql} WHERE 0":
+        row = "SELECT toDecimal32(1.5, 2) AS d, toDateTime(0, 'Asia/Tokyo') AS z, toDateTime(0) AS t, toDate(1), NULL"
+        for sql in row, f"{row} WHERE 0":
             expected = pandas.read_sql(sql, connect(host="127.0.0.1", port=int(NATIVE_PORT)))
             pandas.testing.assert_frame_equal(calls.read_frame(HOOK, sql), expected)
 
