@@ -4,7 +4,7 @@ use super::context::Context;
 use super::draft::{Draft, Outcome, manual};
 use super::template;
 use crate::python::{Field, Flow, Kind, Node, Text, Value};
-use crate::sql::{self, Action, GAP, Statement, Values};
+use crate::sql::{self, Action, Cuts, GAP, Statement, Values};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Form {
@@ -16,11 +16,23 @@ pub enum Form {
     Unknown,
 }
 
+/// One statement that may run.
+struct Part<'a> {
+    text: Text<'a>,
+    may_be_last: bool,
+    cuts: Cuts,
+}
+
+impl Part<'_> {
+    fn statement(&self) -> Statement<'_> {
+        Statement::remembered(&self.text.content, &self.cuts)
+    }
+}
+
 #[derive(Default)]
 pub struct Script<'a> {
     forms: Vec<Form>,
-    /// Every statement that may run, and whether it may be the last.
-    pub texts: Vec<(Text<'a>, bool)>,
+    parts: Vec<Part<'a>>,
     pub has_files: bool,
 }
 
@@ -33,34 +45,33 @@ impl<'a> Script<'a> {
             match (form, origin.made()) {
                 (Form::List, Some(list)) if flow.is_fixed(list) => {
                     let last = list.children().last();
-                    for item in list.children() {
-                        script.texts.extend(flow.texts(item).into_iter().map(|text| (text, Some(item) == last)));
-                    }
+                    list.children().for_each(|item| script.add(flow.texts(item), Some(item) == last));
                 }
                 (Form::List | Form::Iterable, Some(list)) => {
                     let items =
                         if list.is(Kind::AugmentedAssignment) { vec![Value::Unknown] } else { flow.elements(list) };
-                    script
-                        .texts
-                        .extend(items.iter().flat_map(|item| flow.texts_of(item).to_vec()).map(|text| (text, true)));
+                    items.iter().for_each(|item| script.add(flow.texts_of(item).to_vec(), true));
                 }
-                _ => script.texts.extend(flow.texts_of(&origin).iter().map(|text| (text.clone(), true))),
+                _ => script.add(flow.texts_of(&origin).to_vec(), true),
             }
         }
         script
     }
 
+    fn add(&mut self, texts: impl IntoIterator<Item = Text<'a>>, may_be_last: bool) {
+        self.parts.extend(texts.into_iter().map(|text| Part { text, may_be_last, cuts: Cuts::default() }));
+    }
+
     /// As Airflow will send it for the task at `site`: `.sql` files loaded and Jinja filled in.
     pub fn rendered(mut self, context: &Context<'a>, site: Node<'a>) -> Self {
-        for (text, is_last) in std::mem::take(&mut self.texts) {
-            let render =
-                |content: &str, literals| (Text { content: sql::with_gaps_for_jinja(content), literals }, is_last);
+        let render = |content: &str, literals| Text { content: sql::with_gaps_for_jinja(content), literals };
+        for Part { text, may_be_last, .. } in std::mem::take(&mut self.parts) {
             if template::names_file(&text.content) {
                 self.has_files = true;
                 let contents = template::files(context, site, &text.content);
-                self.texts.extend(contents.iter().map(|content| render(content, Vec::new())));
+                self.add(contents.iter().map(|content| render(content, Vec::new())), may_be_last);
             } else {
-                self.texts.push(render(&text.content, text.literals));
+                self.add([render(&text.content, text.literals)], may_be_last);
             }
         }
         self
@@ -68,20 +79,25 @@ impl<'a> Script<'a> {
 
     /// For text that reaches a hook, perhaps through `op_kwargs` or a template field: both as written and as rendered.
     pub fn perhaps_rendered(self, context: &Context<'a>, site: Node<'a>) -> Self {
-        let written = self.texts.iter().filter(|(text, _)| ["{{", "{%"].iter().any(|tag| text.content.contains(tag)));
-        let is_statement = |(text, _): &&(Text, bool)| Statement::new(&text.content).action() != Action::Unknown;
-        let written: Vec<_> = written.filter(is_statement).cloned().collect();
+        let has_jinja = |part: &&Part| ["{{", "{%"].iter().any(|tag| part.text.content.contains(tag));
+        let statements = self.parts.iter().filter(has_jinja).filter(|it| it.statement().action() != Action::Unknown);
+        let written: Vec<_> = statements.map(|part| (part.text.clone(), part.may_be_last)).collect();
         let mut script = self.rendered(context, site);
-        script.texts.extend(written);
+        written.into_iter().for_each(|(text, may_be_last)| script.add([text], may_be_last));
         script
     }
 
     /// As `split_statements` sends it. The result of any statement may then be kept.
     pub fn split_statements(&mut self) {
-        for (text, _) in std::mem::take(&mut self.texts) {
-            let part = |content: &str| (Text { content: content.to_owned(), literals: text.literals.clone() }, true);
-            self.texts.extend(sql::split_statements(&text.content).into_iter().map(part));
+        for Part { text, .. } in std::mem::take(&mut self.parts) {
+            let part = |content: &str| Text { content: content.to_owned(), literals: text.literals.clone() };
+            self.add(sql::split_statements(&text.content).into_iter().map(part), true);
         }
+    }
+
+    /// Every statement that may run, with the text that it is read from.
+    pub fn statements(&self) -> impl Iterator<Item = (Statement<'_>, &Text<'a>)> {
+        self.parts.iter().map(|part| (part.statement(), &part.text))
     }
 
     /// The one form that it always has.
@@ -95,16 +111,16 @@ impl<'a> Script<'a> {
     }
 
     pub fn any<'s>(&'s self, test: impl Fn(&Statement<'s>) -> bool) -> bool {
-        self.texts.iter().any(|(text, _)| test(&Statement::new(&text.content)))
+        self.parts.iter().any(|part| test(&part.statement()))
     }
 
     pub fn always(&self, action: Action) -> bool {
-        !self.texts.is_empty() && !self.any(|statement| statement.action() != action)
+        !self.parts.is_empty() && !self.any(|statement| statement.action() != action)
     }
 
     /// The statements whose result may be the one returned.
     pub fn last(&self) -> impl Iterator<Item = Statement<'_>> {
-        self.texts.iter().filter(|(_, is_last)| *is_last).map(|(text, _)| Statement::new(&text.content))
+        self.parts.iter().filter(|part| part.may_be_last).map(Part::statement)
     }
 
     pub fn is_opaque(&self) -> bool {

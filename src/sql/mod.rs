@@ -9,7 +9,7 @@ mod tokens;
 pub use jinja::with_gaps_for_jinja;
 pub use results::Values;
 pub use schema::Schema;
-pub use statement::{Action, Statement, split_statements};
+pub use statement::{Action, Cuts, Statement, split_statements};
 
 /// Stands for any text.
 pub const GAP: char = '\u{f8f0}';

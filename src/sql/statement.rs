@@ -1,5 +1,6 @@
 //! The facts about one statement that decide how it can be sent.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use super::GAP;
@@ -56,6 +57,10 @@ pub enum Action {
     Unknown,
 }
 
+/// The tokens of one text, in a form that can be kept beside it.
+#[derive(Default)]
+pub struct Cuts(OnceCell<Vec<(Class, Range<usize>, usize)>>);
+
 pub struct Statement<'a> {
     pub(super) text: &'a str,
     /// Without the closing semicolon.
@@ -67,6 +72,19 @@ impl<'a> Statement<'a> {
         let mut tokens: Vec<_> = tokenize(text).collect();
         while tokens.pop_if(|token| token.is(";")).is_some() {}
         Self { text, tokens }
+    }
+
+    /// As `new`, but the text is split into tokens only the first time that `cuts` is given with it.
+    pub fn remembered(text: &'a str, cuts: &Cuts) -> Self {
+        let cut = |token: &Token| (token.class, token.start..token.end(), token.depth);
+        let cuts = cuts.0.get_or_init(|| Self::new(text).tokens.iter().map(cut).collect());
+        let token = |(class, range, depth): &(Class, Range<usize>, usize)| Token {
+            class: *class,
+            text: &text[range.clone()],
+            start: range.start,
+            depth: *depth,
+        };
+        Self { text, tokens: cuts.iter().map(token).collect() }
     }
 
     pub fn action(&self) -> Action {

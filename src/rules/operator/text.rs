@@ -35,8 +35,8 @@ impl<'a> Sent<'a> {
         let is_in_sql = |node: Node<'a>| given.values("sql").iter().any(|sql| sql.contains(node));
         let is_only_ours = |literal: &Node<'a>| draft.context.flow.sinks(*literal).iter().all(|it| is_in_sql(it.node));
         let mut all = Vec::new();
-        for (text, _) in &self.script.texts {
-            let repairs = self.repairs_of(text)?;
+        for (statement, text) in self.script.statements() {
+            let repairs = self.repairs_of(&statement, text)?;
             let is_edited = |literal: &&Node| repairs.iter().any(|repair| literal.contains(repair.content));
             if !text.literals.iter().filter(is_edited).all(is_only_ours) {
                 return None;
@@ -46,8 +46,7 @@ impl<'a> Sent<'a> {
         Some(all)
     }
 
-    fn repairs_of(&self, text: &Text<'a>) -> Option<Vec<Repair<'a>>> {
-        let statement = Statement::new(&text.content);
+    fn repairs_of(&self, statement: &Statement, text: &Text<'a>) -> Option<Vec<Repair<'a>>> {
         let parts = text.literals.iter().flat_map(|literal| literal.and_descendants());
         let contents: Vec<_> = parts.filter(|node| node.is(Kind::StringContent)).collect();
         let mut repairs = Vec::new();
