@@ -71,11 +71,9 @@ pub fn render(existing: Option<&Module>, functions: &BTreeSet<&str>) -> Result<S
     let root = SOURCE.root();
     let is_missing = |binding: &Node| existing.is_none_or(|module| module.root().declared(binding.text()).is_empty());
     let globals = |binding: &Node<'static>| {
-        let body = binding
-            .parent()
-            .and_descendants()
-            .filter(|node| node.is(Kind::Identifier) && binding.parent().is(Kind::Function));
-        body.flat_map(Node::bindings).filter(|used| used.scope() == root && is_missing(used)).collect::<Vec<_>>()
+        let function = Some(binding.parent()).filter(|definition| definition.is(Kind::Function));
+        let names = function.into_iter().flat_map(Node::and_descendants).filter(|node| node.is(Kind::Identifier));
+        names.flat_map(Node::bindings).filter(|used| used.scope() == root && is_missing(used)).collect::<Vec<_>>()
     };
     let asked = functions.iter().flat_map(|name| root.declared(name)).filter(is_missing);
     let needed: Vec<_> = asked.flat_map(|binding| reachable(binding, globals)).collect();

@@ -3,11 +3,12 @@
 
 mod calls;
 mod classes;
-mod collections;
+mod mappings;
 mod origins;
 mod parameters;
 mod records;
 mod references;
+mod sequences;
 mod sinks;
 mod text;
 
@@ -17,7 +18,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 pub use calls::Arguments;
-pub use collections::{Entries, Entry};
+pub use mappings::{Entries, Entry};
 pub use origins::Value;
 pub use parameters::Parameter;
 pub use sinks::Sink;

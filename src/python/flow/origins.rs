@@ -121,19 +121,21 @@ impl<'a> Flow<'a> {
         }
     }
 
+    /// A name that its module does not bind comes from a star import, or is a builtin.
     fn unbound(&self, module: &'a Module, name: &str) -> Vec<Step<'a>> {
-        let starred = |module: &&'a Module| -> Vec<&'a Module> {
-            let imports = module.wildcards().filter_map(Import::binding);
-            imports
-                .filter_map(|import| self.program.module(self.program.resolve(&module.path, &import.module)?))
-                .collect()
+        let stars = |root: Node<'a>| root.module.wildcards().filter_map(Import::binding);
+        let starred_root = |star: Import| {
+            let path = self.program.resolve(&star.binding.module.path, &star.module)?;
+            Some(self.program.module(path)?.root())
         };
-        let modules = reachable(module.root(), |root| starred(&root.module).into_iter().map(Module::root));
+        let modules = reachable(module.root(), |&root| stars(root).filter_map(starred_root));
         let bindings = modules.iter().skip(1).flat_map(|root| root.declared(name)).map(Step::Target);
         // An installed module that is starred may hold the name; that matters only for the plugin's classes.
-        let installed = (modules.iter().flat_map(|root| root.module.wildcards()).filter_map(Import::binding))
-            .filter(|import| import.module.starts_with("airflow") && name.starts_with(char::is_uppercase))
-            .map(|import| Step::End(Value::External(format!("{}.{name}", import.module))));
+        let installed = modules
+            .iter()
+            .flat_map(|&root| stars(root))
+            .filter(|star| star.module.starts_with("airflow") && name.starts_with(char::is_uppercase))
+            .map(|star| Step::End(Value::External(format!("{}.{name}", star.module))));
         let found: Vec<_> = bindings.chain(installed).collect();
         if found.is_empty() { vec![Step::End(Value::External(name.to_owned()))] } else { found }
     }

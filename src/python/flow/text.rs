@@ -201,21 +201,15 @@ impl<'a> Flow<'a> {
         while let Some(at) = rest.find(['{', '}']) {
             let is_doubled = rest.as_bytes().get(at + 1) == Some(&rest.as_bytes()[at]);
             append(&mut texts, &[Text::of(&rest[..at + usize::from(is_doubled)])]);
-            let Some((field, after)) =
-                (if is_doubled { Some(("", &rest[at + 2..])) } else { rest[at + 1..].split_once('}') })
-            else {
-                return gap();
-            };
-            if !is_doubled {
-                let position = if field.is_empty() || field.starts_with([':', '!']) {
-                    unnumbered.next()
-                } else {
-                    field.parse().ok()
-                };
-                let argument =
-                    arguments.get(position.unwrap_or(usize::MAX), field).filter(|_| !field.contains([':', '!']));
-                append(&mut texts, &argument.map_or_else(gap, |argument| self.texts(argument)));
+            if is_doubled {
+                rest = &rest[at + 2..];
+                continue;
             }
+            let Some((field, after)) = rest[at + 1..].split_once('}') else { return gap() };
+            let is_unnumbered = field.is_empty() || field.starts_with([':', '!']);
+            let position = if is_unnumbered { unnumbered.next() } else { field.parse().ok() };
+            let argument = arguments.get(position.unwrap_or(usize::MAX), field).filter(|_| !field.contains([':', '!']));
+            append(&mut texts, &argument.map_or_else(gap, |argument| self.texts(argument)));
             rest = after;
         }
         append(&mut texts, &[Text::of(rest)]);
