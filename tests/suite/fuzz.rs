@@ -121,6 +121,7 @@ fn files_named(folder: &str, ending: &str) -> Vec<String> {
         .iter()
         .filter(|path| path.ends_with(ending))
         .map(|path| workspace.text(path).unwrap().to_string())
+        .filter(|text| !text.is_empty())
         .collect()
 }
 
