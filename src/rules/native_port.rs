@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use memchr::memmem;
 use rayon::prelude::*;
 
 use super::connection::ids;
@@ -77,15 +78,17 @@ fn in_lookups<'a>(context: &Context<'a>, moving: &Ids) {
 
 /// Whether a file that looks up connections is worth parsing.
 fn may_look_up(text: &str, moving: &Ids) -> bool {
-    let is_quoted = |id: &str| text.contains(&format!("'{id}'")) || text.contains(&format!("\"{id}\""));
-    let sounds_like_ours = |(at, _): (usize, &str)| {
+    let find = |word| memmem::find_iter(text.as_bytes(), word);
+    let is_quoted =
+        |id| find(id).any(|at| text[..at].ends_with(['\'', '"']) && text[at + str::len(id)..].starts_with(['\'', '"']));
+    let sounds_like_ours = |at: usize| {
         let lookup = text[at..].split(')').next().unwrap_or_default().to_ascii_lowercase();
         ["click", "(ch", "_ch", ".ch"].iter().any(|word| lookup.contains(word))
     };
     text.contains("clickhouse_driver")
         || text.contains(plugin::PACKAGE)
-        || names(moving).any(is_quoted)
-        || text.match_indices("get_connection").any(sounds_like_ours)
+        || names(moving).filter(|id| !id.is_empty()).any(is_quoted)
+        || find("get_connection").any(sounds_like_ours)
 }
 
 fn is_on_plugins_hook<'a>(flow: &Flow<'a>, call: Node<'a>) -> bool {

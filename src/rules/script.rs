@@ -134,8 +134,26 @@ impl<'a> Script<'a> {
             .unwrap_or(Values::MayDiffer)
     }
 
+    /// Refuses a statement that HTTP does not take.
+    pub fn check_statements(&self) -> Outcome<()> {
+        match self.any(|statement| statement.writes_outfile()) {
+            true => manual(
+                "the old driver ignored `INTO OUTFILE`, and over HTTP it is an error",
+                "Take that clause out, since it never wrote a file, then scan again.",
+            ),
+            false => Ok(()),
+        }
+    }
+
     /// Refuses a result that HTTP cannot give, and asks where the text does not tell.
     pub fn check_result(&self, draft: &mut Draft) -> Outcome<()> {
+        self.check_statements()?;
+        if self.last().any(|statement| statement.looks_empty()) {
+            return manual(
+                "the provider's driver takes a query that ends in `LIMIT 0` to have no rows",
+                "Put the last part of the query in brackets, then scan again.",
+            );
+        }
         if self.last().any(|statement| statement.has_extra_rows()) {
             return manual(
                 "the result is read, and over HTTP it lacks the row that `WITH TOTALS` or `extremes` adds",

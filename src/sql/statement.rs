@@ -189,6 +189,17 @@ impl<'a> Statement<'a> {
         self.format_clause().is_some() && self.has_words(&["FORMAT", "Null"])
     }
 
+    /// Whether it names a file, which the native protocol ignores and HTTP refuses.
+    pub fn writes_outfile(&self) -> bool {
+        self.has_words(&["INTO", "OUTFILE"])
+    }
+
+    /// Whether only its last part has `LIMIT 0`. clickhouse-connect takes that for a query without rows.
+    pub fn looks_empty(&self) -> bool {
+        matches!(self.tokens.as_slice(), [.., limit, zero] if limit.is("LIMIT") && zero.is("0"))
+            && self.tokens.iter().any(|token| token.depth == 0 && token.is_any(&["UNION", "EXCEPT"]))
+    }
+
     /// Whether it ends in a gap that stands where a whole clause could.
     pub fn ends_in_clause_gap(&self) -> bool {
         let [.., before, last] = self.tokens.as_slice() else { return false };

@@ -21,6 +21,7 @@ words! {
     Cityhash = "clickhouse_cityhash",
     Engine = "ENGINE",
     XcomPull = "xcom_pull",
+    XcomGet = "XCom.get_",
     DottedClass = "ClickHouse",
     Patch = "patch",
     Port = ".port",

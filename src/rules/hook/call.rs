@@ -77,6 +77,7 @@ fn check<'a>(draft: &mut Draft<'a, '_>, call: &Call<'a>) -> Outcome<()> {
             "Send each statement in a call of its own, then scan again.",
         );
     }
+    call.script.check_statements()?;
     call.payload.check_target(&call.script)?;
     handlers::check(draft)?;
     if call.is_read && call.payload != Payload::Rows {

@@ -1,12 +1,14 @@
-//! Every `xcom_pull`, read as text, since half of them stand in templates.
+//! Every `xcom_pull` and `XCom.get_one`, read as text, since half of them stand in templates.
 
+use memchr::{memchr_iter, memmem, memrchr};
 use rustc_hash::FxHashMap;
 
 use crate::rules::context::{Repository, Word};
-use crate::splice;
 
 /// The arguments of one `xcom_pull` are cut off after this many bytes.
 const MAX_ARGUMENT_BYTES: usize = 400;
+
+const CALLS: [Word; 2] = [Word::XcomPull, Word::XcomGet];
 
 #[derive(Default)]
 pub struct Pulls<'a> {
@@ -23,26 +25,29 @@ struct Pull {
 
 impl<'a> Pulls<'a> {
     pub fn find(repository: &Repository<'a>) -> Self {
-        let mut pulls = Self::default();
-        for &path in repository.files_with(&[Word::XcomPull]).iter().chain(repository.sql_files()) {
-            let source = repository.program.workspace.searchable(path).unwrap_or_default();
-            let text = String::from_utf8_lossy(&source);
-            let (mut line, mut counted) = (1, 0);
-            for at in memchr::memmem::find_iter(text.as_bytes(), "xcom_pull") {
-                line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted..at]).count();
-                counted = at;
-                let is_comment = text[splice::line_start(&text, at)..at].trim_start().starts_with('#');
-                let arguments = &text[at..text.floor_char_boundary(at + MAX_ARGUMENT_BYTES)];
-                let arguments =
-                    arguments.split_once('(').map_or("", |(_, rest)| rest.split(')').next().unwrap_or(rest));
-                let Some(task_ids) = pulled_ids(arguments).filter(|_| !is_comment) else { continue };
-                if arguments.contains("dag_id") || path.ends_with(".sql") {
-                    pulls.from_afar.extend(task_ids.iter().map(|id| (id.clone(), format!("{path}:{line}"))));
-                }
-                pulls.by_path.entry(path).or_default().push(Pull { line, task_ids });
-            }
+        let (mut pulls, program) = (Self::default(), repository.program);
+        for &path in program.files_where(|words| words.has_any(&CALLS)).iter().chain(repository.sql_files()) {
+            let source = program.workspace.searchable(path).unwrap_or_default();
+            CALLS.into_iter().for_each(|call| pulls.add(path, &source, call.spelling()));
         }
         pulls
+    }
+
+    fn add(&mut self, path: &'a str, source: &[u8], call: &str) {
+        let (mut line, mut counted) = (1, 0);
+        for at in memmem::find_iter(source, call) {
+            line += memchr_iter(b'\n', &source[counted..at]).count();
+            counted = at;
+            let is_comment =
+                source[memrchr(b'\n', &source[..at]).unwrap_or(0)..at].trim_ascii_start().starts_with(b"#");
+            let text = String::from_utf8_lossy(&source[at..source.len().min(at + MAX_ARGUMENT_BYTES)]);
+            let arguments = text.split_once('(').map_or("", |(_, rest)| rest.split(')').next().unwrap_or(rest));
+            let Some(task_ids) = pulled_ids(arguments).filter(|_| !is_comment) else { continue };
+            if arguments.contains("dag_id") || path.ends_with(".sql") {
+                self.from_afar.extend(task_ids.iter().map(|id| (id.clone(), format!("{path}:{line}"))));
+            }
+            self.by_path.entry(path).or_default().push(Pull { line, task_ids });
+        }
     }
 
     /// The `path:line` of the first pull in these files that may name a task that passes the test.
@@ -76,7 +81,8 @@ fn pulled_ids(arguments: &str) -> Option<Vec<String>> {
     if value_of("key").and_then(literal).is_some_and(|key| key != "return_value") {
         return None;
     }
-    let ids = value_of("task_ids").unwrap_or(arguments);
+    let is_positional = !arguments.split([',', '[']).next().is_some_and(|first| first.contains('='));
+    let ids = value_of("task_ids").or_else(|| value_of("task_id").filter(|_| !is_positional)).unwrap_or(arguments);
     let listed = match ids.trim_start().strip_prefix('[') {
         Some(list) => {
             let items = list.split(']').next().unwrap_or(list).split(',');

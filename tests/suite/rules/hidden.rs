@@ -61,6 +61,8 @@ fn what_http_would_answer_differently_is_manual() {
             ("hook-call", HOOK, "print(ClickHouseHook().execute('SELECT 1', settings={'extremes': 1}))"),
             ("operator", OPERATOR, "ClickHouseOperator(task_id='a', sql='SELECT * FROM t FORMAT Null')"),
             ("hook-insert", HOOK, "ClickHouseHook().execute(\"INSERT INTO t SELECT a FROM input('a Int8')\", load())"),
+            ("hook-call", HOOK, "ClickHouseHook().execute(\"SELECT 1 INTO OUTFILE 'a.csv'\")"),
+            ("operator", OPERATOR, "ClickHouseOperator(task_id='a', sql='SELECT 1 UNION ALL SELECT 2 LIMIT 0')"),
             ("hook-insert", HOOK, "ClickHouseHook().execute('INSERT INTO t (* EXCEPT (a)) VALUES', load())"),
             ("hook-call", DB_API, "print(ClickHouseDbApiHook().get_records(['SELECT 1', 'SELECT 2']))"),
         ],
@@ -257,4 +259,16 @@ fn default_args_name_the_connection_of_an_operator_that_builds_a_hook() {
         "class Load(BaseOperator):\n    def __init__(self, id='a'):\n        ClickHouseHook(clickhouse_conn_id=id)\n";
     let scanned = Scanned::source(&format!("{HOOK}{class}with DAG('d', default_args={{'id': 'b'}}):\n    Load()\n"));
     assert!(scanned.uses[1].connections.contains(&ConnectionId::Named("b".into())), "{:#?}", scanned.uses);
+}
+
+#[test]
+fn a_result_that_is_read_from_the_xcom_table_keeps_its_shape() {
+    let rules = |reader: &str| {
+        let task = "ClickHouseOperator(task_id='a', sql='OPTIMIZE TABLE t')";
+        let scanned = super::Scanned::source(&format!("{OPERATOR}{task}\ndef read(run):\n    return {reader}\n"));
+        scanned.uses.iter().map(|usage| usage.rule.id).collect::<Vec<_>>()
+    };
+    assert!(rules("XCom.get_one(run_id=run, task_id='a')").contains(&"xcom"));
+    assert!(rules("XCom.get_many(run_id=run, task_ids=['a'])").contains(&"xcom"));
+    assert!(!rules("XCom.get_one(run_id=run, task_id='b')").contains(&"xcom"));
 }
