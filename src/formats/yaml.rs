@@ -122,8 +122,10 @@ impl<'a> Reader<'a> {
 
     /// A list that is not indented under its key is reported from after its first dash.
     fn first_dash(&self, reported: usize) -> usize {
-        let is_dash = self.text[reported..].strip_prefix('-').is_some_and(|rest| rest.starts_with(char::is_whitespace));
-        if is_dash { reported } else { self.text[..reported].rfind('-').unwrap_or(reported) }
+        let mut next = self.text[reported..].chars();
+        let is_dash = next.next() == Some('-') && next.next().is_none_or(char::is_whitespace);
+        let skipped = self.text.get(self.read_until..reported).filter(|_| !is_dash);
+        skipped.and_then(|skipped| skipped.rfind('-')).map_or(reported, |at| self.read_until + at)
     }
 
     fn scalar(&self, style: ScalarStyle, span: &Span) -> Node {

@@ -137,6 +137,7 @@ fn what_long_runs_have_found() {
         ("setup.py", "setup(install_requires=['airflow-clickhouse-plugin'\\\n, 'a'])\n".into()),
         ("pyproject.toml", "[project]\ndependencies = [\n  'airflow-clickhouse-plugin'\n  ,\n  'a'\n]\n".into()),
         (".env", "_PIP_ADDITIONAL_REQUIREMENTS=airflow-clickhouse-plugin\ra\n".into()),
+        ("docker-compose.yml", "a: airflow-clickhouse-plugin\nb:\n  -".into()),
         ("environment.yml", "dependencies:\n  - - airflow-clickhouse-plugin\n".into()),
         ("dags/dag.py", format!("{hook}while rest:\n    sql, rest = rest\n    ClickHouseHook().execute(sql)\n")),
     ] {
