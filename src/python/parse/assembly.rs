@@ -1,7 +1,7 @@
 //! Puts the tree of a file together from the trees of its statements' shapes.
 
 use super::outline::{Line, Outline, width};
-use super::shapes::{Shape, Span, nodes_of};
+use super::shapes::{Shape, Span, copy_out, nodes_of};
 use super::{Field, Kind, Stored, Tree};
 
 /// CPython's own limit.
@@ -11,9 +11,9 @@ const MAX_INDENTS: usize = 100;
 const OPENERS: [&str; 9] = ["@", "async", "class", "def", "for", "if", "try", "while", "with"];
 const CLAUSES: [&str; 4] = ["elif", "else", "except", "finally"];
 
+#[derive(Clone, Copy)]
 struct Assembly<'o> {
     outline: &'o Outline<'o>,
-    nodes: Vec<Stored>,
     open_blocks: usize,
 }
 
@@ -31,16 +31,14 @@ pub(super) fn from_shapes(text: &[u8]) -> Option<Tree> {
     let (start, end) = (outline.shapes.spans[first.shape.start].start.min(first_comment), text.len() as u32);
     let mut nodes = Vec::with_capacity(outline.shapes.text.len());
     nodes.push(Stored { kind: Kind::Module, field: Field::Other, start, end, parent: 0, after: 0 });
-    let mut assembly = Assembly { outline: &outline, nodes, open_blocks: 0 };
-    assembly.block(&outline.lines, 0)?;
-    let mut nodes = assembly.nodes;
+    Assembly { outline: &outline, open_blocks: 0 }.block(&mut nodes, &outline.lines, 0)?;
     nodes[0].after = nodes.len() as u32;
     nodes.shrink_to_fit();
     Some(Tree { nodes, comments: outline.comments, ..Tree::default() })
 }
 
 impl<'o> Assembly<'o> {
-    fn block(&mut self, mut lines: &'o [Line], parent: u32) -> Option<()> {
+    fn block(mut self, nodes: &mut Vec<Stored>, mut lines: &'o [Line], parent: u32) -> Option<()> {
         self.open_blocks += 1;
         let indent = lines.first().filter(|_| self.open_blocks <= MAX_INDENTS)?.indent;
         while let [line, rest @ ..] = lines {
@@ -49,13 +47,12 @@ impl<'o> Assembly<'o> {
             }
             if self.starts_with(line, &OPENERS) {
                 let (shape, holes) = self.compound(&mut lines)?;
-                self.place(&shape.text, &shape.spans, &holes, parent)?;
+                self.place(nodes, &shape.text, &shape.spans, &holes, parent)?;
             } else {
-                self.place(self.text_of(line), self.spans_of(line), &[], parent)?;
+                self.place(nodes, self.text_of(line), self.spans_of(line), &[], parent)?;
                 lines = rest;
             }
         }
-        self.open_blocks -= 1;
         Some(())
     }
 
@@ -95,33 +92,22 @@ impl<'o> Assembly<'o> {
     }
 
     /// Adds the nodes of a shape at the places that they have in the file, and the blocks in its holes.
-    fn place(&mut self, shape: &[u8], spans: &[Span], mut holes: &[Hole<'o>], parent: u32) -> Option<()> {
-        let template = nodes_of(shape)?;
-        // For each node of the template, its index in the file.
-        let mut placed = Vec::with_capacity(template.len() + 1);
-        placed.push(parent);
-        let mut own = Vec::with_capacity(template.len());
-        while let Some(node) = template.get(placed.len()) {
-            let (index, parent) = (self.nodes.len() as u32, placed[node.parent as usize]);
+    fn place(
+        self,
+        nodes: &mut Vec<Stored>,
+        shape: &[u8],
+        spans: &[Span],
+        holes: &[Hole<'o>],
+        parent: u32,
+    ) -> Option<()> {
+        let (template, mut waiting) = (nodes_of(shape)?, holes.iter().peekable());
+        copy_out(nodes, &template, spans, parent, |nodes, node, placed| {
             let is_here = |hole: &&Hole| hole.offset == node.start && node.kind == Kind::ExpressionStatement;
-            if let Some(hole) = holes.first().filter(is_here) {
-                (template[node.parent as usize].kind == Kind::Block).then_some(())?;
-                placed.resize(node.after as usize, index);
-                self.block(hole.lines, parent)?;
-                holes = &holes[1..];
-            } else {
-                let (start, end) = (spans.get(node.start as usize)?.start, spans[..node.end as usize].last()?.end);
-                self.nodes.push(Stored { start, end, parent, ..*node });
-                placed.push(index);
-                own.push(index);
-            }
-        }
-        placed.push(self.nodes.len() as u32);
-        for index in own {
-            let node = &mut self.nodes[index as usize];
-            node.after = placed[node.after as usize];
-        }
-        holes.is_empty().then_some(())
+            let Some(hole) = waiting.next_if(is_here) else { return Some(false) };
+            (template[node.parent as usize].kind == Kind::Block).then_some(())?;
+            self.block(nodes, hole.lines, placed.parent).map(|()| true)
+        })?;
+        waiting.next().is_none().then_some(())
     }
 
     /// Where a block ends whose last line this is: the comments that follow count, while they are indented as far.

@@ -6,6 +6,7 @@
 mod assembly;
 mod grammar;
 mod kinds;
+mod operands;
 mod outline;
 mod shapes;
 #[cfg(test)]

@@ -67,7 +67,11 @@ impl<'t> Outline<'t> {
                 b'}' | b':' if brackets == 0 && until != Until::EndOfLine => return Some(()),
                 b' ' | b'\t' | b'\n' => self.at += 1,
                 b'\r' if rest.starts_with(b"\n") => self.at += 1,
-                b'\\' if self.shapes.text.len() > first => self.at += 1 + line_break(rest)?,
+                b'\\' if self.shapes.text.len() > first => {
+                    self.at += 1 + line_break(rest)?;
+                    self.take_while(|byte| byte == b' ' || byte == b'\t');
+                    self.text.get(self.at).filter(|next| !b"#\r\n".contains(next))?;
+                }
                 b'#' => {
                     let end = self.at + 1 + memchr(b'\n', rest).unwrap_or(rest.len());
                     self.comments.push(self.at..end);
@@ -105,8 +109,13 @@ impl<'t> Outline<'t> {
         match word.first() {
             None => self.keep_byte(),
             Some(b'0'..=b'9') if word.iter().all(u8::is_ascii_digit) => self.shapes.push(b'0', span.start, span.end),
+            _ if !word.is_ascii() => {
+                // Anything else may be a space that cannot be seen.
+                str::from_utf8(word).ok()?.chars().all(|next| next.is_alphanumeric() || next == '_').then_some(())?;
+                self.keep(span);
+            }
             Some(b'0'..=b'9') => self.keep(span),
-            _ if is_keyword(word) || is_conversion || !word.is_ascii() => self.keep(span),
+            _ if is_keyword(word) || is_conversion => self.keep(span),
             _ => self.shapes.push(b'a', span.start, span.end),
         }
         Some(())
@@ -186,7 +195,7 @@ impl<'t> Outline<'t> {
     }
 
     fn keep(&mut self, span: Range<usize>) {
-        span.for_each(|at| self.shapes.push(self.text[at], at, at + 1));
+        self.shapes.copy(self.text, span);
     }
 
     fn keep_byte(&mut self) {
