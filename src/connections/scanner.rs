@@ -18,6 +18,9 @@ use crate::formats::Text;
 use crate::python::{Flow, Program};
 use crate::workspace::{File, MAX_FILE_BYTES, Unreadable, Word, Words, Workspace};
 
+const URI_FIELDS: [Word; 5] =
+    [Word::UriKeyword, Word::UriSpaced, Word::UriKey, Word::UriSingleKey, Word::UriEscapedKey];
+
 #[derive(Default)]
 pub(super) struct Gathered {
     pub located: Vec<Located>,
@@ -76,7 +79,7 @@ fn gather(workspace: &Workspace, options: &Options, ids: &BTreeSet<String>) -> G
 fn may_matter(file: File) -> bool {
     let is_telling = |words: Words| {
         words.has_any(&[Word::ConnVariable, Word::ConnFlag, Word::ConnType, Word::ConnUri])
-            || words.has_all(&[Word::ConnId, Word::Uri])
+            || words.has(Word::ConnId) && words.has_any(&URI_FIELDS)
             || words.has_any(&neighbours::WORDS)
     };
     !file.path.ends_with(".py") || is_telling(file.words())

@@ -157,9 +157,16 @@ impl<'w> Program<'w> {
     fn locate(&self, from: &str, dotted: &str) -> Option<usize> {
         let name = dotted.trim_start_matches('.');
         let relative = name.replace('.', "/");
-        let file_in = |root: &str| self.by_module.get(join(root, &relative).as_str()).copied();
+        let mut path = String::with_capacity(from.len() + dotted.len() + 10);
+        let mut file_in = |folder: &str, root: &str| {
+            path.clear();
+            path.extend(
+                [folder, root, &relative].into_iter().filter(|part| !part.is_empty()).flat_map(|part| [part, "/"]),
+            );
+            self.by_module.get(path.trim_end_matches('/')).copied()
+        };
         if name.len() < dotted.len() {
-            return file_in(folders_above(from).nth(dotted.len() - name.len() - 1)?);
+            return file_in(folders_above(from).nth(dotted.len() - name.len() - 1)?, "");
         }
         let namesakes = &self.by_stem.get(file_name(&relative).as_bytes())?.files;
         if INSTALLED.contains(&name.split('.').next()?) {
@@ -174,10 +181,10 @@ impl<'w> Program<'w> {
         // Airflow puts the DAGs folder on the path, and not the folder of the file itself.
         let edits_path = self.by_path.get(from).is_some_and(|&index| self.files[index].words.has(Word::SysPath));
         let dags_folder = folders_above(from).filter(|folder| file_name(folder) == "dags").last().unwrap_or("");
-        let near = folders_above(from).flat_map(|folder| IMPORT_ROOTS.into_iter().map(move |root| join(folder, root)));
-        let mut roots = (!edits_path).then(|| dags_folder.to_owned()).into_iter().chain(near);
+        let near = folders_above(from).flat_map(|folder| IMPORT_ROOTS.into_iter().map(move |root| (folder, root)));
+        let mut roots = (!edits_path).then_some((dags_folder, "")).into_iter().chain(near);
         roots
-            .find_map(|root| file_in(&root).filter(is_other))
+            .find_map(|(folder, root)| file_in(folder, root).filter(is_other))
             .or_else(|| self.only_namesake(&relative, namesakes.iter().copied().filter(is_other)))
     }
 

@@ -13,7 +13,7 @@ macro_rules! words {
     };
 }
 
-// None may be the start of another.
+// None may be the start of another. With one of under four bytes, the search takes twice as long.
 words! {
     Plugin = "airflow_clickhouse_plugin",
     Provider = "providers.clickhousedb",
@@ -32,7 +32,11 @@ words! {
     ConnType = "conn_type",
     ConnUri = "conn_uri",
     ConnId = "conn_id",
-    Uri = "uri",
+    UriKeyword = "uri=",
+    UriSpaced = "uri ",
+    UriKey = "uri\"",
+    UriSingleKey = "uri'",
+    UriEscapedKey = "uri\\",
     CommonSql = "common.sql",
     GenericTransfer = "GenericTransfer",
     Dlt = " dlt",
@@ -56,7 +60,7 @@ impl Word {
 
 /// Those that one file holds.
 #[derive(Clone, Copy, Default)]
-pub struct Words(u32);
+pub struct Words(u64);
 
 impl Words {
     pub(super) fn of(bytes: &[u8]) -> Self {
@@ -91,7 +95,7 @@ mod tests {
         for (first, second) in SPELLINGS.iter().flat_map(|first| SPELLINGS.iter().map(move |second| (first, second))) {
             for cut in 0..=first.len() {
                 let text = format!("{}{second}", &first[..cut]);
-                let expected = SPELLINGS.iter().rev().fold(0, |bits, word| bits << 1 | u32::from(text.contains(word)));
+                let expected = SPELLINGS.iter().rev().fold(0, |bits, word| bits << 1 | u64::from(text.contains(word)));
                 assert_eq!(Words::of(text.as_bytes()).0, expected, "{text}");
             }
         }

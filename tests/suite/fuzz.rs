@@ -129,6 +129,7 @@ fn files_named(folder: &str, ending: &str) -> Vec<String> {
 fn what_long_runs_have_found() {
     let repo = repository();
     let hook = "from airflow_clickhouse_plugin.hooks.clickhouse import ClickHouseHook\n";
+    let operator = "from airflow_clickhouse_plugin.operators.clickhouse import ClickHouseOperator as Op\n";
     for (path, text) in [
         (
             "setup.sh",
@@ -139,6 +140,12 @@ fn what_long_runs_have_found() {
         (".env", "_PIP_ADDITIONAL_REQUIREMENTS=airflow-clickhouse-plugin\ra\n".into()),
         ("docker-compose.yml", "a: airflow-clickhouse-plugin\nb:\n  -".into()),
         ("environment.yml", "dependencies:\n  - - airflow-clickhouse-plugin\n".into()),
+        (
+            "dags/dag.py",
+            format!(
+                "{operator}Op(task_id='a', sql='INSERT INTO t VALUES', parameters=Op(task_id='b', sql='SELECT 1').output)\n"
+            ),
+        ),
         ("dags/dag.py", format!("{hook}while rest:\n    sql, rest = rest\n    ClickHouseHook().execute(sql)\n")),
     ] {
         exercise(&repo, path, &text, Split::Keep);

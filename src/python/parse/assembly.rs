@@ -7,7 +7,6 @@ use super::{Field, Kind, Stored, Tree};
 /// CPython's own limit.
 const MAX_INDENTS: usize = 100;
 
-/// `match` is missing, since its cases are not statements: a file that has one is parsed whole.
 const OPENERS: [&str; 9] = ["@", "async", "class", "def", "for", "if", "try", "while", "with"];
 const CLAUSES: [&str; 4] = ["elif", "else", "except", "finally"];
 
@@ -45,7 +44,7 @@ impl<'o> Assembly<'o> {
             if line.indent != indent {
                 return None;
             }
-            if self.starts_with(line, &OPENERS) {
+            if self.starts_with(line, &OPENERS) || self.opens_match(line) {
                 let (shape, holes) = self.compound(&mut lines)?;
                 self.place(nodes, &shape.text, &shape.spans, &holes, parent)?;
             } else {
@@ -59,26 +58,53 @@ impl<'o> Assembly<'o> {
     /// Takes one statement with all its decorators and clauses from the front of `lines`.
     fn compound(&self, lines: &mut &'o [Line]) -> Option<(Shape, Vec<Hole<'o>>)> {
         let (mut shape, mut holes) = (Shape::default(), Vec::new());
-        loop {
-            let line = lines.split_off_first()?;
-            shape.text.extend(self.text_of(line));
-            shape.spans.extend(self.spans_of(line));
-            if shape.text.ends_with(b":") {
-                let body = lines.split_off(..lines.iter().take_while(|next| next.indent > line.indent).count())?;
-                let (first, last) = (body.first()?, body.last()?);
+        while let line = self.clause(lines, &mut shape, &mut holes)?
+            && self.goes_on(line, lines)
+        {}
+        Some((shape, holes))
+    }
+
+    /// Moves one line, and the block that it opens, from `lines` to the shape.
+    fn clause(&self, lines: &mut &'o [Line], shape: &mut Shape, holes: &mut Vec<Hole<'o>>) -> Option<&'o Line> {
+        let line = lines.split_off_first()?;
+        shape.text.extend(self.text_of(line));
+        shape.spans.extend(self.spans_of(line));
+        let end = if shape.text.ends_with(b":") {
+            let body = lines.split_off(..lines.iter().take_while(|next| next.indent > line.indent).count())?;
+            let (first, end) = (body.first()?, self.end_with_comments(body.last()?, body[0].indent));
+            if self.opens_match(line) {
+                self.cases(line, body, shape, holes)?;
+            } else {
                 holes.push(Hole { offset: shape.text.len() as u32, lines: body });
-                shape.push(b'a', self.spans_of(first)[0].start as usize, self.end_with_comments(last, first.indent));
-            } else if let end = self.end_with_comments(line, usize::MAX)
-                && end > self.end_of(line)
-            {
-                shape.push(b'#', end, end);
+                shape.push(b'a', self.spans_of(first)[0].start as usize, end);
             }
-            let end = shape.spans.last()?.end as usize;
-            shape.push(b'\n', end, end);
-            if !self.goes_on(line, lines) {
-                return Some((shape, holes));
-            }
+            end
+        } else {
+            self.end_with_comments(line, usize::MAX)
+        };
+        if end > shape.spans.last()?.end as usize {
+            shape.push(b'#', end, end);
         }
+        shape.push(b'\n', end, end);
+        Some(line)
+    }
+
+    /// The cases of a `match` are not statements, so they stay in its shape.
+    fn cases(&self, header: &Line, mut lines: &'o [Line], shape: &mut Shape, holes: &mut Vec<Hole<'o>>) -> Option<()> {
+        let (indent, start) = (lines.first()?.indent, self.end_with_comments(header, usize::MAX));
+        shape.push(b'\n', start, start);
+        while let Some(line) = lines.first() {
+            (line.indent == indent && self.starts_with(line, &["case"])).then_some(())?;
+            shape.push(b' ', start, start);
+            self.clause(&mut lines, shape, holes)?;
+        }
+        let end = shape.spans.last()?.end as usize;
+        shape.push(b' ', end, end);
+        Some(())
+    }
+
+    fn opens_match(&self, line: &Line) -> bool {
+        self.starts_with(line, &["match"]) && self.text_of(line).ends_with(b":")
     }
 
     /// Whether the first of `rest` belongs to the same statement as `line`.

@@ -221,13 +221,13 @@ fn is_prefix(letter: &u8) -> bool {
     matches!(letter.to_ascii_lowercase(), b'b' | b'f' | b'r' | b't' | b'u')
 }
 
-/// The words that the grammar knows, outside `match` blocks.
+/// The words that the grammar knows.
 #[rustfmt::skip]
 fn is_keyword(word: &[u8]) -> bool {
     matches!(
         word,
-        b"False" | b"None" | b"True" | b"__future__" | b"and" | b"as" | b"assert" | b"async" | b"await" | b"break"
-            | b"class" | b"continue" | b"def" | b"del" | b"elif" | b"else" | b"except" | b"exec" | b"finally" | b"for"
+        b"False" | b"None" | b"True" | b"_" | b"__future__" | b"and" | b"as" | b"assert" | b"async" | b"await" | b"break"
+            | b"case" | b"class" | b"continue" | b"def" | b"del" | b"elif" | b"else" | b"except" | b"exec" | b"finally" | b"for"
             | b"from" | b"global" | b"if" | b"import" | b"in" | b"is" | b"lambda" | b"match" | b"nonlocal" | b"not"
             | b"or" | b"pass" | b"print" | b"raise" | b"return" | b"try" | b"type" | b"while" | b"with" | b"yield"
     )

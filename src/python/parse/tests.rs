@@ -81,6 +81,7 @@ const COMPOUND: &[&str] = &[
     "if @: a\nelse:",
     "for a, b in @:\nelse:",
     "while @:",
+    "match @:\n\tcase [1, *_] | A(b='c') if @:\n\tcase {'a': b.c}: pass\n\tcase _:",
     "with @ as a, @:",
     "async with @:",
     "try:\nexcept (A, B) as a:\nexcept:\nelse:\nfinally:",
@@ -121,8 +122,9 @@ impl Writer {
         for _ in 0..self.pick(&[1, 2, 3]) {
             let kinds = if depth < 3 { self.pick(&[SIMPLE, COMPOUND]) } else { SIMPLE };
             for line in self.pick(kinds).lines() {
+                let (line, depth) = line.strip_prefix('\t').map_or((line, depth), |case| (case, depth + 1));
                 text += &(self.indent.repeat(depth) + &self.fill(line, 0) + self.pick(&AFTER_LINE));
-                if line.ends_with(':') {
+                if line.ends_with(':') && !line.starts_with("match") {
                     text += &self.block(depth + 1);
                 }
             }
@@ -170,7 +172,7 @@ proptest! {
 
 #[test]
 fn an_odd_file_is_parsed_whole() {
-    for text in ["match a:\n    case 1:\n        b\n", "a\n\x0c\nb\n", "if a:\n        b\n    c\n", "a = (\n", ""] {
+    for text in ["  a\n", "a\n\x0c\nb\n", "if a:\n        b\n    c\n", "a = (\n", ""] {
         assert_eq!(from_shapes(text.as_bytes()), None, "{text:?}");
         assert_eq!(parse(text.as_bytes()), grammar::parse(text.as_bytes()));
     }
