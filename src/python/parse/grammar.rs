@@ -55,19 +55,25 @@ thread_local!(static PARSER: RefCell<Parser> = RefCell::new({
 }));
 
 pub(super) fn parse(text: &[u8]) -> Tree {
+    let parse = || PARSER.with_borrow_mut(|parser| parser.parse(text, None)).expect("parsing has no time limit");
+    limit_passed_by(text).map_or_else(|| flatten(&parse(), text), Tree::refused)
+}
+
+/// What can be told without parsing.
+pub(super) fn limit_passed_by(text: &[u8]) -> Option<Limit> {
     if text.len() > MAX_BYTES {
-        return Tree::refused(Limit::Size);
+        return Some(Limit::Size);
     }
     let mut brackets = 0_usize;
     for byte in text {
         match byte {
-            b'(' | b'[' | b'{' if brackets == MAX_DEPTH => return Tree::refused(Limit::Depth),
+            b'(' | b'[' | b'{' if brackets == MAX_DEPTH => return Some(Limit::Depth),
             b'(' | b'[' | b'{' => brackets += 1,
             b')' | b']' | b'}' => brackets = brackets.saturating_sub(1),
             _ => {}
         }
     }
-    flatten(&PARSER.with_borrow_mut(|parser| parser.parse(text, None)).expect("parsing has no time limit"), text)
+    None
 }
 
 fn flatten(parsed: &tree_sitter::Tree, text: &[u8]) -> Tree {

@@ -67,7 +67,7 @@ fn learn(shape: &[u8], splits: usize) -> Option<Arc<[Stored]>> {
 }
 
 fn from_operands(shape: &[u8], splits: usize) -> Option<Vec<Stored>> {
-    let splits = splits.checked_sub(1)?;
+    let splits = splits.checked_sub(1).filter(|_| grammar::limit_passed_by(shape).is_none())?;
     let operands = Some(operands::operands(shape)).filter(|found| !found.is_empty())?;
     let outer = operands::without(shape, &operands);
     let template = learn(&outer.text, 0)?;
