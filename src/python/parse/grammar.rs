@@ -89,8 +89,8 @@ fn flatten(parsed: &tree_sitter::Tree, text: &[u8]) -> Tree {
         if open.len() > MAX_DEPTH {
             return Tree::refused(Limit::Depth);
         }
-        if has_error && (node.is_error() || node.is_missing()) && !is_new_syntax() {
-            tree.syntax_error.get_or_insert(node.start_byte());
+        if let Some(offset) = has_error.then(|| own_error(node, text)).flatten().filter(|_| !is_new_syntax()) {
+            tree.syntax_error.get_or_insert(offset);
         }
         let field = || cursor.field_id().map_or(Field::Other, |id| grammar.fields[usize::from(id.get())]);
         let kind = match grammar.kinds.get(usize::from(node.kind_id())) {
@@ -124,6 +124,21 @@ fn flatten(parsed: &tree_sitter::Tree, text: &[u8]) -> Tree {
             tree.nodes[finished as usize].after = tree.nodes.len() as u32;
         }
     }
+}
+
+/// Where `node` itself is wrong. A line break that is missing between two statements has no node to show for it.
+fn own_error(node: tree_sitter::Node, text: &[u8]) -> Option<usize> {
+    if node.is_error() || node.is_missing() {
+        return Some(node.start_byte());
+    }
+    let mut cursor = node.has_error().then(|| node.walk()).filter(|_| matches!(node.kind(), "module" | "block"))?;
+    let statements: Vec<_> = node.named_children(&mut cursor).filter(|child| !child.is_extra()).collect();
+    let runs_on = |pair: &&[tree_sitter::Node]| {
+        let gap = &text[pair[0].end_byte()..pair[1].start_byte()];
+        !gap.contains(&b';')
+            && gap.split(|&byte| byte == b'\n').rev().skip(1).all(|line| line.trim_ascii().starts_with(b"\\"))
+    };
+    statements.windows(2).find(runs_on).map(|pair| pair[1].start_byte())
 }
 
 /// In `r"\\"` the grammar takes the content for part of the closing quote. Returns where the quote really starts.

@@ -184,3 +184,10 @@ fn a_raw_string_of_escapes_keeps_its_content() {
     let content = grammar::parse(text).nodes.into_iter().find(|node| node.kind == Kind::StringContent);
     assert_eq!(content.map(|node| node.start..node.end), Some(2..4));
 }
+
+#[test]
+fn a_missing_line_break_is_an_error() {
+    for text in ["from a.b import ClickHouse Operator\nc = 1\n", "from a.b import ClickHouse\\\nOperator\n\nc = 1\n"] {
+        assert!(parse(text.as_bytes()).syntax_error.is_some(), "{text:?}");
+    }
+}
