@@ -36,5 +36,5 @@ impl<'a> Needs<'a> {
 }
 
 fn file_holding<'a>(workspace: &'a Workspace, suffix: &str, word: Word) -> Option<&'a str> {
-    workspace.each_file().find_first(|file| file.path.ends_with(suffix) && file.words().has(word)).map(|file| file.path)
+    workspace.each_file().find_first(|file| file.path.ends_with(suffix) && file.holds(word)).map(|file| file.path)
 }

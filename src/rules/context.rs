@@ -48,7 +48,7 @@ impl<'a> Repository<'a> {
     /// Of those, the ones whose text passes a further test.
     pub fn modules_where(&self, words: &[Word], test: impl Fn(&str) -> bool + Sync) -> Vec<&'a Module> {
         let program = self.program;
-        let is_wanted = |path: &&str| program.workspace.text(path).is_ok_and(|text| test(&text));
+        let is_wanted = |path: &&str| program.workspace.text_passes(path, &test);
         let modules: Vec<_> = self
             .own_files_with(words)
             .into_par_iter()

@@ -27,6 +27,9 @@ pub const MAX_FILE_BYTES: u64 = 16 << 20;
 /// How much of what is searched stays in memory for the next search.
 const MAX_SEARCHED_BYTES: usize = 32 << 20;
 
+/// A larger file, such as a notebook, is read again faster than new memory is found for it.
+const MAX_KEPT_FILE_BYTES: usize = 64 << 10;
+
 pub struct Workspace {
     root: PathBuf,
     files: Vec<String>,
@@ -137,6 +140,15 @@ impl Workspace {
         kept.map_or_else(|| self.keep_text(path, &self.bytes(path)?), Ok)
     }
 
+    /// Whether the text of the file passes a test. Unlike `text`, this keeps nothing.
+    pub fn text_passes(&self, path: &str, test: impl FnOnce(&str) -> bool) -> bool {
+        let kept = self.texts().get(path).cloned();
+        match kept {
+            Some(text) => test(&text),
+            None => self.bytes(path).is_ok_and(|bytes| str::from_utf8(&bytes).is_ok_and(test)),
+        }
+    }
+
     fn keep_text(&self, path: &str, bytes: &[u8]) -> Result<Arc<str>, Unreadable> {
         let text = str::from_utf8(bytes).map_err(|_| Unreadable::NotUtf8)?.into();
         Ok(self.texts().entry(path.to_owned()).or_insert(text).clone())
@@ -151,6 +163,13 @@ impl<'w> File<'w> {
     /// The telling words that it holds; none if it cannot be read.
     pub fn words(self) -> Words {
         self.known.words.get().copied().or_else(|| Some(self.search().ok()?.0)).unwrap_or_default()
+    }
+
+    /// Whether it holds one word. In a file that is not Python, no other is wanted, and one is quicker to find.
+    pub fn holds(self, word: Word) -> bool {
+        let search =
+            || self.searchable().is_ok_and(|bytes| memchr::memmem::find(&bytes, word.spelling().as_bytes()).is_some());
+        self.known.words.get().map_or_else(search, |words| words.has(word))
     }
 
     /// Reads it for its words. The bytes are given for a further look, and not kept.
@@ -170,6 +189,9 @@ impl<'w> File<'w> {
             return Ok(Cow::Borrowed(kept));
         }
         let bytes = self.workspace.bytes(self.path)?;
+        if bytes.len() > MAX_KEPT_FILE_BYTES {
+            return Ok(Cow::Owned(bytes));
+        }
         let held = self.workspace.searched_bytes.fetch_add(bytes.len(), Ordering::Relaxed) + bytes.len();
         Ok(match held <= MAX_SEARCHED_BYTES {
             true => Cow::Borrowed(self.known.bytes.get_or_init(|| bytes.into())),
