@@ -109,11 +109,11 @@ fn separator(statement: Node) -> String {
     }
 }
 
-/// Where the line of `statement` ends, before the line ending, unless another statement follows on it.
+/// Where the line of `statement` ends, before the line ending, unless the line goes on.
 fn line_end(statement: Node) -> Option<usize> {
     let text = &*statement.module.text;
     let rest = text[statement.end()..splice::next_line_start(text, statement.end())].trim_end_matches(['\r', '\n']);
-    (!rest.trim_start().starts_with(';')).then_some(statement.end() + rest.len())
+    (!rest.trim_start().starts_with([';', '\\'])).then_some(statement.end() + rest.len())
 }
 
 fn add_lines(statement: Node, lines: Vec<String>) -> impl Iterator<Item = Splice> {

@@ -146,6 +146,7 @@ fn what_long_runs_have_found() {
                 "{operator}Op(task_id='a', sql='INSERT INTO t VALUES', parameters=Op(task_id='b', sql='SELECT 1').output)\n"
             ),
         ),
+        ("dags/dag.py", format!("{}\\\n\nClickHouseHook().execute(sql, rows)\n", hook.trim_end())),
         ("dags/dag.py", format!("{hook}while rest:\n    sql, rest = rest\n    ClickHouseHook().execute(sql)\n")),
     ] {
         exercise(&repo, path, &text, Split::Keep);
