@@ -25,6 +25,15 @@ impl Use {
         let (path, message) = (path.to_owned(), message.into());
         Self { path, line, rule, message, verdict, connections: BTreeSet::new(), ties: Vec::new() }
     }
+
+    /// What its rewrite replaces in its own file.
+    pub fn splices(&self) -> impl Iterator<Item = &Splice> {
+        let edits = self.verdict.rewrite().into_iter().flat_map(|rewrite| &rewrite.edits);
+        edits.filter(|edit| edit.path == self.path).filter_map(|edit| match &edit.action {
+            Action::Splice(splice) => Some(splice),
+            _ => None,
+        })
+    }
 }
 
 #[derive(Clone, Debug)]

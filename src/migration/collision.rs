@@ -2,7 +2,7 @@
 
 use super::Finding;
 use crate::splice::Splice;
-use crate::uses::{Action, Verdict};
+use crate::uses::Verdict;
 
 /// Makes both uses manual where their edits overlap, as when one task is built in an argument that another moves.
 pub(super) fn leave_to_user(in_file: &mut [Finding]) {
@@ -16,12 +16,8 @@ pub(super) fn leave_to_user(in_file: &mut [Finding]) {
 
 fn colliding(in_file: &[Finding]) -> Vec<usize> {
     let mut claims: Vec<(&Splice, usize)> = Vec::new();
-    for (index, Finding { usage, .. }) in in_file.iter().enumerate() {
-        for edit in usage.verdict.rewrite().iter().flat_map(|rewrite| &rewrite.edits) {
-            if let (Action::Splice(splice), true) = (&edit.action, edit.path == usage.path) {
-                claims.push((splice, index));
-            }
-        }
+    for (index, finding) in in_file.iter().enumerate() {
+        claims.extend(finding.usage.splices().map(|splice| (splice, index)));
     }
     claims.sort_unstable_by_key(|(splice, _)| (splice.range.start, splice.range.end));
     let (mut found, mut furthest) = (Vec::new(), None::<(&Splice, usize)>);

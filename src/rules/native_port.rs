@@ -114,7 +114,7 @@ fn is_argument_of_driver<'a>(flow: &Flow<'a>, node: Node<'a>) -> bool {
 
 /// As in `Client.from_url(os.environ["AIRFLOW_CONN_WAREHOUSE"])`.
 fn in_environment(context: &Context, moving: &Ids) {
-    const PREFIX: &str = "AIRFLOW_CONN_";
+    const PREFIX: &str = Word::ConnVariable.spelling();
     for module in context.repository.modules_where(&[Word::Driver], |text| text.contains(PREFIX)) {
         for string in module.text.match_indices(PREFIX).map(|(at, _)| module.node_at(at)) {
             let name = string.text().strip_prefix(PREFIX).filter(|_| !string.parent().parent().is_target());
@@ -162,7 +162,7 @@ fn in_template_files(context: &Context, moving: &Ids) -> Vec<Use> {
         Some(found)
     };
     let templates = workspace.each_file().filter(|file| file.path.ends_with(".sql") || file.path.ends_with(".sh"));
-    templates.filter(|file| file.words().has(Word::Port)).filter_map(|file| in_file(file.path)).collect()
+    templates.filter(|file| file.holds(Word::Port)).filter_map(|file| in_file(file.path)).collect()
 }
 
 /// Each `conn.ID.port`, `conn["ID"].port` and `conn.get("ID").port` of a connection that moves, with its id.

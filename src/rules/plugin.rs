@@ -2,7 +2,7 @@
 
 use crate::python::{Flow, Import, Node, Value};
 
-pub const PACKAGE: &str = "airflow_clickhouse_plugin";
+pub const PACKAGE: &str = crate::workspace::Word::Plugin.spelling();
 pub const PROVIDER_HOOKS: &str = "airflow.providers.clickhousedb.hooks.clickhouse";
 pub const SQL_OPERATORS: &str = "airflow.providers.common.sql.operators.sql";
 pub const SQL_SENSORS: &str = "airflow.providers.common.sql.sensors.sql";

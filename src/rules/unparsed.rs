@@ -19,7 +19,7 @@ pub fn other_formats(workspace: &Workspace) -> (Vec<Use>, Mentions) {
     let naming = |endings: &[&str], name: &str| -> Mentions {
         (workspace.each_file())
             .filter(|file| endings.iter().any(|ending| file.path.ends_with(ending)))
-            .filter(|file| file.holds(Word::Plugin) && !plugin::is_vendored(file.path))
+            .filter(|file| !plugin::is_vendored(file.path))
             .filter_map(|file| Some((file.path.to_owned(), first_line(workspace, file.path, name)?)))
             .collect()
     };

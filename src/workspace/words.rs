@@ -13,7 +13,7 @@ macro_rules! words {
     };
 }
 
-// None may be the start of another. With one of under four bytes, the search takes twice as long.
+// None may be the start of another. One of under four bytes would make the search stop at more false starts.
 words! {
     Plugin = "airflow_clickhouse_plugin",
     Provider = "providers.clickhousedb",

@@ -11,11 +11,11 @@ use memchr::memmem;
 use super::layout::Layout;
 use crate::formats::{Text, dockerfile, env, json, yaml};
 use crate::python::Module;
-use crate::workspace::file_name;
+use crate::workspace::{Word, file_name};
 
 pub(super) use python::Reader as PythonReader;
 
-pub(super) const PREFIX: &str = "AIRFLOW_CONN_";
+pub(super) const PREFIX: &str = Word::ConnVariable.spelling();
 /// How soon after a connection's id its URI starts, in a file that maps one to the other.
 const URI_WITHIN_BYTES: usize = 60;
 
