@@ -11,7 +11,7 @@ from datetime import date, datetime, timezone, tzinfo
 from decimal import Decimal
 from functools import wraps
 from ipaddress import IPv4Address
-from itertools import islice
+from itertools import chain, islice
 from operator import index
 from re import DOTALL, IGNORECASE, findall, match, sub
 from types import GeneratorType
@@ -25,6 +25,7 @@ from clickhouse_connect.driver.binding import str_query_value
 from clickhouse_connect.driver.client import Client
 from clickhouse_connect.driver.external import ExternalData
 from clickhouse_connect.driver.query import remove_sql_comments
+from clickhouse_connect.driver.transform import NativeTransform
 
 
 def run_sql(
@@ -112,13 +113,27 @@ def insert_rows(
     with _client(source) as client:
         context = _insert_context(client, sql, settings, query_id)
         writers = [_converter(kind, _writer, client.server_tz) for kind in context.column_types]
-        while block := list(islice(remaining, (settings or {}).get("insert_block_size", 1_048_576))):
-            if isinstance(block[0], Mapping):
-                block = [[row[name] for name in context.column_names] for row in block]
-            if any(len(row) != len(writers) for row in block):
-                raise ValueError(f"every row needs {len(writers)} values")
-            client.insert(data=_converted(block, writers), context=context)
-            count += len(block)
+        context.req_block_size = (settings or {}).get("insert_block_size", 1_048_576)
+
+        def blocks() -> Iterator[bytes]:
+            nonlocal count
+            while block := list(islice(remaining, context.req_block_size)):
+                if isinstance(block[0], Mapping):
+                    block = [[row[name] for name in context.column_names] for row in block]
+                if any(len(row) != len(writers) for row in block):
+                    raise ValueError(f"every row needs {len(writers)} values")
+                context.data = _converted(block, writers)
+                context.current_block = count  # only block 0 starts with the statement
+                encoded = b"".join(NativeTransform.build_insert(context))
+                if context.insert_exception:
+                    raise context.insert_exception
+                count += len(block)
+                yield encoded
+
+        # One INSERT for all blocks: the server would drop later ones that repeat a deduplication token.
+        body = blocks()
+        if first := next(body, None):
+            client.raw_insert(insert_block=(part for part in chain([first], body)), settings=context.settings)
     return count
 
 

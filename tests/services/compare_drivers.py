@@ -171,6 +171,20 @@ class SameAsTheDriver(unittest.TestCase):
         blocks = {"insert_block_size": 2}
         self.assert_same_insert(columns, "INSERT INTO t VALUES", lambda: [(1, "a")] * 5, settings=blocks, query_id="q")
 
+    def test_blocks_make_one_insert(self):
+        def broken():
+            yield from [(3,), (4,)]
+            raise KeyError
+
+        table = "t (n UInt8) ENGINE = MergeTree ORDER BY n SETTINGS non_replicated_deduplication_window = 9"
+        native().execute(f"CREATE OR REPLACE TABLE {table}")
+        settings = {"insert_block_size": 1, "insert_deduplication_token": "once"}
+        self.assertEqual(calls.insert_rows(HOOK, "INSERT INTO t VALUES", [(1,), (2,)], settings=settings), 2)
+        with self.assertRaises(KeyError):
+            calls.insert_rows(HOOK, "INSERT INTO t VALUES", broken(), settings={"insert_block_size": 1})
+        time.sleep(1)
+        self.assertEqual(native().execute("SELECT n FROM t ORDER BY n"), [(1,), (2,)])
+
     def test_inserted_values(self):
         moments = [*MOMENTS, AWARE]
         for kind, values in {
