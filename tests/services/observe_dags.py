@@ -1,6 +1,6 @@
 """The half of compare-runs that lives inside Airflow: observe_dags.py HTTP_PORT OUTPUT CASE..."""
 
-import importlib
+import importlib.util
 import json
 import os
 import shutil
@@ -41,7 +41,7 @@ def reset_server() -> None:
 def load(case: str) -> DAG:
     """Make the case the only thing in the DAGs folder, since Airflow 3 parses all of it for each run."""
     for name, module in list(sys.modules.items()):
-        if str(vars(module).get("__file__") or vars(module).get("__path__")).count(str(DAGS)):
+        if module and str(vars(module).get("__file__") or vars(module).get("__path__")).count(str(DAGS)):
             del sys.modules[name]
     shutil.rmtree(DAGS, ignore_errors=True)
     shutil.copytree(case, DAGS)
@@ -74,7 +74,8 @@ def add_legacy_modules() -> None:
     vars(decorators).setdefault("apply_defaults", lambda function: function)
 
 
-add_legacy_modules()
+if importlib.util.find_spec("airflow_clickhouse_plugin"):
+    add_legacy_modules()
 sys.path.insert(0, str(DAGS))
 observed = {}
 for case in CASES:
