@@ -1,0 +1,144 @@
+"""What all columns of ClickHouse's Native format have in common, and the Nullable wrapper."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Callable, Iterator, Sequence
+from itertools import compress
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+
+class _Options(NamedTuple):
+    """All that decides how values are read and written."""
+
+    server_zone: str
+    types_check: bool = False
+    use_client_time_zone: bool = False
+    strings_encoding: str | None = "utf-8"  # None keeps bytes
+    null_as_default: bool = False
+    tuples_as_dicts: bool = False
+    use_numpy: bool = False
+    for_frame: bool = False  # the values go straight into a DataFrame
+
+
+class _WrongType(Exception):
+    """Holds a value that `types_check` refuses."""
+
+
+class _Memo(dict):
+    """Works out each value once. A lookup is several times quicker than a call of a cached function."""
+
+    def __init__(self, compute: Callable[[Any], Any]) -> None:
+        self._compute = compute
+
+    def __missing__(self, key: Any) -> Any:
+        value = self[key] = self._compute(key)
+        return value
+
+
+class _Column:
+    """A column is a prefix and then a body. `source` is clickhouse-connect's response buffer."""
+
+    accepted: tuple[type, ...] = (object,)  # under types_check
+    default: Any = 0  # replaces None under input_format_null_as_default
+
+    def __init__(self, options: _Options) -> None:
+        self.options = options
+
+    def read_prefix(self, source: Any) -> None:
+        pass
+
+    def read(self, source: Any, count: int) -> Any:
+        raise NotImplementedError
+
+    def write(self, values: Any, prefix: bytearray, body: bytearray) -> None:
+        raise NotImplementedError
+
+    def write_with_gaps(self, values: Sequence[Any], prefix: bytearray, body: bytearray) -> None:
+        self.write([self.default if value is None else value for value in values], prefix, body)
+
+    def is_valid(self, value: Any) -> bool:
+        return isinstance(value, self.accepted)
+
+    def checked(self, values: Sequence[Any]) -> Sequence[Any]:
+        if self.options.types_check:
+            for value in values:
+                if value is not None and not self.is_valid(value):
+                    raise _WrongType(value)
+        if self.options.null_as_default:
+            return [self.default if value is None else value for value in values]
+        return values
+
+
+class _Scalar(_Column):
+    """Each value is converted to its stored form, which is a number unless `pack` and `read` say otherwise."""
+
+    code = ""  # for struct and array
+    zero: Any = 0  # stored under a NULL
+
+    def read(self, source: Any, count: int) -> Any:
+        return source.read_array(self.code, count)
+
+    def convert(self, values: Sequence[Any]) -> Sequence[Any]:
+        return values
+
+    def pack(self, stored: Sequence[Any], body: bytearray) -> None:
+        body += struct.Struct(f"<{len(stored)}{self.code}").pack(*stored)
+
+    def write(self, values: Any, prefix: bytearray, body: bytearray) -> None:
+        self.pack(self.convert(self.checked(values)), body)
+
+    def write_with_gaps(self, values: Sequence[Any], prefix: bytearray, body: bytearray) -> None:
+        take = iter(self.convert(self.checked([value for value in values if value is not None]))).__next__
+        zero = self.zero
+        self.pack([zero if value is None else take() for value in values], body)
+
+
+class _Nullable(_Column):
+    def __init__(self, options: _Options, inner: _Column) -> None:
+        super().__init__(options)
+        self.inner = inner
+        self.default = inner.default
+
+    def read_prefix(self, source: Any) -> None:
+        self.inner.read_prefix(source)
+
+    def read(self, source: Any, count: int) -> Any:
+        is_null = source.read_bytes(count)
+        values = list(self.inner.read(source, count))
+        if 1 in is_null:
+            for at in compress(range(count), is_null):
+                values[at] = None
+        return values
+
+    def write(self, values: Any, prefix: bytearray, body: bytearray) -> None:
+        is_null = bytes([value is None for value in values])
+        body += is_null
+        (self.inner.write_with_gaps if 1 in is_null else self.inner.write)(values, prefix, body)
+
+
+def _types_of(values: Sequence[Any]) -> set[type]:
+    return set(map(type, values))
+
+
+def _read_by_library(type_name: str, source: Any, count: int) -> Any:
+    """For the types whose values clickhouse-connect builds in C, and builds as the driver did."""
+    from clickhouse_connect.datatypes.registry import get_from_name
+    from clickhouse_connect.driver.query import QueryContext
+
+    return get_from_name(type_name).read_column(source, count, QueryContext(query_formats={"*": "native"}))
+
+
+def _varint(number: int) -> bytes:
+    return bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80]) + _varint(number >> 7)
+
+
+def _sized(*texts: str) -> bytes:
+    return b"".join(_varint(len(raw)) + raw for raw in map(str.encode, texts))
+
+
+def _buffer_over(chunks: Iterator[bytes]) -> Any:
+    from clickhouse_connect.driver.ctypes import RespBuffCls
+
+    return RespBuffCls(SimpleNamespace(gen=chunks, close=lambda: None))

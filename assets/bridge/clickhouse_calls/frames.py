@@ -1,0 +1,38 @@
+"""DataFrames with the types that pandas inferred from the driver's values."""
+
+from __future__ import annotations
+
+from array import array
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from .results import _joined
+from .zones import _ZoneOffset
+
+
+def _frame_column(pieces: tuple[Any, ...]) -> Any:
+    import numpy
+
+    if not isinstance(pieces[0], array):
+        return _with_whole_zone(_joined(pieces))
+    # Numbers need not become Python objects first. pandas would give them 64 bits, signed if they fit.
+    numbers = numpy.concatenate(pieces)
+    if numbers.dtype.kind == "f":
+        return numbers.astype("float64", copy=False)
+    return numbers.astype("uint64" if int(numbers.max()) >= 2**63 else "int64", copy=False)
+
+
+def _with_whole_zone(values: Any) -> Any:
+    """pandas knows that pytz's offsets belong to one zone. Without pytz, it has to be given that zone."""
+    first = next((value for value in values if value is not None), None) if isinstance(values, tuple) else None
+    if not (isinstance(first, datetime) and isinstance(first.tzinfo, _ZoneOffset)):
+        return values
+    zone = ZoneInfo(first.tzinfo.zone)
+    return tuple(value and value.astimezone(zone) for value in values)
+
+
+def _frame_of_rows(rows: list[Any], names: list[str]) -> Any:
+    import pandas
+
+    return pandas.DataFrame(list(zip(*map(_with_whole_zone, zip(*rows)))), columns=names)

@@ -1,0 +1,87 @@
+"""Time zones that behave as pytz's, which clickhouse-driver used, whether or not pytz is installed."""
+
+from __future__ import annotations
+
+from datetime import datetime, timedelta, timezone, tzinfo
+from functools import cache
+from typing import Any
+from zoneinfo import ZoneInfo
+
+_EPOCH = datetime(1970, 1, 1)
+_UTC_EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
+
+
+@cache
+def _zone(name: str) -> Any:
+    try:
+        import pytz
+    except ImportError:
+        return _zone_at(name, _EPOCH)
+    return pytz.timezone(name)
+
+
+@cache
+def _worker_zone_name() -> str:
+    import pendulum
+
+    return pendulum.local_timezone().name
+
+
+class _ZoneOffset(tzinfo):
+    """One offset of a zone. Adding to a time keeps the offset, where zoneinfo would keep the wall clock."""
+
+    def __init__(self, zone: str, offset: timedelta, saving: timedelta, abbreviation: str) -> None:
+        self.zone = zone
+        self._offset = offset
+        self._saving = saving
+        self._abbreviation = abbreviation
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _zone_offset, (self.zone, self._offset, self._saving, self._abbreviation)
+
+    def __repr__(self) -> str:
+        return f"<{self.zone} {self._abbreviation}>"
+
+    def __str__(self) -> str:
+        return self.zone
+
+    def utcoffset(self, moment: datetime | None) -> timedelta:
+        return self._offset
+
+    def dst(self, moment: datetime | None) -> timedelta:
+        return self._saving
+
+    def tzname(self, moment: datetime | None) -> str:
+        return self._abbreviation
+
+    def fromutc(self, moment: datetime) -> datetime:
+        zone = _zone_at(self.zone, moment.replace(tzinfo=None))
+        return (moment + zone._offset).replace(tzinfo=zone)
+
+    def normalize(self, moment: datetime) -> datetime:
+        return moment.astimezone(timezone.utc).astimezone(self)
+
+    def localize(self, moment: datetime, is_dst: bool = False) -> datetime:
+        """A time that comes twice, or never, is standard time unless `is_dst` says otherwise."""
+        day = timedelta(days=1)
+        near = min(max(moment.replace(tzinfo=None), datetime.min + day), datetime.max - day)
+        before, after = (moment.replace(tzinfo=_zone_at(self.zone, near + step)) for step in (-day, day))
+        real = [one for one in (before, after) if self.normalize(one).utcoffset() == one.utcoffset()]
+        if not real:
+            return after if is_dst else before
+        return (min if is_dst else max)([one for one in real if bool(one.dst()) == is_dst] or real)
+
+
+_zone_offset_cache: dict[tuple[Any, ...], _ZoneOffset] = {}
+
+
+def _zone_offset(*fields: Any) -> _ZoneOffset:
+    return _zone_offset_cache.get(fields) or _zone_offset_cache.setdefault(fields, _ZoneOffset(*fields))
+
+
+def _zone_at(name: str, utc: datetime) -> _ZoneOffset:
+    """pytz knows the changes from December 1901 to 2037 only, and rounds offsets to the minute."""
+    known = datetime(1800, 1, 1) if utc < datetime(1901, 12, 13, 20, 45, 52) else min(utc, datetime(2038, 1, 1))
+    local: Any = known.replace(tzinfo=timezone.utc).astimezone(ZoneInfo(name))
+    offset = timedelta(minutes=(local.utcoffset().total_seconds() + 30) // 60)
+    return _zone_offset(name, offset, local.dst(), local.tzname())
