@@ -11,6 +11,7 @@ pub mod verify;
 pub mod connections;
 pub mod dependencies;
 pub mod git;
+pub mod question;
 pub mod rules;
 
 pub mod python;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::catalogue::Rule;
+use crate::question::Question;
 use crate::splice::Splice;
 
 #[derive(Clone, Debug)]
@@ -14,6 +15,12 @@ pub struct Use {
     /// One sentence: what changes here, or why it cannot be rewritten. It never quotes SQL or a secret.
     pub message: String,
     pub verdict: Verdict,
+    /// What code becomes, if it can move.
+    pub form: Option<Form>,
+    /// If there are any, yes to all of them makes it plain.
+    pub questions: Vec<Question>,
+    /// Those of its plain form that have their yes.
+    pub answered: Vec<Question>,
     /// The connections that this use opens through the plugin.
     pub connections: BTreeSet<ConnectionId>,
     /// Uses that share a tie must land together, and so form one change.
@@ -23,7 +30,12 @@ pub struct Use {
 impl Use {
     pub fn new(path: &str, line: usize, rule: Rule, message: impl Into<String>, verdict: Verdict) -> Self {
         let (path, message) = (path.to_owned(), message.into());
-        Self { path, line, rule, message, verdict, connections: BTreeSet::new(), ties: Vec::new() }
+        let (form, questions, answered, connections, ties) = Default::default();
+        Self { path, line, rule, message, verdict, form, questions, answered, connections, ties }
+    }
+
+    pub fn is_for_bridge(&self) -> bool {
+        self.form == Some(Form::Bridge)
     }
 
     /// What its rewrite replaces in its own file.
@@ -33,6 +45,24 @@ impl Use {
             Action::Splice(splice) => Some(splice),
             _ => None,
         })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Form {
+    /// The provider's own API.
+    Plain,
+    /// A class of `clickhouse_calls.py`.
+    Bridge,
+}
+
+impl Form {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Plain => "plain",
+            Self::Bridge => "bridge",
+        }
     }
 }
 
@@ -150,6 +180,13 @@ pub enum Action {
         import: usize,
         reference: usize,
     },
-    /// Make the helper module at this path define the function.
-    Define(&'static str),
+    /// Make the bridge at this path offer the name.
+    Define(String),
+    /// The name at byte `reference` of the file `user` no longer needs the bridge at this path.
+    Vacate {
+        user: String,
+        reference: usize,
+    },
+    /// Make the bridge at this path hold today's version of what is imported from it, and no more.
+    Refresh,
 }

@@ -27,7 +27,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, options: &Options, out: &mut Output) -> Result<Outcome> {
-    let migration = progress::scan(&arguments.folder.path, options)?;
+    let migration = progress::scan(&arguments.folder.path, &arguments.choice.answering(options))?;
     let selection = arguments.choice.selection(&migration, arguments.commit_per)?;
     let destination = match &arguments.branch {
         Some(name) => Destination::NewBranch(name.clone()),
@@ -49,6 +49,7 @@ pub fn run(arguments: &Arguments, options: &Options, out: &mut Output) -> Result
     };
     out.section(&heading, commits(&applied))?;
     out.section("Assumed", assumed(&migration, &applied))?;
+    out.section("On the bridge", summary::bridge_after(&migration, plan))?;
     out.section("Held", summary::held(&migration, plan))?;
     out.section("Divided connections", summary::divisions(&plan.divisions, selection.split))?;
     out.section("Notices", migration.notices.iter().chain(notices).cloned())?;
@@ -75,7 +76,7 @@ fn commits(applied: &Applied) -> impl Iterator<Item = String> {
 }
 
 fn assumed(migration: &Migration, applied: &Applied) -> Vec<String> {
-    let assumptions = applied.plan.landing().flat_map(|change| &migration.changes[change].assumptions);
+    let assumptions = applied.plan.landing().flat_map(|change| migration.changes[change].rests_on());
     let questions: BTreeMap<_, _> = assumptions.map(|it| (&it.id, &it.question)).collect();
     questions.iter().map(|(id, question)| format!("{id}\n  {question}")).collect()
 }

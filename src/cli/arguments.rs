@@ -6,7 +6,8 @@ use anyhow::{Result, ensure};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use super::{apply, check, demo, diff, dismiss, explain};
-use crate::migration::{CommitPer, Filter, Migration, Selection, Split, globs};
+use crate::migration::{Change, CommitPer, Filter, Migration, Options, Selection, Split, globs};
+use crate::question::Answers;
 use crate::uses::Assumption;
 
 /// Moves an Airflow repository from airflow-clickhouse-plugin to the ClickHouse provider.
@@ -51,7 +52,7 @@ pub enum Command {
     /// List, test, convert or push the ClickHouse connections
     #[command(subcommand)]
     Connections(super::connections::Command),
-    /// Explain a rule or a step, or list them all
+    /// Explain a rule, a step or a question, or list them all
     Explain(explain::Arguments),
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
@@ -77,10 +78,10 @@ pub enum Format {
 /// The answers that a write needs, given ahead.
 #[derive(Args)]
 pub struct Consent {
-    /// Also take what needs review, accepting every assumption
+    /// Also take what needs review, saying yes to its questions
     #[arg(long)]
     pub review: bool,
-    /// Accept one assumption; `check` and `connections list` show their ids
+    /// Say yes to one question; `check` and `connections list` show their ids
     #[arg(long, value_name = "ID")]
     pub assume: Vec<String>,
     /// What to do when only some uses of a connection can move
@@ -99,6 +100,9 @@ impl Consent {
 pub struct Choice {
     #[command(flatten)]
     consent: Consent,
+    /// Say yes to every question that keeps a use on the bridge, and write the provider's own API there
+    #[arg(long)]
+    plain: bool,
     /// Only changes with a use in this step
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=12))]
     step: Option<u8>,
@@ -108,13 +112,21 @@ pub struct Choice {
 }
 
 impl Choice {
+    /// The answers decide the form of a rewrite, so the scan needs them.
+    pub fn answering(&self, options: &Options) -> Options {
+        let answers = Answers { all: self.plain, ids: self.consent.assume.iter().cloned().collect() };
+        Options { answers, ..options.clone() }
+    }
+
     pub fn selection(&self, migration: &Migration, commit_per: CommitPer) -> Result<Selection> {
         let Consent { review, assume, split } = &self.consent;
         for id in assume {
-            let is_asked = migration.changes.iter().flat_map(|change| &change.assumptions).any(|it| it.id == *id);
+            let is_asked = migration.changes.iter().flat_map(Change::rests_on).any(|it| it.id == *id);
+            // Yes to one of a use's questions leaves it on the bridge until the others are answered.
+            let is_partial = || migration.findings.iter().flat_map(|it| &it.usage.answered).any(|it| it.id() == *id);
             ensure!(
-                is_asked || migration.config.assumed.contains_key(id),
-                "no change assumes `{id}`: `clickshift check` lists the assumptions"
+                is_asked || migration.config.assumed.contains_key(id) || is_partial(),
+                "no change assumes `{id}`: `clickshift check` lists the questions"
             );
         }
         let only = (!self.only.is_empty()).then(|| globs(&self.only)).transpose()?;

@@ -16,10 +16,14 @@ pub struct Arguments {
     folder: Folder,
     #[command(flatten)]
     choice: Choice,
+    /// Also mend a copy of clickhouse_calls.py that you have edited
+    #[arg(long)]
+    replace_bridge: bool,
 }
 
 pub fn run(arguments: &Arguments, options: &Options, out: &mut Output) -> Result<Outcome> {
-    let migration = progress::scan(&arguments.folder.path, options)?;
+    let options = Options { replaces_edited_bridge: arguments.replace_bridge, ..arguments.choice.answering(options) };
+    let migration = progress::scan(&arguments.folder.path, &options)?;
     let selection = arguments.choice.selection(&migration, CommitPer::Step)?;
     let plan = progress::during("Rewriting", |_| migration.plan(&selection))?;
     let (files, folder) = (plan.files(), migration.folder_in_git());

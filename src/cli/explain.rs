@@ -7,10 +7,11 @@ use anyhow::{Context, Result};
 use super::{Outcome, Output};
 use crate::catalogue::Rule;
 use crate::migration::Step;
+use crate::question::Topic;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A rule's id, as `check` prints it, or the number of a step
+    /// The id of a rule or a question, as `check` prints it, or the number of a step
     rule: Option<String>,
 }
 
@@ -20,16 +21,25 @@ pub fn run(arguments: &Arguments, out: &mut Output) -> Result<Outcome> {
             out.heading(&format!("{:>2} {}", step.number, step.title))?;
             list_rules(&step, out)?;
         }
+        out.heading("Questions")?;
+        Topic::ALL.iter().try_for_each(|topic| writeln!(out, "     {:<26} {}", topic.id(), topic.title()))?;
         return Ok(Outcome::Done);
     };
     if let Some(step) = name.parse().ok().and_then(Step::numbered) {
         out.heading(&format!("Step {}: {}", step.number, step.title))?;
         writeln!(out, "\n{}\n", step.explanation)?;
         list_rules(&step, out)?;
+    } else if let Some(topic) = Topic::of_id(name) {
+        out.heading(&format!("{}: {}", topic.id(), topic.title()))?;
+        writeln!(out, "\n{}", topic.explanation())?;
     } else {
-        let rule = Rule::all().into_iter().find(|rule| rule.id == name);
+        // The questions about a connection's definition are on the page of its rule.
+        let is_about_connection =
+            name.contains(':') && (name.starts_with("connection-") || name.starts_with("edit-ignored"));
         let rule =
-            rule.with_context(|| format!("there is no rule or step `{name}`: `clickshift explain` lists them"))?;
+            Rule::all().into_iter().find(|rule| rule.id == if is_about_connection { "connection" } else { name });
+        let rule = rule
+            .with_context(|| format!("there is no rule, step or question `{name}`: `clickshift explain` lists them"))?;
         out.heading(&format!("{} (step {}): {}", rule.id, rule.step(), rule.title()))?;
         writeln!(out, "\n{}", rule.explanation())?;
     }

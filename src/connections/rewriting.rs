@@ -13,7 +13,7 @@ use crate::{private_file, splice};
 pub fn rewritten(path: &str, definitions: &[&Definition]) -> Result<FileChange> {
     let before = definitions.first().context("no definition is given")?.site.name.file_text();
     let after = splice::apply(before, definitions.iter().flat_map(|definition| &definition.splices))?;
-    Ok(FileChange { path: path.to_owned(), before: Some(before.into()), after: after.into() })
+    Ok(FileChange { path: path.to_owned(), before: Some(before.into()), after: Some(after.into()) })
 }
 
 /// Replaces an export, which may lie outside the repository, in one step and with its mode kept.
@@ -23,7 +23,7 @@ pub fn write_export(file: &Path, change: &FileChange) -> Result<()> {
         let permissions = file.metadata()?.permissions();
         ensure!(!permissions.readonly(), "it is read-only");
         ensure!(Some(&*fs::read_to_string(&file)?) == change.before.as_deref(), "it was edited since it was read");
-        private_file::write(&file, &change.after)?;
+        private_file::write(&file, change.text())?;
         Ok(fs::set_permissions(&file, permissions)?)
     };
     write().with_context(|| format!("cannot write {}", change.path))

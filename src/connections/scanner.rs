@@ -142,10 +142,10 @@ fn resolve_imported_ids(workspace: &Workspace, gathered: &mut Gathered) {
         return;
     }
     let program = Program::new(workspace);
-    let flow = Flow::new(&program);
     for (path, expression, id) in open {
-        let nodes = program.module(path).into_iter().flat_map(|module| module.root().and_descendants());
-        let constant = nodes.filter(|node| node.text() == expression).find_map(|node| flow.constant(node));
+        let Some(module) = program.module(path) else { continue };
+        let (flow, nodes) = (Flow::new(&program, module), module.root().and_descendants());
+        let constant = nodes.filter(|node| node.text() == expression).find_map(|node| flow.constant(node).ok());
         *id = constant.or(id.take());
     }
 }

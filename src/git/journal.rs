@@ -140,9 +140,11 @@ fn replace<'a>(
     let (mut changes, mut deleted) = (Vec::new(), Vec::new());
     for (path, from, to) in files {
         match to {
-            Some(to) => {
-                changes.push(FileChange { path: path.clone(), before: from.map(Into::into), after: to.as_str().into() })
-            }
+            Some(to) => changes.push(FileChange {
+                path: path.clone(),
+                before: from.map(Into::into),
+                after: Some(to.as_str().into()),
+            }),
             None => deleted.push(workspace.root().join(path)),
         }
     }

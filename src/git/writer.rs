@@ -72,12 +72,12 @@ impl Writer<'_> {
     /// Writes `changes` and commits exactly those files, or changes nothing. Returns the commit's id.
     /// Files that git ignores are written and left out; with no others there is no commit.
     pub fn commit(&self, workspace: &Workspace, changes: &[FileChange], message: &Message) -> Result<Option<String>> {
-        let changes = || changes.iter().filter(|change| change.before.as_ref() != Some(&change.after));
+        let changes = || changes.iter().filter(|change| !change.is_idle());
         changes().try_for_each(|change| workspace.check_writable(change))?;
         let entry = |change: &FileChange| Entry {
             path: change.path.clone(),
             before: change.before.as_deref().map(str::to_owned),
-            after: Some(change.after.to_string()),
+            after: change.after.as_deref().map(str::to_owned),
         };
         let id = self.land(workspace, &self.git.prefix, changes().map(entry).collect(), Landing::Commit(message))?;
         Ok(id.map(|id| id.to_string()))

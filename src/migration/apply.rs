@@ -7,8 +7,7 @@ use anyhow::{Context, Result, bail};
 use super::decision::Obstacles;
 use super::{CONFIG_FILE, Commit, Migration, Plan};
 use crate::git::{Git, Message, Reason, Writer};
-use crate::rules::HELPER_MODULE;
-use crate::workspace::file_name;
+use crate::rules::is_bridge;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Destination {
@@ -90,8 +89,7 @@ impl Migration {
                 git.map(|git| git.obstacles(files.iter().map(|file| &*file.path))).transpose()?.unwrap_or_default()
             {
                 // Committed code must not import a module that stays out of git.
-                let is_helper = file_name(&obstacle.path).strip_suffix(".py") == Some(HELPER_MODULE);
-                if obstacle.reason == Reason::Ignored && !is_helper {
+                if obstacle.reason == Reason::Ignored && !is_bridge(&obstacle.path) {
                     notices.push(obstacle.to_string());
                 } else if obstacle.path == CONFIG_FILE {
                     config_is_users = true;

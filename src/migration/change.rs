@@ -6,13 +6,17 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{Config, Dismissal, Finding, Key, Step};
-use crate::uses::{Assumption, ConnectionId, Risk, Use};
+use crate::uses::{Assumption, ConnectionId, Form, Risk, Use};
 
 /// What a change edits, in the order in which changes must land.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     Install,
+    /// Mends the bridge.
+    Repair,
     Code,
+    /// Code that is on the bridge already, and so is no work to do.
+    Bridged,
     Connection,
     Uninstall,
 }
@@ -31,6 +35,8 @@ pub struct Change {
     pub step: u8,
     /// What must still be accepted before it is applied.
     pub assumptions: Vec<Assumption>,
+    /// The questions that make it plain, to which the user has said yes since `clickshift.toml` was written.
+    pub answers: Vec<Assumption>,
     pub connections: BTreeSet<ConnectionId>,
     /// The files that hold its uses or take its edits.
     pub paths: BTreeSet<String>,
@@ -38,6 +44,8 @@ pub struct Change {
     pub dismissed: bool,
     /// Until it lands, removing the plugin would break something.
     pub needs_plugin: bool,
+    /// It is on the bridge, and stays there.
+    pub is_settled: bool,
 }
 
 /// Also sets each finding's `change`.
@@ -52,7 +60,12 @@ pub(super) fn group(findings: &mut [Finding], config: &Config) -> Vec<Change> {
 impl Change {
     /// Whether it has a rewrite that the team has not set aside.
     pub fn is_applicable(&self) -> bool {
-        self.risk != Risk::Manual && !self.dismissed
+        self.risk != Risk::Manual && !self.dismissed && !self.is_settled
+    }
+
+    /// What `clickshift.toml` comes to record with it.
+    pub fn rests_on(&self) -> impl Iterator<Item = &Assumption> {
+        self.assumptions.iter().chain(&self.answers)
     }
 
     fn new(members: Vec<usize>, findings: &[Finding], config: &Config) -> Self {
@@ -72,8 +85,11 @@ impl Change {
             all().flat_map(|finding| finding.usage.verdict.assumptions()).filter(is_open).cloned().collect();
         assumptions.sort();
         assumptions.dedup_by(|a, b| a.id == b.id);
+        let plain = all().filter(|finding| finding.usage.form == Some(Form::Plain));
+        let answered = plain.flat_map(|finding| &finding.usage.answered);
+        let answers: BTreeSet<_> = answered.collect::<BTreeSet<_>>().into_iter().map(Assumption::from).collect();
         let edited = all().filter_map(|finding| finding.usage.verdict.rewrite()).flat_map(|rewrite| &rewrite.edits);
-        let paths: BTreeSet<_> = all().map(|it| &it.usage.path).chain(edited.map(|edit| &edit.path)).collect();
+        let paths: BTreeSet<_> = all().map(|it| &it.usage.path).chain(edited.clone().map(|edit| &edit.path)).collect();
         let unconfirmed = || all().filter(|finding| !matches!(finding.dismissal, Some(Dismissal::Confirmed(_))));
         Self {
             key: findings[named].key.clone(),
@@ -82,6 +98,8 @@ impl Change {
             risk: risk_of(&findings[lead]),
             step: all().map(|finding| finding.step).max().unwrap_or_default(),
             assumptions,
+            answers: answers.into_iter().filter(|answer| is_open(&answer)).collect(),
+            is_settled: findings[lead].kind == Kind::Bridged && edited.count() == 0,
             connections: unconfirmed().flat_map(|finding| &finding.usage.connections).cloned().collect(),
             paths: paths.into_iter().cloned().collect(),
             dismissed: unconfirmed().next().is_none() || unconfirmed().any(|finding| finding.dismissal.is_some()),

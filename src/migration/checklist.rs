@@ -60,6 +60,8 @@ pub struct Step {
     pub(super) commit_subject: &'static str,
     pub state: State,
     pub counts: Counts,
+    /// How many of its uses are on the bridge, which is off the plugin.
+    pub on_bridge: usize,
     /// Why the step is in this state, where the counts do not say it.
     pub notes: Vec<String>,
 }
@@ -89,6 +91,7 @@ impl Step {
             explanation: parts.next()?,
             state: State::Done,
             counts: Counts::default(),
+            on_bridge: 0,
             notes: Vec::new(),
         })
     }
@@ -124,6 +127,7 @@ impl Migration {
             step.counts.add(self.changes[finding.change].risk);
             step.state = State::Todo;
         }
+        self.bridged().for_each(|finding| steps[usize::from(finding.step) - 1].on_bridge += 1);
         for step in &mut steps {
             match step.number {
                 Step::INSTALL => self.judge_prerequisites(step),

@@ -1,6 +1,6 @@
 //! Cuts the changes that land into commits, each of which leaves every DAG importable.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -28,8 +28,8 @@ pub struct Commit {
 struct Tree<'a> {
     source: &'a Migration,
     edits: FxHashMap<&'a str, Vec<&'a Edit>>,
-    assumptions: BTreeSet<&'a Assumption>,
-    contents: FxHashMap<String, Arc<str>>,
+    assumptions: BTreeMap<&'a Assumption, &'static str>,
+    contents: FxHashMap<String, Option<Arc<str>>>,
 }
 
 impl Migration {
@@ -47,18 +47,26 @@ impl Migration {
         ordered.sort_by_key(|&index| place(index));
         let source = twins.map_or(self, |twins| &twins.rescan);
         let mut tree =
-            Tree { source, edits: Default::default(), assumptions: BTreeSet::new(), contents: Default::default() };
+            Tree { source, edits: Default::default(), assumptions: BTreeMap::new(), contents: Default::default() };
         let accepted = if selection.is_blanket { "accepted with --review" } else { "accepted when asked" };
+        let answered = if self.options.answers.all { "accepted with --plain" } else { "accepted when asked" };
         let mut undefined = twins.filter(|twins| !twins.definitions.is_empty());
         let mut commits = Vec::new();
         for batch in ordered.chunk_by(|&a, &b| selection.commit_per == CommitPer::Step && place(a) == place(b)) {
             if let Some(twins) = undefined.take_if(|_| place(batch[0]).0 > Kind::Install) {
-                commits.push(self.describe_twins(twins, tree.advance(twins.edits(), twins.assumptions(), accepted)?));
+                commits.push(
+                    self.describe_twins(
+                        twins,
+                        tree.advance(twins.edits(), twins.assumptions().map(|it| (it, accepted)))?,
+                    ),
+                );
             }
             let changes = || batch.iter().map(|&index| &self.changes[index]);
             let rewritten = changes().map(|change| twins.and_then(|twins| twins.counterpart(change)).unwrap_or(change));
             let edits = rewritten.flat_map(|change| source.edits(change));
-            let files = tree.advance(edits, changes().flat_map(|change| &change.assumptions), accepted)?;
+            let assumptions = changes().flat_map(|change| &change.assumptions).map(|it| (it, accepted));
+            let answers = changes().flat_map(|change| &change.answers).map(|it| (it, answered));
+            let files = tree.advance(edits, assumptions.chain(answers))?;
             match commits.last_mut() {
                 // Earlier commits have made these edits already, as when an import went with its last use.
                 Some(Commit { changes, .. }) if files.is_empty() => changes.extend(batch),
@@ -76,8 +84,7 @@ impl<'a> Tree<'a> {
     fn advance(
         &mut self,
         edits: impl IntoIterator<Item = &'a Edit>,
-        assumptions: impl IntoIterator<Item = &'a Assumption>,
-        accepted: &str,
+        assumptions: impl IntoIterator<Item = (&'a Assumption, &'static str)>,
     ) -> Result<Vec<FileChange>> {
         let mut touched = BTreeSet::new();
         for edit in edits {
@@ -87,14 +94,14 @@ impl<'a> Tree<'a> {
         let Migration { code, workspace, config, .. } = self.source;
         let mut files = code.render(workspace, touched.iter().flat_map(|path| &self.edits[path]).copied())?;
         let known = self.assumptions.len();
-        self.assumptions.extend(assumptions.into_iter().filter(|assumption| !is_personal(assumption)));
+        self.assumptions.extend(assumptions.into_iter().filter(|(assumption, _)| !is_personal(assumption)));
         if self.assumptions.len() > known {
-            files.push(config.assuming(self.assumptions.iter().copied(), accepted));
+            files.push(config.assuming(self.assumptions.iter().map(|(it, source)| (*it, *source))));
         }
         for file in &mut files {
-            file.before = self.contents.insert(file.path.clone(), file.after.clone()).or(file.before.take());
+            file.before = self.contents.insert(file.path.clone(), file.after.clone()).unwrap_or(file.before.take());
         }
-        files.retain(|file| file.before.as_ref() != Some(&file.after));
+        files.retain(|file| !file.is_idle());
         Ok(files)
     }
 }

@@ -70,14 +70,10 @@ impl Config {
         Ok(Self { text: Some(text), document, ..config })
     }
 
-    /// The file with these assumptions recorded.
-    pub(super) fn assuming<'a>(
-        &self,
-        assumptions: impl IntoIterator<Item = &'a Assumption>,
-        source: &str,
-    ) -> FileChange {
+    /// The file with these assumptions recorded, each with where its answer came from.
+    pub(super) fn assuming<'a>(&self, assumptions: impl IntoIterator<Item = (&'a Assumption, &'a str)>) -> FileChange {
         self.edited(|document| {
-            for assumption in assumptions {
+            for (assumption, source) in assumptions {
                 match assumption.id.strip_prefix(DAGS_FOLDER_ASSUMPTION) {
                     Some(folder) if !document.contains_key("dags_folder") => {
                         document["dags_folder"] = value(if folder.is_empty() { "." } else { folder });
@@ -110,7 +106,11 @@ impl Config {
         let before = self.text.as_deref().unwrap_or_default();
         let mark = if before.starts_with('\u{feff}') { "\u{feff}" } else { "" };
         let after = document.to_string().replace("\r\n", "\n").replace('\n', splice::newline(before));
-        FileChange { path: CONFIG_FILE.to_owned(), before: self.text.clone(), after: format!("{mark}{after}").into() }
+        FileChange {
+            path: CONFIG_FILE.to_owned(),
+            before: self.text.clone(),
+            after: Some(format!("{mark}{after}").into()),
+        }
     }
 }
 
@@ -152,13 +152,13 @@ mod tests {
     #[test]
     fn an_edit_keeps_comments_line_endings_and_the_byte_order_mark() {
         let text = "\u{feff}# ours\r\nformat = 1\r\n\r\n[assumed]\r\n# asked the DBA\r\nb = 'DDL'\r\n";
-        let after = Config::parse(text.into()).unwrap().assuming([&assumption("a:1")], "asked").after;
+        let after = Config::parse(text.into()).unwrap().assuming([(&assumption("a:1"), "asked")]).after.unwrap();
         assert_eq!(&*after, text.replace("[assumed]\r\n", "[assumed]\r\n\"a:1\" = \"asked\"\r\n"));
     }
 
     #[test]
     fn a_confirmed_import_root_becomes_the_dags_folder() {
-        let after = Config::default().assuming([&assumption("dags-folder:airflow/dags")], "asked").after;
+        let after = Config::default().assuming([(&assumption("dags-folder:airflow/dags"), "asked")]).after.unwrap();
         assert_eq!(&*after, "format = 1\ndags_folder = \"airflow/dags\"\n");
     }
 
@@ -184,9 +184,9 @@ mod tests {
         fn any_key_and_reason_read_back(key in "(?s).{0,20}", reason in "\\PC{0,20}", crlf: bool) {
             let (key, dismissal) = (Key::stored(&key), Dismissal::Skipped(reason));
             let start = Config::parse(if crlf { "format = 1\r\n" } else { "" }.into()).unwrap();
-            let config = Config::parse(start.dismissing(std::slice::from_ref(&key), Some(&dismissal)).after).unwrap();
+            let config = Config::parse(start.dismissing(std::slice::from_ref(&key), Some(&dismissal)).after.unwrap()).unwrap();
             prop_assert_eq!(&config.dismissed, &BTreeMap::from([(key.clone(), dismissal)]));
-            prop_assert!(Config::parse(config.dismissing(&[key], None).after).unwrap().dismissed.is_empty());
+            prop_assert!(Config::parse(config.dismissing(&[key], None).after.unwrap()).unwrap().dismissed.is_empty());
         }
 
         #[test]
@@ -194,7 +194,7 @@ mod tests {
             text in r#"((format|exclude|assumed|skipped|dags_folder|a)(\.a)? ?= ?(1|'a'|\[\]|\{\}|\{a='b'\})\r?\n|\[\[?(assumed|skipped)(\.a)?\]\]?\n|#.\n|.){0,5}"#,
         ) {
             if let Ok(config) = Config::parse(text.into()) {
-                let edited = Config::parse(config.assuming([&assumption("x")], "asked").after).unwrap();
+                let edited = Config::parse(config.assuming([(&assumption("x"), "asked")]).after.unwrap()).unwrap();
                 prop_assert_eq!(&edited.assumed["x"], "asked");
             }
         }

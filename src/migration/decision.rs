@@ -101,12 +101,15 @@ fn own_obstacle(change: &Change, selection: &Selection, obstacles: &Obstacles) -
     if change.dismissed {
         return Some("it is skipped".to_owned());
     }
+    if change.is_settled {
+        return Some("it stays on the bridge".to_owned());
+    }
     if change.risk == Risk::Manual {
         return Some("it has no rewrite".to_owned());
     }
     let unanswered = change.assumptions.iter().find(|assumption| !selection.assumptions.contains(&assumption.id));
     let unanswered = unanswered.map(|assumption| format!("the assumption {} is not accepted", assumption.id));
-    let mut paths = change.paths.iter().map(String::as_str).chain(change.assumptions.first().map(|_| CONFIG_FILE));
+    let mut paths = change.paths.iter().map(String::as_str).chain(change.rests_on().next().map(|_| CONFIG_FILE));
     unanswered.or_else(|| obstacles.changes.get(&change.key).or(paths.find_map(|it| obstacles.files.get(it))).cloned())
 }
 

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 
-use super::{CONFIG_FILE, Finding, Key, Migration, State};
+use super::{CONFIG_FILE, Finding, Key, Kind, Migration, State};
 use crate::uses::Risk;
 
 /// Why something no longer counts as work.
@@ -46,7 +46,11 @@ impl Dismissal {
 impl Migration {
     /// Whether it still counts as work.
     pub fn is_open(&self, finding: &Finding) -> bool {
-        finding.dismissal.is_none() && !self.changes[finding.change].dismissed
+        finding.kind != Kind::Bridged && !self.is_dismissed(finding)
+    }
+
+    pub fn is_dismissed(&self, finding: &Finding) -> bool {
+        finding.dismissal.is_some() || self.changes[finding.change].dismissed
     }
 
     /// The keys for `step:N`, `connection:ID`, `path:line` or a key itself.

@@ -51,7 +51,7 @@ pub(super) fn findings(
         let airflow_ignored = ignored.covers(&in_file[0].usage.path);
         let (mut above, mut rest, mut line) = ("", text.trim_start_matches('\u{feff}'), 1);
         let mut repeats = FxHashMap::<Key, usize>::default();
-        for finding in in_file {
+        for finding in in_file.iter_mut() {
             while line < finding.usage.line {
                 (above, rest) = rest.split_once('\n').unwrap_or((rest, ""));
                 line += 1;
@@ -60,12 +60,34 @@ pub(super) fn findings(
             let nth = repeats.entry(key.clone()).and_modify(|nth| *nth += 1).or_insert(1);
             finding.key = if *nth > 1 { key.repeated(*nth) } else { key };
             let inline = || Dismissal::inline(above, rest.lines().next().unwrap_or_default());
-            finding.dismissal = config.dismissed.get(&finding.key).cloned().or_else(inline);
+            let stored = config.dismissed.get(&finding.key).cloned();
+            finding.dismissal = stored.or_else(inline).filter(|_| finding.kind != Kind::Bridged);
             finding.airflow_ignored = airflow_ignored && finding.kind == Kind::Code;
             mask(&mut finding.usage);
         }
+        keep_stray_skips(in_file, &text, config);
     });
     findings
+}
+
+/// A stored skip may name a statement that is no use of its own under today's rules, or one of another rule.
+/// It was meant to keep that code on the plugin, so it goes to the use at or before that line.
+fn keep_stray_skips(in_file: &mut [Finding], text: &str, config: &Config) {
+    let path = in_file[0].usage.path.clone();
+    let in_this_file =
+        config.dismissed.range(Key::stored(&path)..).take_while(|(key, _)| key.as_str().starts_with(&path));
+    for (key, skip) in in_this_file.filter(|(key, it)| key.path() == path && matches!(it, Dismissal::Skipped(_))) {
+        if in_file.iter().any(|finding| finding.key == *key) {
+            continue;
+        }
+        let text = text.trim_start_matches('\u{feff}');
+        let mut starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1));
+        let Some(line) = starts.position(|start| key.is_of(&text[start..])).map(|index| index + 1) else { continue };
+        let mut code = in_file.iter_mut().filter(|finding| finding.kind == Kind::Code && finding.usage.line <= line);
+        if let Some(finding) = code.next_back() {
+            (finding.key, finding.dismissal) = (key.clone(), Some(skip.clone()));
+        }
+    }
 }
 
 fn key_of(Finding { usage, kind, .. }: &Finding, source: &str) -> Key {

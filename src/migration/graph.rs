@@ -152,6 +152,8 @@ mod tests {
             paths: BTreeSet::new(),
             dismissed: false,
             needs_plugin: true,
+            answers: Vec::new(),
+            is_settled: false,
         }
     }
 

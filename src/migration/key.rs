@@ -27,6 +27,13 @@ impl Key {
         Self(format!("{path}:{rule}:{hash:08x}"))
     }
 
+    /// Whether this is the key, under any rule, of the statement that opens `source`.
+    pub(super) fn is_of(&self, source: &str) -> bool {
+        let fingerprint =
+            |key: &Self| key.0.rsplit(':').next().and_then(|last| last.split('-').next()).map(str::to_owned);
+        fingerprint(self) == fingerprint(&Self::new("", "", source))
+    }
+
     pub(super) fn stored(text: &str) -> Self {
         Self(text.to_owned())
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::rollout::is_personal;
 use super::twins::Twins;
-use super::{Commit, CommitPer, Finding, Kind, Migration, Step};
+use super::{Change, Commit, CommitPer, Finding, Kind, Migration, Step};
 use crate::uses::ConnectionId;
 use crate::wording::count;
 use crate::workspace::{FileChange, file_name};
@@ -56,7 +56,7 @@ impl Migration {
         }
         paragraphs.extend(self.list_uses(batch));
         let assumptions: BTreeMap<_, _> = changes()
-            .flat_map(|it| &it.assumptions)
+            .flat_map(Change::rests_on)
             .filter(|it| !is_personal(it))
             .map(|it| (&it.id, &it.question))
             .collect();

@@ -13,6 +13,7 @@ mod decision;
 mod deploy;
 mod dismissal;
 mod finding;
+mod forms;
 mod graph;
 mod history;
 mod key;
@@ -39,6 +40,7 @@ pub use config::{CONFIG_FILE, Config};
 pub use decision::{Decision, Held};
 pub use dismissal::Dismissal;
 pub use finding::Finding;
+pub use forms::{Forms, OpenQuestion};
 pub use graph::{Connection, Division};
 pub use history::History;
 pub use key::Key;
@@ -47,6 +49,7 @@ pub use plan::Plan;
 pub use selection::{CommitPer, Filter, Selection, Split, globs};
 
 use crate::dependencies::{self, Version};
+use crate::question::Answers;
 use crate::workspace::Workspace;
 use crate::{connections, git, rules};
 use airflowignore::AirflowIgnore;
@@ -61,6 +64,10 @@ pub struct Options {
     pub column_types: BTreeMap<String, BTreeMap<String, String>>,
     /// The user's own answers: the HTTP port of a connection, by its id.
     pub http_ports: BTreeMap<String, u16>,
+    /// Yes to questions that make uses plain, beside those that `clickshift.toml` records.
+    pub answers: Answers,
+    /// Take a copy of the bridge that the user has edited for one that may be rewritten.
+    pub replaces_edited_bridge: bool,
 }
 
 /// A repository as it was when scanned. After any write, scan again.
@@ -101,8 +108,16 @@ impl Migration {
         let exclude = globs(&config.exclude).context(CONFIG_FILE)?;
         let dependencies = dependencies::scan(&workspace, &exclude);
         let airflow_major = named_airflow.map(|version| version.major).or(dependencies.airflow_major());
-        let (dags_folder, column_types) = (config.dags_folder.clone(), options.column_types.clone());
-        let code_options = rules::Options { airflow_major, dags_folder, twins, exclude: exclude.clone(), column_types };
+        let mut answers = options.answers.clone();
+        answers.ids.extend(config.assumed.keys().cloned());
+        let code_options = rules::Options {
+            dags_folder: config.dags_folder.clone(),
+            twins,
+            exclude: exclude.clone(),
+            column_types: options.column_types.clone(),
+            answers,
+            replaces_edited_bridge: options.replaces_edited_bridge,
+        };
         let read_git = || {
             let git = git::Git::open(workspace.root()).ok().flatten();
             let is_part = git.as_ref().is_some_and(|git| !git.prefix.is_empty());
@@ -126,6 +141,8 @@ impl Migration {
         let by_kind = [
             (Kind::Install, dependencies.install()),
             (Kind::Code, std::mem::take(&mut code.uses)),
+            (Kind::Repair, std::mem::take(&mut code.repairs)),
+            (Kind::Bridged, std::mem::take(&mut code.bridged)),
             (Kind::Connection, rollout::uses(&definitions, &workspace)),
             (Kind::Uninstall, dependencies.uninstall(&workspace, &code.driver_importers)),
         ];

@@ -27,8 +27,8 @@ impl Patch {
         let before = file.before.as_deref().unwrap_or_default();
         // Git ends a line at a line feed only, whereas `similar` would also end one at a lone carriage return.
         let (old, new): (Vec<_>, Vec<_>) =
-            (before.split_inclusive('\n').collect(), file.after.split_inclusive('\n').collect());
-        let secret_lines = (secrets::lines(&file.path, before), secrets::lines(&file.path, &file.after));
+            (before.split_inclusive('\n').collect(), file.text().split_inclusive('\n').collect());
+        let secret_lines = (secrets::lines(&file.path, before), secrets::lines(&file.path, file.text()));
         let holds =
             |lines: &BTreeSet<usize>, range: Range<usize>| lines.range(range.start + 1..range.end + 1).next().is_some();
         let is_secret = |op: &DiffOp| holds(&secret_lines.0, op.old_range()) || holds(&secret_lines.1, op.new_range());
@@ -68,18 +68,22 @@ impl Patch {
             }
         }
         if !patch.text.is_empty() {
-            patch.text.insert_str(0, &header(&crate::workspace::join(folder, &file.path), file.before.is_none()));
+            patch.text.insert_str(0, &header(&crate::workspace::join(folder, &file.path), file));
         }
         patch
     }
 }
 
-fn header(path: &str, is_new: bool) -> String {
+fn header(path: &str, file: &FileChange) -> String {
     let (old, new) = (quoted(&format!("a/{path}")), quoted(&format!("b/{path}")));
     // As in git's own patches, a tab marks the end of a name that has a space.
     let end = if path.contains(' ') { "\t" } else { "" };
-    let source = if is_new { "new file mode 100644\n--- /dev/null".to_owned() } else { format!("--- {old}{end}") };
-    format!("diff --git {old} {new}\n{source}\n+++ {new}{end}\n")
+    let sides = match (&file.before, &file.after) {
+        (None, _) => format!("new file mode 100644\n--- /dev/null\n+++ {new}{end}"),
+        (_, None) => format!("deleted file mode 100644\n--- {old}{end}\n+++ /dev/null"),
+        _ => format!("--- {old}{end}\n+++ {new}{end}"),
+    };
+    format!("diff --git {old} {new}\n{sides}\n")
 }
 
 fn quoted(path: &str) -> String {
@@ -120,7 +124,7 @@ mod tests {
         let gap = "pass\n".repeat(2);
         let before = format!("a = 1\nconnect(password='hunter2')\n{gap}b = 1\n");
         let after = before.replace("a = 1", "a = 2\nc = 2").replace("b = 1", "b = 2");
-        let file = FileChange { path: "a.py".into(), before: Some(before.as_str().into()), after: after.into() };
+        let file = FileChange { path: "a.py".into(), before: Some(before.as_str().into()), after: Some(after.into()) };
         let patch = Patch::new(&file, "");
         assert_eq!(patch.withheld, [1]);
         assert!(!patch.text.contains("hunter2"));
@@ -139,7 +143,7 @@ mod tests {
             let before: String = lines.iter().map(|(old, _)| old.as_str()).collect();
             let after: String = lines.iter().map(|(old, new)| new.as_ref().unwrap_or(old).as_str()).collect();
             prop_assume!(before != after && !after.is_empty());
-            let file = FileChange { path, before: (!is_new).then(|| before.into()), after: after.as_str().into() };
+            let file = FileChange { path, before: (!is_new).then(|| before.into()), after: Some(after.as_str().into()) };
             prop_assert_eq!(applied(&file, &Patch::new(&file, "")), after);
         }
     }

@@ -27,7 +27,7 @@ impl Plan {
         for file in self.commits.iter().flat_map(|commit| &commit.files) {
             files.entry(&file.path).or_insert_with(|| file.clone()).after = file.after.clone();
         }
-        files.into_values().collect()
+        files.into_values().filter(|file| !file.is_idle()).collect()
     }
 
     /// The changes that land, as indices in `Migration::changes`.

@@ -1,6 +1,7 @@
 //! Python as the rules need it: syntax, names, values across modules, and edits in the file's own style.
 
 mod edit;
+mod expressions;
 mod flow;
 mod import_edit;
 mod import_index;
@@ -12,7 +13,7 @@ mod program;
 mod syntax;
 
 pub use edit::{CallEdit, opens_line};
-pub use flow::{Arguments, Entries, Entry, Flow, Parameter, Sink, Text, Value, reachable};
+pub use flow::{Answer, Arguments, Entries, Entry, Flow, Invocation, Known, Unknown, Usage, Value, Why, reachable};
 pub use import_edit::{NewImport, import_splices};
 pub use imports::Import;
 pub use literal::quoted;

@@ -17,7 +17,6 @@ const IMPORT_ROOTS: [&str; 4] = ["", "dags", "plugins", "include"];
 const INSTALLED: [&str; 3] = ["airflow", "airflow_clickhouse_plugin", "clickhouse_driver"];
 
 const FEW_NAMESAKES: usize = 32;
-const MAX_IMPORTERS: usize = 100;
 
 pub struct Program<'w> {
     pub workspace: &'w Workspace,
@@ -32,6 +31,7 @@ pub struct Program<'w> {
 struct File<'w> {
     path: &'w str,
     words: Words,
+    size: usize,
     /// The dotted names that it imports and that may be modules of the repository.
     imports: Vec<String>,
     module: OnceLock<Option<Box<Module>>>,
@@ -54,7 +54,7 @@ impl<'w> Program<'w> {
             by_stem.entry(file_name(module_path(source.path)).as_bytes()).or_default().files.push(index);
         }
         let search = |source: &workspace::File| {
-            source.search().map(|(words, bytes)| (words, local_imports(source.path, &bytes, &by_stem)))
+            source.search().map(|(words, bytes)| (words, bytes.len(), local_imports(source.path, &bytes, &by_stem)))
         };
         let paths = || sources.iter().map(|source| source.path);
         let (searched, (by_path, by_module)): (Vec<_>, _) = rayon::join(
@@ -63,12 +63,12 @@ impl<'w> Program<'w> {
         );
         let (mut files, mut unreadable) = (Vec::with_capacity(sources.len()), Vec::new());
         for (index, (path, searched)) in paths().zip(searched).enumerate() {
-            let (words, imports) = searched.map_err(|cause| unreadable.push((path, cause))).unwrap_or_default();
+            let (words, size, imports) = searched.map_err(|cause| unreadable.push((path, cause))).unwrap_or_default();
             for (position, (stem, _)) in imports.iter().enumerate() {
                 by_stem.entry(stem).or_default().imports.push((index, position));
             }
             let imports = imports.into_iter().map(|(_, dotted)| dotted).collect();
-            files.push(File { path, words, imports, module: OnceLock::new() });
+            files.push(File { path, words, size, imports, module: OnceLock::new() });
         }
         Self { workspace, files, by_path, by_module, by_stem, unreadable }
     }
@@ -92,44 +92,30 @@ impl<'w> Program<'w> {
         module.get_or_init(|| Some(Box::new(Module::parse(path, self.workspace.text(path).ok()?)))).as_deref()
     }
 
-    /// The module at `path`, unless a search of its bytes shows that it holds neither the word `name` nor any of `hints`.
-    pub fn module_naming(&self, path: &str, name: &str, hints: &[&str]) -> Option<&Module> {
-        let index = *self.by_path.get(path)?;
+    /// Whether the bytes of the file hold the word `name`, or any of `hints`.
+    pub fn may_name(&self, path: &str, name: &str, hints: &[&str]) -> bool {
         let is_in_word = |byte: Option<&u8>| byte.is_some_and(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
         let spells_it = |source: Cow<[u8]>| {
             let is_whole = |at: usize| !is_in_word(source[..at].last()) && !is_in_word(source.get(at + name.len()));
             memmem::find_iter(&source, name).any(is_whole)
                 || hints.iter().any(|word| memmem::find(&source, word.as_bytes()).is_some())
         };
-        let is_worth_parsing =
-            self.files[index].module.get().is_some() || self.workspace.searchable(path).is_ok_and(spells_it);
-        is_worth_parsing.then(|| self.parsed(index))?
+        self.workspace.searchable(path).map_or(true, spells_it)
     }
 
-    /// Whether this is a general library of the repository, whose callers are too many to read for what they pass in.
-    /// A file that names the plugin never is.
-    pub fn is_widely_used(&self, path: &str) -> bool {
-        let is_central = self.by_path.get(path).is_some_and(|&index| self.files[index].words.has(Word::Plugin));
-        let may_be = self
-            .by_stem
-            .get(file_name(module_path(path)).as_bytes())
-            .is_some_and(|stem| stem.imports.len() > MAX_IMPORTERS);
-        !is_central && may_be && self.importers(path).len() > MAX_IMPORTERS
+    /// In bytes.
+    pub fn size(&self, path: &str) -> usize {
+        self.by_path.get(path).map_or(0, |&index| self.files[index].size)
+    }
+
+    pub fn words(&self, path: &str) -> Words {
+        self.by_path.get(path).map(|&index| self.files[index].words).unwrap_or_default()
     }
 
     /// The files of the repository that the one at `path` imports. One may come twice.
     pub fn imported_by<'p>(&'p self, path: &'p str) -> impl Iterator<Item = &'w str> + 'p {
         let names = self.by_path.get(path).into_iter().flat_map(|&index| &self.files[index].imports);
         names.filter_map(move |dotted| self.resolve(path, dotted))
-    }
-
-    /// The files that an object from `path` can get to: those that import it, however indirectly, and all that they import.
-    pub fn within_reach<'p>(&'p self, path: &'p str) -> Vec<&'p str> {
-        let dependents = super::reachable(path, |path| self.importers(path));
-        let imported = |path: &Option<&'p str>| {
-            path.map_or_else(|| dependents.clone(), |path| self.imported_by(path).collect()).into_iter().map(Some)
-        };
-        super::reachable(None, imported).into_iter().flatten().collect()
     }
 
     /// The files that can name the module at `path`: by importing it, or a package through which it is an attribute.
@@ -156,6 +142,10 @@ impl<'w> Program<'w> {
 
     fn locate(&self, from: &str, dotted: &str) -> Option<usize> {
         let name = dotted.trim_start_matches('.');
+        // The bridge stands in for the plugin, and like it is known by name and not read.
+        if name.rsplit('.').next() == Some(Word::Bridge.spelling()) {
+            return None;
+        }
         let relative = name.replace('.', "/");
         let mut path = String::with_capacity(from.len() + dotted.len() + 10);
         let mut file_in = |folder: &str, root: &str| {

@@ -2,90 +2,153 @@
 
 use std::collections::BTreeSet;
 
-use super::context::{Context, Word};
-use super::draft::{Draft, Outcome, manual};
-use super::plugin::{DEFAULT_CONNECTION, HOOK, PROVIDER_HOOKS};
-use crate::python::{Field, Flow, Kind, Node, Text, quoted};
+use super::draft::{Draft, Manual, manual};
+use super::plain::inherited_arguments;
+use super::plugin::{DEFAULT_CONNECTION, HOOK, PROVIDER_HOOKS, Role, Symbol};
+use super::repository::Repository;
+use super::sites::Site;
+use crate::python::{CallEdit, Field, Flow, Kind, Known, Node, Value, quoted};
+use crate::sql;
 use crate::uses::ConnectionId;
+use crate::workspace::Word;
 
-pub fn default_id() -> ConnectionId {
+type Ids = BTreeSet<ConnectionId>;
+
+fn default_id() -> ConnectionId {
     ConnectionId::Named(DEFAULT_CONNECTION.to_owned())
 }
 
-/// The ids that `values` may hold; the default connection if there are none.
-pub fn ids<'a>(flow: &Flow<'a>, values: &[Node<'a>]) -> BTreeSet<ConnectionId> {
-    let id = |text: Text| match text.content.as_str() {
+/// The ids that `value` may hold; with no value, the default connection.
+pub fn ids<'a>(flow: &Flow<'a>, value: Option<Node<'a>>) -> Ids {
+    let Some(value) = value else { return [default_id()].into() };
+    let id = |text: &String| match text.as_str() {
         "None" => default_id(),
-        content if text.is_constant() && !content.contains("{{") => ConnectionId::Named(text.content),
-        _ => ConnectionId::Unknown,
+        _ if sql::has_gap(text) || text.contains("{{") => ConnectionId::Unknown,
+        _ => ConnectionId::Named(text.clone()),
     };
-    let found: BTreeSet<_> = values.iter().flat_map(|&value| flow.texts(value)).map(id).collect();
-    if found.is_empty() { [default_id()].into() } else { found }
+    let of_origin = |origin: Known<'a, Value<'a>>| match origin {
+        // As in `target.conn_id`, of `target = BaseHook.get_connection("warehouse")`.
+        Ok(Value::External(name)) if name.ends_with(".get_connection().conn_id") => {
+            let lookup = value.first().and_then(|owner| flow.sole_origin(owner).ok());
+            let id = lookup.and_then(|call| flow.arguments(call).ok()?.get(Some(0), "conn_id"));
+            id.and_then(|id| flow.constant(id).ok())
+                .map_or(vec![ConnectionId::Unknown], |id| vec![ConnectionId::Named(id)])
+        }
+        Ok(Value::External(name)) if Symbol::named(&name).is_some() => vec![default_id()],
+        Ok(Value::Made(made)) => flow.made_texts(made).iter().map(id).collect(),
+        _ => vec![ConnectionId::Unknown],
+    };
+    flow.origins_through_callers(value).each().flat_map(of_origin).collect()
 }
 
-/// The id that takes the place of the draft's connection under `--split twin`.
-pub fn twin(draft: &Draft) -> Outcome<Option<String>> {
-    let twins = &draft.context.repository.options.twins;
+/// The argument of `call` that names the connection, if it has one.
+fn argument<'a>(flow: &Flow<'a>, call: Node<'a>, role: Role) -> Known<'a, Option<Node<'a>>> {
+    match call.keyword(role.connection_key()) {
+        Some(keyword) => Ok(keyword.get(Field::Value)),
+        None => Ok(flow.arguments(call)?.get(role.connection_position(), role.connection_key())),
+    }
+}
+
+/// Those of the hook or task that `call` builds, of the plugin's class or of its `subclass`.
+pub fn opened_by<'a>(flow: &Flow<'a>, call: Node<'a>, role: Role, subclass: Option<Node<'a>>) -> Ids {
+    let own = subclass.map(|class| set_in_class(flow, class, role)).unwrap_or_default();
+    let is_mapped_over = || call.parent().call().is_some_and(|expand| argument(flow, expand, role) != Ok(None));
+    let mut found = match (argument(flow, call, role), role) {
+        (Ok(Some(value)), _) => ids(flow, Some(value)),
+        (Ok(None), _) if is_mapped_over() => [ConnectionId::Unknown].into(),
+        (Ok(None), Role::Task(_)) => match inherited_arguments(flow, call) {
+            Ok(all) => {
+                let values = all.iter().map(|inherited| inherited.entries.value(role.connection_key()));
+                values.filter(|value| value.is_some() || own.is_empty()).flat_map(|value| ids(flow, value)).collect()
+            }
+            Err(_) => [default_id(), ConnectionId::Unknown].into(),
+        },
+        (Ok(None), _) if own.is_empty() => ids(flow, None),
+        (Ok(None), _) => Ids::new(),
+        (Err(_), _) => in_sight(flow, call, role),
+    };
+    found.extend(own);
+    found
+}
+
+/// For a call whose arguments cannot all be worked out: the ids that its file spells, and any other.
+pub fn in_sight<'a>(flow: &Flow<'a>, call: Node<'a>, role: Role) -> Ids {
+    let text = &call.module.text;
+    let names = text.match_indices(role.connection_key()).map(|(at, _)| call.module.node_at(at));
+    let holders =
+        names.filter_map(|name| name.and_ancestors().take(3).find(|it| it.is(Kind::Keyword) || it.is(Kind::Pair)));
+    let values = holders.filter_map(|holder| holder.get(Field::Value)).filter(|_| role.connection_key() != "conn_id");
+    values.flat_map(|value| ids(flow, Some(value))).chain([default_id(), ConnectionId::Unknown]).collect()
+}
+
+/// The ids that a subclass gives its base by itself.
+pub fn set_in_class<'a>(flow: &Flow<'a>, class: Node<'a>, role: Role) -> Ids {
+    let key = role.connection_key();
+    let value = |name: Node<'a>| match (name.parent().kind(), name.parent().parent()) {
+        (Kind::Keyword | Kind::DefaultParameter | Kind::TypedDefaultParameter, _) => name.parent().get(Field::Value),
+        (Kind::Attribute, assignment) if name.parent().is_target() => assignment.get(Field::Right),
+        (Kind::StringContent | Kind::String, _) => Some(class),
+        _ => None,
+    };
+    let names = class.text().match_indices(key).map(|(at, _)| class.module.node_at(class.start() + at));
+    // A parameter of that name holds what the callers pass, or its default, and both are counted.
+    let is_passed_on = |value: &Node| value.text() == key && value.bindings().iter().all(|it| it.parameter().is_some());
+    names.filter_map(value).filter(|value| !is_passed_on(value)).flat_map(|value| ids(flow, Some(value))).collect()
+}
+
+/// The id that takes the place of the site's connection under `--split twin`.
+pub fn twin(repository: &Repository, site: &Site) -> Result<Option<String>, Manual> {
+    let twins = &repository.options.twins;
     let twin_of = |id: &ConnectionId| if let ConnectionId::Named(name) = id { twins.get(name).cloned() } else { None };
-    match draft.connections.iter().find_map(twin_of) {
-        Some(_) if draft.connections.len() > 1 => manual(
-            "the connection id varies here, so it cannot be changed to its twin",
-            "Use `--split keep`, or move what holds the connection back and scan again.",
-        ),
+    match site.connections.iter().find_map(twin_of) {
+        Some(_) if site.connections.len() > 1 || !site.node.is(Kind::Call) => twin_is_out_of_reach(),
         twin => Ok(twin),
     }
 }
 
-pub fn twin_is_out_of_reach<T>() -> Outcome<T> {
+fn twin_is_out_of_reach<T>() -> Result<T, Manual> {
     manual(
-        "the connection id is set elsewhere, so it cannot be changed to its twin",
-        "Pass `clickhouse_conn_id` here, then scan again.",
+        "the connection id is set elsewhere or varies, so it cannot be changed to its twin",
+        "Pass one `clickhouse_conn_id` here, or use `--split keep`.",
     )
 }
 
-/// Makes the expression `id` give the twin.
-pub fn point_at_twin<'a>(draft: &mut Draft<'a, '_>, id: Node<'a>, twin: &str) {
-    for source in private_sources(&draft.context.flow, id) {
-        draft.replace(source, quoted(twin, source.statement()));
+/// Makes the hook or task that `call` builds open `twin`. `edit` is that of `call`.
+pub fn point_at_twin<'a>(
+    draft: &mut Draft<'a, '_>,
+    call: Node<'a>,
+    role: Role,
+    twin: &str,
+    edit: &mut CallEdit<'a>,
+) -> Result<(), Manual> {
+    let (flow, literal) = (draft.flow, quoted(twin, call));
+    match argument(flow, call, role) {
+        _ if call.module.path != flow.home.path => return twin_is_out_of_reach(),
+        Ok(None) => edit.add(None, edit.item(role.connection_key(), &literal)),
+        Ok(Some(id)) if call.contains(id) => draft.replace(private_source(flow, id), literal),
+        _ => return twin_is_out_of_reach(),
     }
+    Ok(())
 }
 
-/// Where to change the value of `id` so that nothing else changes and no parameter or variable is left unused.
-pub fn private_sources<'a>(flow: &Flow<'a>, id: Node<'a>) -> Vec<Node<'a>> {
-    let is_in_call = |argument: &Node| !argument.parent().is(Kind::Pair);
+/// Where to change the value of `id` so that nothing else changes and no variable is left unused.
+pub fn private_source<'a>(flow: &Flow<'a>, id: Node<'a>) -> Node<'a> {
     let earlier = |read: &Node<'a>| {
         let [binding] = read.bindings()[..] else { return None };
-        match binding.parent() {
-            _ if flow.references(binding) != [*read] => None,
-            _ if binding.parameter().is_some() => flow.arguments_for(binding).filter(|all| all.iter().all(is_in_call)),
-            assignment if assignment.is(Kind::Assignment) => Some(vec![assignment.get(Field::Right)?]),
-            _ => None,
-        }
+        let is_private = flow.references(binding).is_ok_and(|reads| reads == [*read]);
+        binding.parent().get(Field::Right).filter(|_| is_private && binding.parent().is(Kind::Assignment))
     };
-    let trail = crate::python::reachable(id, |read| earlier(read).unwrap_or_default());
-    trail.into_iter().filter(|read| earlier(read).is_none()).collect()
+    std::iter::successors(Some(id), earlier).take(8).last().unwrap_or(id)
 }
 
-pub fn of_provider_hooks(context: &Context) -> BTreeSet<ConnectionId> {
-    let (flow, hook) = (&context.flow, format!("{PROVIDER_HOOKS}.{HOOK}"));
-    let modules = context.repository.modules_with(&[Word::Provider]).into_iter();
-    let modules = modules.filter(|module| !super::helper::is_module(&module.path));
-    let imports = modules.flat_map(|module| module.imports().filter(|import| import.target() == hook));
-    let calls = imports.flat_map(|import| import.binding.reads()).filter_map(Node::call);
-    calls.flat_map(|call| ids(flow, flow.arguments(call).get(0, "clickhouse_conn_id").as_slice())).collect()
-}
-
-/// To the old driver an empty name was `default`. To the provider it is the connection's database.
-pub fn ask_if_database_is_empty<'a>(draft: &mut Draft<'a, '_>, names: impl IntoIterator<Item = Node<'a>>) {
-    let flow = &draft.context.flow;
-    // The last argument of a lookup such as `os.getenv("DATABASE", "")` is what it may give.
-    let is_empty = |made: Node| made.written_arguments().pop().unwrap_or(made).string().is_some_and(|it| it.is_empty());
-    let is_lookup = |made: &Node| !made.is(Kind::Call) || made.text_of(Field::Function).contains("get");
-    if names.into_iter().flat_map(|name| flow.makers(name)).filter(is_lookup).any(is_empty) {
-        draft.assume(
-            "empty-database",
-            "An empty `database` meant `default`, and will mean the connection's own. \
-             Is it never empty, or are those two the same?",
-        );
-    }
+pub fn of_provider_hooks(repository: &Repository) -> Ids {
+    let hook = format!("{PROVIDER_HOOKS}.{HOOK}");
+    let in_module = |module| {
+        let flow = Flow::new(repository.program, module);
+        let reads =
+            flow.home.imports().filter(|import| import.target() == hook).flat_map(|import| import.binding.reads());
+        let role = Role::Hook(super::plugin::Hook::Legacy);
+        reads.filter_map(Node::call).flat_map(|call| opened_by(&flow, call, role, None)).collect::<Ids>()
+    };
+    repository.modules_where(&[Word::Provider], |_| true).into_iter().flat_map(in_module).collect()
 }

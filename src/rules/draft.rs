@@ -1,35 +1,25 @@
-//! A use while its rule works on it.
+//! A rewrite while a rule works on it. A rule never edits an import: it says which names it needs, and which it releases.
 
 use std::collections::BTreeSet;
 
-use super::context::Context;
+use super::plugin;
+use super::references::Reference;
+use super::repository::Repository;
 use crate::catalogue::Rule;
-use crate::python::{Kind, Node};
+use crate::python::{Flow, Import, Kind, Node};
+use crate::question::{Question, Topic};
 use crate::splice::Splice;
-use crate::uses::{Action, Assumption, ConnectionId, Edit, Rewrite, Tie, Use, Verdict};
+use crate::uses::{Action, Assumption, Edit, Rewrite, Tie, Use, Verdict};
 
-pub struct Finding<'a> {
-    pub site: Node<'a>,
-    pub found: Use,
-}
-
-/// Why there is no rewrite, and what to do.
+/// Why there is no rewrite in either form, and what to do.
+#[derive(Clone)]
 pub struct Manual {
-    reason: String,
-    recipe: String,
+    pub reason: String,
+    pub recipe: String,
 }
 
-/// What changes, in a sentence.
-pub type Outcome<T = String> = Result<T, Manual>;
-
-pub fn manual<T>(reason: impl Into<String>, recipe: impl Into<String>) -> Outcome<T> {
+pub fn manual<T>(reason: impl Into<String>, recipe: impl Into<String>) -> Result<T, Manual> {
     Err(Manual { reason: reason.into(), recipe: recipe.into() })
-}
-
-/// A short name for an expression in a message. Anything longer may hold SQL or a secret.
-pub fn label<'a>(node: Node<'a>, otherwise: &'a str) -> &'a str {
-    let is_name = node.and_descendants().all(|part| matches!(part.kind(), Kind::Identifier | Kind::Attribute));
-    if is_name && !node.text().contains('\n') { node.text() } else { otherwise }
 }
 
 /// `path:line`, for a message.
@@ -37,120 +27,142 @@ pub fn place(node: Node) -> String {
     format!("{}:{}", node.module.path, node.line())
 }
 
-pub struct Draft<'a, 'c> {
-    pub context: &'c Context<'a>,
-    pub site: Node<'a>,
-    pub rule: Rule,
-    pub connections: BTreeSet<ConnectionId>,
-    edits: Vec<Edit>,
-    assumptions: Vec<Assumption>,
-    ties: Vec<Node<'a>>,
-    edited: Vec<Node<'a>>,
-    notes: Vec<(Rule, String)>,
-    obstacle: Outcome<()>,
+pub fn tie(node: Node) -> Tie {
+    Tie { path: node.module.path.clone(), offset: node.start() }
 }
 
-impl<'a, 'c> Draft<'a, 'c> {
-    pub fn new(context: &'c Context<'a>, site: Node<'a>, rule: Rule) -> Self {
-        let (connections, edits, assumptions, edited, notes) = Default::default();
-        Self { context, site, rule, connections, edits, assumptions, ties: vec![site], edited, notes, obstacle: Ok(()) }
+/// The use at `site`: what `outcome` says and does, or why there is no rewrite.
+pub fn use_at(site: Node, rule: Rule, outcome: Result<(String, Verdict), Manual>) -> Use {
+    let (message, verdict) = outcome.unwrap_or_else(|Manual { reason, recipe }| (reason, Verdict::Manual { recipe }));
+    Use::new(&site.module.path, site.line(), rule, message, verdict)
+}
+
+pub struct Draft<'a, 'f> {
+    pub flow: &'f Flow<'a>,
+    pub repository: &'a Repository<'a>,
+    /// What must hold for this plain form to behave as before.
+    pub questions: BTreeSet<Question>,
+    /// What changes at a place, under which rule.
+    pub sentences: Vec<(Node<'a>, Option<Rule>, String)>,
+    edits: Vec<Edit>,
+    assumptions: BTreeSet<Assumption>,
+}
+
+impl<'a, 'f> Draft<'a, 'f> {
+    pub fn new(repository: &'a Repository<'a>, flow: &'f Flow<'a>) -> Self {
+        let (questions, sentences, edits, assumptions) = Default::default();
+        Self { flow, repository, questions, sentences, edits, assumptions }
     }
 
-    pub fn tie(&mut self, node: Node<'a>) {
-        self.ties.push(node);
+    /// Asks about a value of the file at hand.
+    pub fn ask(&mut self, topic: Topic, subject: &str) {
+        self.questions.insert(Question::in_file(topic, &self.flow.home.path, subject));
     }
 
-    pub fn assume(&mut self, id: impl Into<String>, question: impl Into<String>) {
-        self.assumptions.push(Assumption { id: id.into(), question: question.into() });
+    /// Makes the rewrite one to review.
+    pub fn assume(&mut self, question: &Question) {
+        self.assumptions.insert(question.into());
     }
 
-    /// Counts this place under a further step of the checklist.
-    pub fn note(&mut self, rule: Rule, message: impl Into<String>) {
-        self.notes.push((rule, message.into()));
+    /// Says what becomes of the use at `site`.
+    pub fn say(&mut self, site: Node<'a>, sentence: impl Into<String>) {
+        self.sentences.push((site, None, sentence.into()));
     }
 
-    /// Overrules the rule's own outcome.
-    pub fn refuse(&mut self, reason: impl Into<String>, recipe: impl Into<String>) {
-        self.obstacle = manual(reason, recipe);
+    /// Counts `site` under a further step of the checklist.
+    pub fn note(&mut self, site: Node<'a>, rule: Rule, sentence: impl Into<String>) {
+        self.sentences.push((site, Some(rule), sentence.into()));
     }
 
-    /// Makes the helper module at `path` define a function.
-    pub fn define(&mut self, path: String, function: &'static str) {
-        self.edits.push(Edit { path, action: Action::Define(function) });
+    pub fn act(&mut self, path: &str, action: Action) {
+        self.edits.push(Edit { path: path.to_owned(), action });
     }
 
-    pub fn act(&mut self, within: Node<'a>, action: Action) {
-        self.edited.push(within);
-        self.edits.push(Edit { path: within.module.path.clone(), action });
-    }
-
-    /// Edits the file that holds `within`.
-    pub fn splice(&mut self, within: Node<'a>, splices: impl IntoIterator<Item = Splice>) {
-        splices.into_iter().for_each(|splice| self.act(within, Action::Splice(splice)));
+    /// Edits the file at hand, the only one whose code a rule changes.
+    pub fn splice(&mut self, splices: impl IntoIterator<Item = Splice>) {
+        splices.into_iter().for_each(|splice| self.act(&self.flow.home.path, Action::Splice(splice)));
     }
 
     pub fn replace(&mut self, node: Node<'a>, text: impl Into<String>) {
-        self.splice(node, [Splice::replace(node.range(), text)]);
+        self.splice([Splice::replace(node.range(), text)]);
     }
 
-    pub fn edit_count(&self) -> usize {
-        self.edits.len()
-    }
-
-    /// The splices from the edit numbered `first` on that leave `node` as it is.
-    pub fn splices_outside(&self, node: Node, first: usize) -> Vec<Splice> {
-        let outside = |edit: &Edit| match &edit.action {
-            Action::Splice(splice) if edit.path != node.module.path || !node.range().contains(&splice.range.start) => {
-                Some(splice.clone())
-            }
-            _ => None,
-        };
-        self.edits[first..].iter().filter_map(outside).collect()
-    }
-
-    pub fn finish(mut self, outcome: Outcome) -> Vec<Finding<'a>> {
-        let checked = self.check_edited_files().and(self.obstacle);
-        let outcome = outcome.and_then(|message| checked.map(|()| message));
-        self.assumptions.sort();
-        self.assumptions.dedup();
-        let (message, verdict) = match outcome {
-            Ok(message) => (message, Verdict::assuming(Rewrite { edits: self.edits }, self.assumptions)),
-            Err(Manual { reason, recipe }) => {
-                self.notes.clear();
-                (reason, Verdict::Manual { recipe })
-            }
-        };
-        let tie = |node: &Node| Tie { path: node.module.path.clone(), offset: node.start() };
-        let site = self.site;
-        let finding = |rule, message, verdict, ties| Finding {
-            site,
-            found: Use { ties, ..Use::new(&site.module.path, site.line(), rule, message, verdict) },
-        };
-        let mut main = finding(self.rule, message, verdict, self.ties.iter().map(tie).collect());
-        main.found.connections = self.connections;
-        let notes = self
-            .notes
-            .into_iter()
-            .map(|(rule, message)| finding(rule, message, Verdict::Safe(Rewrite::default()), vec![tie(&site)]));
-        std::iter::once(main).chain(notes).collect()
-    }
-
-    fn check_edited_files(&self) -> Outcome<()> {
-        for module in self.edited.iter().chain([&self.site]).map(|node| node.module) {
-            if let Some(offset) = module.syntax_error {
-                let place = format!("{}:{}", module.path, module.line_at(offset));
-                return manual(
-                    format!("{place} is not valid Python, so that file is not edited"),
-                    format!("Fix the syntax at {place}, then scan again."),
-                );
-            }
-            if module.path != self.site.module.path && self.context.repository.options.exclude.is_match(&module.path) {
-                return manual(
-                    format!("the rewrite would edit {}, which is excluded", module.path),
-                    "Stop excluding that file, or move this use by hand.",
-                );
+    /// Makes `module.name` available at `at`, and returns how to spell it there.
+    pub fn import(&mut self, at: Node<'a>, module: &str, name: &str, replaced: Option<&Import<'a>>) -> String {
+        let target = format!("{module}.{name}");
+        let (mut is_imported, mut is_taken) = (false, false);
+        for binding in at.visible(name) {
+            match Import::binding(binding) {
+                Some(import) if import.target() == target => is_imported |= runs_before(import.statement(), at),
+                // The name passes from the old class to the new one, in one change.
+                Some(import) if replaced.is_some_and(|old| old.module == import.module) => {}
+                _ => is_taken = true,
             }
         }
-        Ok(())
+        if is_imported && !is_taken {
+            return name.to_owned();
+        }
+        let is_starred = replaced.is_some_and(|old| old.name == Some("*"));
+        let is_taken = is_taken || !is_starred && at.module.free_reads(name).next().is_some();
+        let prefix = if plugin::is_bridge(module) { "Bridge" } else { "Provider" };
+        self.import_as(module, name, &format!("{}{name}", if is_taken { prefix } else { "" }), replaced)
     }
+
+    /// The new import goes beside the one that it replaces.
+    pub fn import_as(&mut self, module: &str, name: &str, local: &str, replaced: Option<&Import<'a>>) -> String {
+        let beside = replaced.map(|import| import.statement().start());
+        let name = if local == name { name.to_owned() } else { format!("{name} as {local}") };
+        self.act(&self.flow.home.path, Action::Import { module: module.to_owned(), name, beside });
+        local.to_owned()
+    }
+
+    /// Says that `name` no longer needs its import, which goes with its last one.
+    pub fn release(&mut self, import: &Import<'a>, name: Node<'a>) {
+        let path = &self.flow.home.path;
+        // Each of several `import package.a`, `import package.b` binds the same name.
+        let namesakes = import.binding.scope().declared(import.binding.text()).into_iter().filter_map(Import::binding);
+        let same = namesakes.filter(|other| import.name.is_none() && other.target() == import.target());
+        for binding in same.map(|other| other.binding).chain([import.binding]) {
+            self.act(path, Action::Release { import: binding.start(), reference: name.start() });
+        }
+        if plugin::is_bridge(&import.module)
+            && let Some(copy) = self.repository.copies().imported_by(path)
+        {
+            self.act(copy, Action::Vacate { user: path.clone(), reference: name.start() });
+        }
+    }
+
+    /// Makes `reference` mean `module.name`. With `keeps_alias`, a name that the file gave to the old class stays.
+    pub fn redirect(&mut self, reference: &Reference<'a>, module: &str, name: &str, keeps_alias: bool) {
+        let Reference { import, node, .. } = reference;
+        let is_named_directly = import.name.is_some_and(|name| name != "*") && *node == reference.name;
+        let spelled = match is_named_directly && keeps_alias {
+            true => self.import_as(module, name, import.binding.text(), Some(import)),
+            false => self.import(*node, module, name, Some(import)),
+        };
+        self.release(import, reference.name);
+        if node.is(Kind::StringContent) {
+            self.replace(*node, node.text().replace(import.binding.text(), &spelled));
+        } else if spelled != node.text() {
+            self.replace(*node, spelled);
+        }
+    }
+
+    /// Fails if the file at hand may not be edited.
+    pub fn finish(self) -> Result<Verdict, Manual> {
+        let home = self.flow.home;
+        if let Some(offset) = home.syntax_error {
+            let place = format!("{}:{}", home.path, home.line_at(offset));
+            return manual(
+                format!("{place} is not valid Python, so that file is not edited"),
+                format!("Fix the syntax at {place}, then scan again."),
+            );
+        }
+        Ok(Verdict::assuming(Rewrite { edits: self.edits }, Vec::from_iter(self.assumptions)))
+    }
+}
+
+/// Whether `statement` has run whenever `at` runs.
+fn runs_before(statement: Node, at: Node) -> bool {
+    statement.parent().contains(at) && (statement.start() < at.start() || statement.scope() != at.scope())
 }

@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
-use super::context::{Repository, Word};
+use super::repository::Repository;
 use crate::python::Import;
 use crate::uses::{Action, Edit, Use};
+use crate::workspace::Word;
 
 pub fn remaining(repository: &Repository, uses: &[Use]) -> Vec<String> {
     let edits = uses.iter().filter_map(|found| found.verdict.rewrite()).flat_map(|rewrite| &rewrite.edits);
@@ -20,12 +21,13 @@ pub fn remaining(repository: &Repository, uses: &[Use]) -> Vec<String> {
         }
         let stays = |import: Import| {
             let reads = import.binding.reads();
-            reads.is_empty() || reads.iter().any(|read| !released.contains(&(*path, read.start())))
+            let reads = if reads.is_empty() { vec![import.binding] } else { reads };
+            reads.iter().any(|read| !released.contains(&(*path, read.start())))
         };
         let Some(module) = program.module(path) else { return true };
         module.imports().filter(|import| import.module.starts_with("clickhouse_driver")).any(stays)
     };
-    repository.own_files_with(&[Word::Driver]).into_iter().filter(still_imports).map(str::to_owned).collect()
+    repository.files_with(&[Word::Driver]).into_iter().filter(still_imports).map(str::to_owned).collect()
 }
 
 fn released_reference(edit: &Edit) -> Option<(&str, usize)> {

@@ -1,84 +1,67 @@
-//! Places in Python that name the plugin without importing it. None is rewritten, and none is passed over in silence.
+//! Places in Python that name the plugin without importing it. None is passed over in silence.
 
 use memchr::memmem;
 
-use super::context::{Context, Word};
-use super::draft::manual;
-use super::plugin::{self, PACKAGE};
-use crate::python::{Kind, Node};
+use super::draft::{Draft, Manual, manual, use_at};
+use super::plugin::{PACKAGE, Symbol};
+use super::repository::Repository;
+use super::{bridge, mocks};
+use crate::python::{Flow, Kind, Node};
 use crate::rule;
+use crate::splice::Splice;
+use crate::uses::{ConnectionId, Form, Use, Verdict};
 
 /// Comments and documents that name the plugin, by path and line.
 pub type Mentions = Vec<(String, usize)>;
 
-/// Reports the strings of a Python file that name the plugin, and returns the comments and docstrings that do.
-pub fn in_code(context: &Context, path: &str) -> Mentions {
-    let parsed = context.repository.program.module(path).filter(|module| module.past_limit.is_none());
-    let Some(module) = parsed else { return Vec::new() };
-    let mut mentions = Vec::new();
-    for offset in memmem::find_iter(module.text.as_bytes(), PACKAGE) {
+pub const RECIPE: &str = "Name the class of the bridge in its place, as in `clickhouse_calls.ClickHouseOperator`, \
+     and run `clickshift apply`, which writes that class. Classes of 0.x have the prefix `Legacy` there.";
+
+/// Adds the strings of a Python file that name the plugin to `uses`, and returns the comments and docstrings that do.
+pub fn in_code<'a>(repository: &'a Repository<'a>, flow: &Flow<'a>, uses: &mut Vec<Use>) -> Mentions {
+    let (module, mut mentions) = (flow.home, Vec::new());
+    for offset in memmem::find_iter(module.text.as_bytes(), PACKAGE).filter(|_| module.past_limit.is_none()) {
         let node = module.node_at(offset);
         let string = node.enclosing(Kind::String).filter(|_| node.is(Kind::StringContent));
-        if !module.comments_in(offset..offset + 1).is_empty()
-            || string.is_some_and(|string| string.parent().is(Kind::ExpressionStatement))
-        {
-            mentions.push((path.to_owned(), module.line_at(offset)));
-        } else if string.is_some()
-            || module.syntax_error.is_some() && !matches!(node.statement().kind(), Kind::Import | Kind::ImportFrom)
-        {
-            let rule = if string.is_some_and(is_patched) { rule!("mock-target") } else { rule!("unexplained") };
-            context.report(node, rule, &[], |_| match string {
-                Some(_) => manual("a string names the plugin", format!("Point it at the class that replaces it, such as `{}.ClickHouseHook`, once the code that it refers to has moved.", plugin::PROVIDER_HOOKS)),
-                None => Ok(String::new()),
+        let is_docstring = string.is_some_and(|string| string.parent().is(Kind::ExpressionStatement));
+        if is_docstring || !module.comments_in(offset..offset + 1).is_empty() {
+            mentions.push((module.path.clone(), module.line_at(offset)));
+        } else if string.is_some() && mocks::is_test(module) {
+            let outcome = point_at_bridge(Draft::new(repository, flow), node);
+            let form = outcome.is_ok().then_some(Form::Bridge);
+            uses.push(Use { form, ..use_at(node, rule!("mock-target"), outcome) });
+        } else if string.is_some() {
+            let connections = [ConnectionId::Unknown].into();
+            uses.push(Use {
+                connections,
+                ..use_at(node, rule!("unexplained"), manual("a string names the plugin", RECIPE))
             });
+        } else if module.syntax_error.is_some() && !matches!(node.statement().kind(), Kind::Import | Kind::ImportFrom) {
+            let outcome = Draft::new(repository, flow).finish().map(|verdict| (String::new(), verdict));
+            uses.push(use_at(node, rule!("unexplained"), outcome));
         }
     }
     mentions
 }
 
-fn is_patched(string: Node) -> bool {
-    string
-        .enclosing(Kind::Call)
-        .and_then(Node::first)
-        .is_some_and(|callee| callee.text().contains("patch") || callee.text().ends_with("setattr"))
-}
-
-/// Tests that patch the plugin's classes where the user's modules import them.
-pub fn mock_targets(context: &Context) {
-    let flow = &context.flow;
-    for module in context
-        .repository
-        .modules_where(&[Word::DottedClass, Word::Patch], |text| text.contains("mock") || text.contains("monkeypatch"))
-    {
-        let strings = module
-            .root()
-            .and_descendants()
-            .filter(|node| node.is(Kind::String) && node.text().contains("ClickHouse") && is_patched(*node));
-        for (string, target) in strings.filter_map(|string| Some((string, string.string()?))) {
-            let owner = string
-                .parent()
-                .first()
-                .filter(|owner| *owner != string)
-                .map(|owner| flow.origins(owner))
-                .unwrap_or_default();
-            let class_end =
-                target.rfind("ClickHouse").map_or(0, |at| target[at..].find('.').map_or(target.len(), |dot| at + dot));
-            let found = match owner.first() {
-                Some(crate::python::Value::Module(root)) => root
-                    .declared(&target)
-                    .into_iter()
-                    .flat_map(|name| name.reads())
-                    .find_map(|read| plugin::symbol_at(flow, read)),
-                _ => plugin::symbol_among(&flow.lookup(&module.path, &target[..class_end])),
-            };
-            if found.is_some() && !target.contains(PACKAGE) {
-                context.report(string, rule!("mock-target"), &[], |_| {
-                    manual(
-                        "a test replaces a class of the plugin, and expects the calls that the rewrite changes",
-                        "When the module under test has moved, patch the names that it then imports, and assert on `run`, `get_records` or the helper function in place of `execute`.",
-                    )
-                });
-            }
+/// For the target of a patch, or the key of a stub in `sys.modules`.
+fn point_at_bridge<'a>(mut draft: Draft<'a, '_>, content: Node<'a>) -> Result<(String, Verdict), Manual> {
+    let parts: Vec<_> = content.text().split('.').collect();
+    let is_dotted_name =
+        parts[0] == PACKAGE && content.text().chars().all(|it| it.is_alphanumeric() || "_.".contains(it));
+    let symbol = parts.get(..4).and_then(|class| Symbol::named(&class.join(".")));
+    let target = match symbol {
+        Some(symbol) if is_dotted_name => {
+            [&[&*bridge::define(&mut draft, symbol.name)?, symbol.name], &parts[4..]].concat().join(".")
         }
-    }
+        None if is_dotted_name && parts.len() < 4 => bridge::locate(&mut draft)?.1,
+        _ => {
+            return manual(
+                "a test names a part of the plugin that the bridge does not have",
+                "Patch `execute` or `get_conn` of `ClickHouseHook` in its place, then scan again.",
+            );
+        }
+    };
+    draft.splice([Splice::replace(content.range(), &target)]);
+    Ok((format!("the test's target becomes `{target}`"), draft.finish()?))
 }

@@ -1,25 +1,22 @@
-//! Finds the uses of the plugin in Python code and works out their rewrites. Rules read facts and return edits.
+//! Finds the uses of the plugin in Python code and works out their rewrites: plain where that is proved, and the bridge
+//! otherwise. Rules read facts and return edits.
 
-mod alias;
+mod bridge;
 mod connection;
-mod context;
+mod dispatch;
 mod draft;
+mod driver_errors;
 mod driver_imports;
-mod exception;
-mod helper;
-mod home;
-mod hook;
-mod import;
 mod mention;
+mod mocks;
 mod native_port;
-mod needs;
-mod operator;
-mod payload;
+mod plain;
 mod plugin;
+mod references;
 mod render;
-mod script;
-mod settings;
-mod template;
+mod repository;
+mod sites;
+mod totals;
 mod unparsed;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -28,19 +25,14 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::python::{Module, Program};
+use crate::question::Answers;
 use crate::uses::{ConnectionId, Use};
-use crate::workspace::Workspace;
-use context::{Context, Repository, Word};
-pub use helper::MODULE as HELPER_MODULE;
-
-/// Files that one worker takes together, sharing what it has learned about the modules they have in common.
-/// Batches differ much in cost, so each is a job of its own.
-const FILES_PER_BATCH: usize = 8;
+use crate::workspace::{Word, Workspace};
+pub use bridge::{MODULE as BRIDGE_MODULE, fingerprints as bridge_fingerprints, is_module as is_bridge};
+use repository::Repository;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// The major version of the Airflow that the code will run on, if known.
-    pub airflow_major: Option<u64>,
     /// The folder that Airflow imports from, as `clickshift.toml` gives it.
     pub dags_folder: Option<String>,
     /// For `--split twin`: code that moves takes the second id in place of the first.
@@ -49,12 +41,19 @@ pub struct Options {
     pub exclude: globset::GlobSet,
     /// Column types read from a live server: table, then column, then type.
     pub column_types: BTreeMap<String, BTreeMap<String, String>>,
+    pub answers: Answers,
+    /// Take a copy of the bridge that the user has edited for one that may be rewritten.
+    pub replaces_edited_bridge: bool,
 }
 
 #[derive(Default)]
 pub struct Scan {
     /// Sorted by path and line.
     pub uses: Vec<Use>,
+    /// Uses that are off the plugin already, with a rewrite if they can now be plain. None of them is work to do.
+    pub bridged: Vec<Use>,
+    /// Copies of the bridge that have known faults, or lack what is imported from them.
+    pub repairs: Vec<Use>,
     /// Files that import `clickhouse_driver` and will still do so when every rewrite has landed.
     pub driver_importers: Vec<String>,
     /// The connections that code opens through the provider's hook.
@@ -62,6 +61,7 @@ pub struct Scan {
     /// Comments and documents that name the plugin, by path and line. Nothing depends on them.
     pub mentions: Vec<(String, usize)>,
     modules: FxHashMap<String, Module>,
+    copies: bridge::Copies,
 }
 
 pub fn scan(workspace: &Workspace, options: &Options) -> Scan {
@@ -72,32 +72,41 @@ pub fn scan(workspace: &Workspace, options: &Options) -> Scan {
 }
 
 fn find_uses<'a>(repository: &'a Repository<'a>) -> Scan {
-    let seeds = repository.own_files_with(&[Word::Plugin]);
-    let in_batch = |paths: &[&str]| {
-        let context = Context::new(repository);
-        paths.iter().for_each(|path| import::in_file(&context, path));
-        context.into_findings()
-    };
-    let ((mut uses, mut mentions), batches) = rayon::join(
-        || unparsed::other_formats(repository.program.workspace),
-        || seeds.par_chunks(FILES_PER_BATCH).with_max_len(1).map(in_batch).collect::<Vec<_>>(),
+    let (program, exclude) = (repository.program, &repository.options.exclude);
+    let mut paths = program.files_where(|words| words.has_any(&[Word::Plugin, Word::Bridge]));
+    paths.retain(|path| !plugin::is_vendored(path) && !bridge::is_module(path) && !exclude.is_match(path));
+    repository.prepare(&paths);
+    let in_file = |path: &&str| program.module(path).map(|module| dispatch::in_file(repository, module));
+    let ((uses, mentions), in_files) = rayon::join(
+        || unparsed::other_formats(program.workspace),
+        || paths.par_iter().with_max_len(4).filter_map(in_file).collect::<Vec<_>>(),
     );
 
-    let context = Context::new(repository);
-    batches.into_iter().flatten().for_each(|finding| context.add(finding));
-    let provider_connections = connection::of_provider_hooks(&context);
-    uses.extend(native_port::find_readers(&context, &provider_connections));
-    exception::in_repository(&context);
-    operator::internals::in_repository(&context);
-    mention::mock_targets(&context);
-    mentions.extend(seeds.iter().flat_map(|path| mention::in_code(&context, path)));
-    mentions.sort();
-
-    uses.extend(unparsed::unreadable(repository));
-    uses.extend(unparsed::vendored(repository.program.workspace));
-    uses.extend(context.into_findings().into_iter().map(|finding| finding.found));
-    uses.retain(|found| !repository.options.exclude.is_match(&found.path));
-    uses.sort_by(|a, b| (&a.path, a.line, a.rule.step()).cmp(&(&b.path, b.line, b.rule.step())));
-    let driver_importers = driver_imports::remaining(repository, &uses);
-    Scan { uses, driver_importers, provider_connections, mentions, modules: FxHashMap::default() }
+    let mut scan = Scan { uses, mentions, ..Scan::default() };
+    for mut found in in_files {
+        scan.uses.append(&mut found.uses);
+        scan.bridged.append(&mut found.bridged);
+        scan.mentions.append(&mut found.mentions);
+    }
+    scan.provider_connections = connection::of_provider_hooks(repository);
+    scan.bridged.iter_mut().for_each(|found| scan.provider_connections.append(&mut found.connections));
+    let moving = scan.uses.iter().flat_map(|found| &found.connections).chain(&scan.provider_connections);
+    scan.uses.extend(native_port::find_readers(repository, &moving.cloned().collect()));
+    if !paths.is_empty() {
+        scan.uses.extend(driver_errors::uses(repository));
+    }
+    scan.uses.extend(unparsed::unreadable(repository));
+    scan.uses.extend(unparsed::vendored(program.workspace));
+    scan.copies = repository.copies().clone();
+    (scan.repairs, scan.bridged) = {
+        let (repairs, spare) = scan.copies.uses();
+        (repairs, [scan.bridged, spare].concat())
+    };
+    for uses in [&mut scan.uses, &mut scan.bridged, &mut scan.repairs] {
+        uses.retain(|found| !exclude.is_match(&found.path));
+        uses.sort_by(|a, b| (&a.path, a.line, a.rule.step()).cmp(&(&b.path, b.line, b.rule.step())));
+    }
+    scan.mentions.sort();
+    scan.driver_importers = driver_imports::remaining(repository, &scan.uses);
+    scan
 }

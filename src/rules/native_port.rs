@@ -6,26 +6,30 @@ use memchr::memmem;
 use rayon::prelude::*;
 
 use super::connection::ids;
-use super::context::{Context, Word};
-use super::draft::manual;
+use super::draft::{manual, use_at};
 use super::plugin;
-use crate::python::{Field, Flow, Kind, Node};
+use super::repository::Repository;
+use crate::python::{Field, Flow, Kind, Node, Usage};
 use crate::uses::{ConnectionId, Use, Verdict};
+use crate::workspace::Word;
 use crate::{rule, splice};
 
 type Ids = BTreeSet<ConnectionId>;
 
-/// Reports the readers in Python, and returns those in template files.
-pub fn find_readers(context: &Context, provider_connections: &Ids) -> Vec<Use> {
-    let mut moving = provider_connections.clone();
-    moving.extend(context.findings().iter().flat_map(|finding| finding.found.connections.iter().cloned()));
+/// `moving` are the connections that code opens through the plugin or the provider.
+pub fn find_readers(repository: &Repository, moving: &Ids) -> Vec<Use> {
     if moving.is_empty() {
         return Vec::new();
     }
-    in_lookups(context, &moving);
-    in_environment(context, &moving);
-    in_strings(context, &moving);
-    in_template_files(context, &moving)
+    [in_lookups, in_environment, in_strings, in_template_files]
+        .iter()
+        .flat_map(|find| find(repository, moving))
+        .collect()
+}
+
+fn reader(site: Node, connections: Ids, (reason, recipe): (String, String)) -> Use {
+    let connections = if super::mocks::is_test(site.module) { Ids::new() } else { connections };
+    Use { connections, ..use_at(site, rule!("driver-connection"), manual(reason, recipe)) }
 }
 
 fn names(ids: &Ids) -> impl Iterator<Item = &str> {
@@ -33,9 +37,8 @@ fn names(ids: &Ids) -> impl Iterator<Item = &str> {
 }
 
 /// As in `Client(port=BaseHook.get_connection("warehouse").port)`.
-fn in_lookups<'a>(context: &Context<'a>, moving: &Ids) {
-    let (flow, repository) = (&context.flow, context.repository);
-    let mut calls = Vec::new();
+fn in_lookups(repository: &Repository, moving: &Ids) -> Vec<Use> {
+    let (mut calls, mut found) = (Vec::new(), Vec::new());
     for module in repository.modules_where(&[Word::GetConnection], |text| may_look_up(text, moving)) {
         let methods = ["get_connection", "get_connection_from_secrets"].map(|name| module.identifiers(name));
         calls.extend(methods.into_iter().flatten().filter_map(|name| name.parent().call()));
@@ -47,10 +50,11 @@ fn in_lookups<'a>(context: &Context<'a>, moving: &Ids) {
         calls.extend(methods.filter_map(|(_, method)| method.call()));
     }
     for call in calls {
-        let is_through_plugin = is_on_plugins_hook(flow, call);
-        let reads =
-            || flow.sinks(call).iter().map(|sink| sink.node).filter(|&read| takes_port(read)).collect::<Vec<_>>();
-        let mut read = ids(flow, flow.arguments(call).get(0, "conn_id").as_slice());
+        let flow = &Flow::new(repository.program, call.module);
+        let is_through_plugin = flow.callee(call).is_ok_and(|name| plugin::is_in_plugin(&name));
+        let reads = || flow.usages(call).each().filter_map(|usage| port_read(usage.ok()?)).collect::<Vec<_>>();
+        let id = flow.arguments(call).map(|arguments| arguments.get(Some(0), "conn_id"));
+        let mut read = id.map_or([ConnectionId::Unknown].into(), |id| ids(flow, id));
         read.retain(|id| match id {
             _ if is_through_plugin => true,
             ConnectionId::Unknown => reads().into_iter().any(|read| is_argument_of_driver(flow, read)),
@@ -63,17 +67,14 @@ fn in_lookups<'a>(context: &Context<'a>, moving: &Ids) {
             Some(id) => (format!("the connection `{id}`, which will"), format!(", such as `{id}_native`,")),
             None => ("a connection that is chosen at run time, and may".to_owned(), String::new()),
         };
-        context.report(call, rule!("driver-connection"), &[], |draft| {
-            draft.connections = read;
-            manual(
-                format!("this code takes its port or options from {which} switch to HTTP"),
-                format!(
-                    "Give this code a connection of its own{example} that keeps the native port. \
-                     Or move it to the provider's `get_client()`."
-                ),
-            )
-        });
+        let reason = format!("this code takes its port or options from {which} switch to HTTP");
+        let recipe = format!(
+            "Give this code a connection of its own{example} that keeps the native port. \
+             Or move it to the provider's `get_client()`."
+        );
+        found.push(reader(call, read, (reason, recipe)));
     }
+    found
 }
 
 /// Whether a file that looks up connections is worth parsing.
@@ -91,66 +92,52 @@ fn may_look_up(text: &str, moving: &Ids) -> bool {
         || find("get_connection").any(sounds_like_ours)
 }
 
-fn is_on_plugins_hook<'a>(flow: &Flow<'a>, call: Node<'a>) -> bool {
-    let Some((owner, _)) = call.method() else { return false };
-    let classes = flow.makers(owner).into_iter().filter_map(|built| built.get(Field::Function));
-    classes.chain([owner]).any(|class| plugin::symbol_at(flow, class).is_some())
-}
-
-fn takes_port(connection: Node) -> bool {
-    let callee = connection.enclosing(Kind::Call).map_or("", |call| call.text_of(Field::Function));
-    match connection.member() {
-        _ if callee == "print" || callee.contains("log") => false,
-        Some(("port" | "get_uri", _)) => true,
-        Some((name, _)) => name.starts_with("extra") && connection.module.text.contains("clickhouse_driver"),
-        None => false,
-    }
+/// The attribute, if this use of a connection takes its port.
+fn port_read(usage: Usage<'_>) -> Option<Node<'_>> {
+    let Usage::Member(name, attribute) = usage else { return None };
+    let callee = attribute.enclosing(Kind::Call).map_or("", |call| call.text_of(Field::Function));
+    let is_for_driver = name.starts_with("extra") && attribute.module.text.contains("clickhouse_driver");
+    let is_shown = callee == "print" || callee.contains("log");
+    (!is_shown && (matches!(name, "port" | "get_uri") || is_for_driver)).then_some(attribute)
 }
 
 fn is_argument_of_driver<'a>(flow: &Flow<'a>, node: Node<'a>) -> bool {
-    let mut callees = node.and_ancestors().filter_map(|call| flow.external_callee(call));
+    let mut callees = node.and_ancestors().filter_map(|call| flow.callee(call).ok());
     callees.any(|name| name.starts_with("clickhouse_driver."))
 }
 
 /// As in `Client.from_url(os.environ["AIRFLOW_CONN_WAREHOUSE"])`.
-fn in_environment(context: &Context, moving: &Ids) {
+fn in_environment(repository: &Repository, moving: &Ids) -> Vec<Use> {
+    let mut found = Vec::new();
     const PREFIX: &str = Word::ConnVariable.spelling();
-    for module in context.repository.modules_where(&[Word::Driver], |text| text.contains(PREFIX)) {
+    for module in repository.modules_where(&[Word::Driver], |text| text.contains(PREFIX)) {
         for string in module.text.match_indices(PREFIX).map(|(at, _)| module.node_at(at)) {
             let name = string.text().strip_prefix(PREFIX).filter(|_| !string.parent().parent().is_target());
             let Some(id) = name.and_then(|name| names(moving).find(|id| name.eq_ignore_ascii_case(id))) else {
                 continue;
             };
-            context.report(string, rule!("driver-connection"), &[], |draft| {
-                draft.connections.insert(ConnectionId::Named(id.to_owned()));
-                manual(
-                    format!("`{}` is read here, and will switch to HTTP", string.text()),
-                    "Give this code a variable of its own that keeps the native port.",
-                )
-            });
+            let reason = format!("`{}` is read here, and will switch to HTTP", string.text());
+            let recipe = "Give this code a variable of its own that keeps the native port.".to_owned();
+            found.push(reader(string, [ConnectionId::Named(id.to_owned())].into(), (reason, recipe)));
         }
     }
+    found
 }
 
 /// As in `bash_command="clickhouse-client --port {{ conn.warehouse.port }}"`.
-fn in_strings(context: &Context, moving: &Ids) {
-    for module in context.repository.modules_where(&[Word::Port], |text| templated_ports(text, moving).next().is_some())
-    {
-        for (at, id) in templated_ports(&module.text, moving) {
-            let (string, (reason, recipe)) = (module.node_at(at), template_advice(id));
-            if string.is(Kind::StringContent) {
-                context.report(string, rule!("driver-connection"), &[], |draft| {
-                    draft.connections.insert(ConnectionId::Named(id.to_owned()));
-                    manual(reason, recipe)
-                });
-            }
-        }
-    }
+fn in_strings(repository: &Repository, moving: &Ids) -> Vec<Use> {
+    let modules = repository.modules_where(&[Word::Port], |text| templated_ports(text, moving).next().is_some());
+    let ports =
+        modules.into_iter().flat_map(|it| templated_ports(&it.text, moving).map(|(at, id)| (it.node_at(at), id)));
+    let strings = ports.filter(|(string, _)| string.is(Kind::StringContent));
+    strings
+        .map(|(string, id)| reader(string, [ConnectionId::Named(id.to_owned())].into(), template_advice(id)))
+        .collect()
 }
 
 /// As in `FROM remote('{{ conn.warehouse.host }}:{{ conn.warehouse.port }}', ...)`.
-fn in_template_files(context: &Context, moving: &Ids) -> Vec<Use> {
-    let workspace = context.repository.program.workspace;
+fn in_template_files(repository: &Repository, moving: &Ids) -> Vec<Use> {
+    let workspace = repository.program.workspace;
     let in_file = |path: &str| {
         let source = workspace.searchable(path).unwrap_or_default();
         let text = String::from_utf8_lossy(&source);

@@ -1,123 +1,134 @@
-//! What the plugin exports, in 1.x and 0.x, and what the provider has in its place.
+//! What the plugin exports, in 1.x and 0.x, and what the provider and the bridge have in its place.
 
-use crate::python::{Flow, Import, Node, Value};
+use crate::workspace::{Word, file_name, folders_above};
 
-pub const PACKAGE: &str = crate::workspace::Word::Plugin.spelling();
+pub const PACKAGE: &str = Word::Plugin.spelling();
 pub const PROVIDER_HOOKS: &str = "airflow.providers.clickhousedb.hooks.clickhouse";
 pub const SQL_OPERATORS: &str = "airflow.providers.common.sql.operators.sql";
 pub const SQL_SENSORS: &str = "airflow.providers.common.sql.sensors.sql";
 pub const HOOK: &str = "ClickHouseHook";
-pub const EXECUTE_QUERY: &str = "SQLExecuteQueryOperator";
 pub const DEFAULT_CONNECTION: &str = "clickhouse_default";
 
-/// The operators of `common.sql` that the plugin wraps under the prefix `ClickHouse`.
-const WRAPPED: [&str; 8] = [
-    EXECUTE_QUERY,
-    "SQLCheckOperator",
-    "SQLValueCheckOperator",
-    "SQLIntervalCheckOperator",
-    "SQLThresholdCheckOperator",
-    "SQLColumnCheckOperator",
-    "SQLTableCheckOperator",
-    "BranchSQLOperator",
+/// The modules of 0.x. The bridge has their classes under the prefix `Legacy`.
+const LEGACY_MODULES: [&str; 3] = ["clickhouse_hook", "clickhouse_operator", "clickhouse_sql_sensor"];
+
+const SYMBOLS: [(&str, Role); 23] = [
+    (HOOK, Role::Hook(Hook::Native)),
+    ("LegacyClickHouseHook", Role::Hook(Hook::Legacy)),
+    ("ClickHouseDbApiHook", Role::Hook(Hook::DbApi)),
+    ("ClickHouseOperator", Role::Task(Task::Operator)),
+    ("LegacyClickHouseOperator", Role::Task(Task::LegacyOperator)),
+    ("ClickHouseSensor", Role::Task(Task::Sensor)),
+    ("LegacyClickHouseSqlSensor", Role::Task(Task::LegacySensor)),
+    ("ClickHouseSqlSensor", Role::Task(Task::WrapperSensor)),
+    ("ClickHouseSQLExecuteQueryOperator", Role::Task(Task::Wrapper)),
+    ("ClickHouseSQLCheckOperator", Role::Task(Task::Wrapper)),
+    ("ClickHouseSQLValueCheckOperator", Role::Task(Task::Wrapper)),
+    ("ClickHouseSQLIntervalCheckOperator", Role::Task(Task::Wrapper)),
+    ("ClickHouseSQLThresholdCheckOperator", Role::Task(Task::Wrapper)),
+    ("ClickHouseSQLColumnCheckOperator", Role::Task(Task::Wrapper)),
+    ("ClickHouseSQLTableCheckOperator", Role::Task(Task::Wrapper)),
+    ("ClickHouseBranchSQLOperator", Role::Task(Task::Wrapper)),
+    ("BaseClickHouseOperator", Role::Task(Task::Base)),
+    ("ClickHouseBaseDbApiOperator", Role::Task(Task::WrapperBase)),
+    ("ClickHouseDbApiHookMixin", Role::Task(Task::WrapperBase)),
+    ("ExecuteReturnT", Role::Alias),
+    ("ExecuteParamsT", Role::Alias),
+    ("ExternalTable", Role::Alias),
+    ("default_conn_name", Role::Alias),
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Symbol {
-    Hook(Hook),
-    Operator(Operator),
-    /// A type alias or a constant.
-    Alias(&'static str),
+pub struct Symbol {
+    /// Its name in the bridge.
+    pub name: &'static str,
+    pub role: Role,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Hook(Hook),
+    Task(Task),
+    /// A type alias or a constant.
+    Alias,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Hook {
     /// 1.x, with `execute`.
     Native,
     /// 0.x, with `run` and `get_records`.
     Legacy,
     DbApi,
-    /// What `get_conn()` of the first two returns.
-    Client,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Operator {
-    Native,
+pub enum Task {
+    Operator,
     /// 0.x, which renders Jinja in `sql` alone.
-    Legacy,
-    /// `BaseClickHouseOperator`, which has no `execute`.
-    Base,
+    LegacyOperator,
     Sensor,
     LegacySensor,
-    /// The `common.sql` operator of this name, on the plugin's DB-API hook.
-    Wrapper(&'static str),
+    /// The `common.sql` operator that is named like it without the prefix, on the plugin's DB-API hook.
+    Wrapper,
     WrapperSensor,
-    /// `ClickHouseBaseDbApiOperator`, mixed into a `common.sql` operator.
-    Mixin,
+    /// It has no `execute`.
+    Base,
+    WrapperBase,
 }
 
-impl Operator {
+impl Task {
+    pub fn is_sensor(self) -> bool {
+        matches!(self, Self::Sensor | Self::LegacySensor | Self::WrapperSensor)
+    }
+}
+
+impl Role {
     /// The argument that names the connection.
     pub fn connection_key(self) -> &'static str {
-        if matches!(self, Self::Wrapper(_) | Self::WrapperSensor | Self::Mixin) {
-            "conn_id"
-        } else {
-            "clickhouse_conn_id"
+        match self {
+            Self::Task(Task::Wrapper | Task::WrapperSensor | Task::WrapperBase) => "conn_id",
+            _ => "clickhouse_conn_id",
+        }
+    }
+
+    /// Where a caller can give that argument without its name.
+    pub fn connection_position(self) -> Option<usize> {
+        match self {
+            Self::Hook(Hook::Legacy | Hook::DbApi) => Some(0),
+            Self::Task(Task::LegacyOperator | Task::LegacySensor) => Some(1),
+            _ => None,
         }
     }
 }
 
 impl Symbol {
+    /// What a dotted name means in the plugin or in the bridge.
     pub fn named(dotted: &str) -> Option<Self> {
-        let (module, name) = dotted.strip_prefix(PACKAGE)?.strip_prefix('.')?.rsplit_once('.')?;
-        let alias = ["ExecuteReturnT", "ExecuteParamsT", "ExternalTable", "default_conn_name"]
-            .into_iter()
-            .find(|alias| *alias == name);
-        Some(match (module, name) {
-            ("hooks.clickhouse" | "operators.clickhouse", HOOK) => Self::Hook(Hook::Native),
-            ("hooks.clickhouse_hook" | "operators.clickhouse_operator" | "sensors.clickhouse_sql_sensor", HOOK) => {
-                Self::Hook(Hook::Legacy)
-            }
-            (
-                "hooks.clickhouse_dbapi" | "operators.clickhouse_dbapi" | "sensors.clickhouse_dbapi",
-                "ClickHouseDbApiHook",
-            ) => Self::Hook(Hook::DbApi),
-            ("operators.clickhouse", "ClickHouseOperator") => Self::Operator(Operator::Native),
-            ("operators.clickhouse" | "sensors.clickhouse", "BaseClickHouseOperator") => Self::Operator(Operator::Base),
-            ("operators.clickhouse_operator", "ClickHouseOperator") => Self::Operator(Operator::Legacy),
-            ("sensors.clickhouse", "ClickHouseSensor") => Self::Operator(Operator::Sensor),
-            ("sensors.clickhouse_sql_sensor", "ClickHouseSqlSensor") => Self::Operator(Operator::LegacySensor),
-            ("sensors.clickhouse_dbapi", "ClickHouseSqlSensor") => Self::Operator(Operator::WrapperSensor),
-            ("operators.clickhouse_dbapi", "ClickHouseBaseDbApiOperator") => Self::Operator(Operator::Mixin),
-            ("operators.clickhouse_dbapi", _) => Self::Operator(Operator::Wrapper(
-                WRAPPED.into_iter().find(|wrapped| name.strip_prefix("ClickHouse") == Some(wrapped))?,
-            )),
-            _ => Self::Alias(alias?),
-        })
+        let (module, name) = dotted.rsplit_once('.')?;
+        let is_legacy = LEGACY_MODULES.iter().any(|legacy| module.ends_with(legacy));
+        let is_ours = is_bridge(module) || module.strip_prefix(PACKAGE)?.matches('.').count() == 2;
+        let is_named =
+            |(own, _): &(&str, _)| if is_legacy { own.strip_prefix("Legacy") == Some(name) } else { *own == name };
+        SYMBOLS.into_iter().find(is_named).filter(|_| is_ours).map(|(name, role)| Self { name, role })
     }
 }
 
-/// What `expression` names in the plugin.
-pub fn symbol_at<'a>(flow: &Flow<'a>, expression: Node<'a>) -> Option<Symbol> {
-    symbol_among(&flow.origins(expression))
+/// Whether a dotted name is that of the bridge's module.
+pub fn is_bridge(module: &str) -> bool {
+    module.rsplit('.').next() == Some(Word::Bridge.spelling())
 }
 
-pub fn symbol_among(values: &[Value]) -> Option<Symbol> {
-    values.iter().find_map(|value| if let Value::External(dotted) = value { Symbol::named(dotted) } else { None })
-}
-
-/// Whether `import` brings a hook of the plugin under the name that the provider's will take.
-pub fn is_hook_named(flow: &Flow, import: &Import, name: &str) -> bool {
-    name == HOOK
-        && matches!(symbol_among(&flow.lookup(&import.binding.module.path, &import.target())), Some(Symbol::Hook(_)))
+/// A copy of the plugin may be imported through the folder that holds it.
+pub fn is_in_plugin(dotted: &str) -> bool {
+    dotted.split('.').any(|part| part == PACKAGE)
 }
 
 /// The folder of the copy of the plugin that `path` is in.
 pub fn vendored_folder(path: &str) -> Option<&str> {
-    crate::workspace::folders_above(path).filter(|folder| crate::workspace::file_name(folder) == PACKAGE).last()
+    folders_above(path).filter(|folder| file_name(folder) == PACKAGE).last()
 }
 
 pub fn is_vendored(path: &str) -> bool {
-    vendored_folder(path).is_some()
+    path.contains(PACKAGE) && vendored_folder(path).is_some()
 }

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 
-use super::import::local_references;
-use super::{Scan, helper};
+use super::references::names_needing;
+use super::{Scan, bridge};
 use crate::python::{Import, Module, NewImport, import_splices};
 use crate::splice::{self, Splice};
 use crate::uses::{Action, Edit};
@@ -30,25 +30,16 @@ impl Scan {
     }
 
     fn render_file(&self, workspace: &Workspace, path: &str, actions: &[&Action]) -> Result<FileChange> {
-        let functions: BTreeSet<_> = actions
-            .iter()
-            .filter_map(|action| if let Action::Define(name) = action { Some(*name) } else { None })
-            .collect();
-        if !functions.is_empty() {
-            let before = workspace.contains(path).then(|| workspace.text(path)).transpose()?;
-            let existing = before.clone().map(|text| Module::parse(path, text));
-            return Ok(FileChange {
-                path: path.to_owned(),
-                before,
-                after: helper::render(existing.as_ref(), &functions)?.into(),
-            });
+        if bridge::is_module(path) {
+            let (before, after) = self.copies.render(path, actions);
+            return Ok(FileChange { path: path.to_owned(), before, after });
         }
         let before = workspace.text(path)?;
         let imports = self.modules.get(path).map(|module| import_edits(module, actions)).unwrap_or_default();
         let splices =
             actions.iter().filter_map(|action| if let Action::Splice(splice) = action { Some(splice) } else { None });
         let after = splice::apply(&before, imports.iter().chain(splices))?.into();
-        Ok(FileChange { path: path.to_owned(), before: Some(before), after })
+        Ok(FileChange { path: path.to_owned(), before: Some(before), after: Some(after) })
     }
 }
 
@@ -59,12 +50,12 @@ fn import_edits(module: &Module, actions: &[&Action]) -> Vec<Splice> {
         match action {
             Action::Import { module, name, beside } => added.insert(NewImport { module, name, beside: *beside }),
             Action::Release { import, reference } => released.entry(*import).or_default().insert(*reference),
-            Action::Splice(_) | Action::Define(_) => false,
+            _ => false,
         };
     }
     let unneeded = |(binding, references): (usize, BTreeSet<usize>)| {
         Import::binding(module.node_at(binding))
-            .filter(|import| local_references(import).iter().all(|read| references.contains(&read.start())))
+            .filter(|import| names_needing(import).iter().all(|read| references.contains(&read.start())))
     };
     import_splices(module, &Vec::from_iter(added), &released.into_iter().filter_map(unneeded).collect::<Vec<_>>())
 }

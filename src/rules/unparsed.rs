@@ -3,16 +3,20 @@
 use memchr::memmem;
 use rayon::prelude::*;
 
-use super::context::{Repository, Word};
-use super::mention::Mentions;
+use super::mention::{Mentions, RECIPE};
 use super::plugin::{self, PACKAGE};
+use super::repository::Repository;
 use crate::uses::{ConnectionId, Use, Verdict};
-use crate::workspace::Workspace;
+use crate::workspace::{Word, Workspace};
 use crate::{rule, splice};
 
 const DOCUMENTS: [&str; 4] = [".md", ".rst", ".adoc", ".html"];
 /// Files that can build DAGs, as dag-factory's do, or run Python.
 const MAY_RUN: [&str; 9] = [".ipynb", ".yaml", ".yml", ".json", ".j2", ".jinja", ".jinja2", ".pyi", ".sh"];
+
+pub fn may_run(path: &str) -> bool {
+    MAY_RUN.iter().any(|ending| path.ends_with(ending))
+}
 
 /// Of the files that are not Python: the uses, and the documents that only mention the plugin.
 pub fn other_formats(workspace: &Workspace) -> (Vec<Use>, Mentions) {
@@ -25,8 +29,8 @@ pub fn other_formats(workspace: &Workspace) -> (Vec<Use>, Mentions) {
     };
     let unexplained = |(path, line): (String, usize)| {
         let reason = "this file names a module of the plugin, and is not Python".to_owned();
-        let recipe = "Move it by hand; `clickshift explain unexplained` lists the new classes.".to_owned();
-        Use::new(&path, line, rule!("unexplained"), reason, Verdict::Manual { recipe })
+        let found = Use::new(&path, line, rule!("unexplained"), reason, Verdict::Manual { recipe: RECIPE.to_owned() });
+        Use { connections: [ConnectionId::Unknown].into(), ..found }
     };
     // Without the dot it is the name of the package, in a list of dependencies.
     let runnable = naming(&MAY_RUN, &format!("{PACKAGE}."));

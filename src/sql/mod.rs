@@ -1,17 +1,16 @@
 //! What a ClickHouse statement is, as far as its text shows. Parts that are filled in at run time are gaps.
 
+mod gaps;
 mod jinja;
 mod results;
 mod schema;
 mod statement;
 mod tokens;
+mod types;
 
-pub use jinja::with_gaps_for_jinja;
-pub use results::Values;
-pub use schema::Schema;
-pub use statement::{Action, Cuts, Statement, split_statements};
-
-/// Stands for any text.
-pub const GAP: char = '\u{f8f0}';
-/// Stands for a number, a date or a name: no percent sign and no clause.
-pub const PLAIN_GAP: char = '\u{f8f1}';
+pub use gaps::{PLAIN_GAP, gap, gap_number, has_gap, is_any_gap};
+pub use jinja::{is_airflow_date, with_gaps_for_jinja};
+pub use results::ResultColumn;
+pub use schema::{Schema, Table};
+pub use statement::{Action, Filling, Statement};
+pub use types::Likeness;

@@ -3,28 +3,38 @@
 use rustc_hash::FxHashMap;
 
 use super::tokens::{Token, bracketed, split_list, table_name, tokenize};
+use super::{Likeness, has_gap};
 
 /// Words that end a column's type.
-const AFTER_TYPE: [&str; 9] =
-    ["DEFAULT", "MATERIALIZED", "ALIAS", "EPHEMERAL", "CODEC", "COMMENT", "TTL", "NOT", "NULL"];
+const AFTER_TYPE: [&str; 8] = ["DEFAULT", "MATERIALIZED", "ALIAS", "CODEC", "COMMENT", "TTL", "NOT", "NULL"];
 
 /// A column's name and its type as written.
 pub type Column = (String, String);
 
-/// A name without a database may have several definitions; all must agree for a fact to hold.
+#[derive(Clone, Copy)]
+pub struct Table<'a> {
+    /// `None` stands for the connection's own.
+    pub database: Option<&'a str>,
+    pub name: &'a str,
+}
+
+impl std::fmt::Display for Table<'_> {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let parts = self.database.iter().chain([&self.name]).filter(|part| !has_gap(part));
+        out.write_str(&parts.copied().collect::<Vec<_>>().join("."))
+    }
+}
+
 #[derive(Default)]
 pub struct Schema {
-    /// Each column with the database that its definition names, if any.
-    tables: FxHashMap<String, Vec<(String, Column)>>,
+    /// By the table's name: each column, with the database that its definition names.
+    tables: FxHashMap<String, Vec<(Option<String>, Column)>>,
 }
 
 impl Schema {
-    pub fn add(&mut self, table: &str, columns: impl IntoIterator<Item = Column>) {
-        let (database, name) = split(table);
-        self.tables
-            .entry(name.to_owned())
-            .or_default()
-            .extend(columns.into_iter().map(|column| (database.to_owned(), column)));
+    pub fn add(&mut self, table: Table, columns: impl IntoIterator<Item = Column>) {
+        let with_database = columns.into_iter().map(|column| (table.database.map(str::to_owned), column));
+        self.tables.entry(table.name.to_owned()).or_default().extend(with_database);
     }
 
     /// Learns from every `CREATE TABLE`, `ADD COLUMN` and `MODIFY COLUMN` in `script`.
@@ -34,28 +44,27 @@ impl Schema {
             let Some(at) = statement.iter().take(5).position(|token| token.is("TABLE")) else { continue };
             let Some((table, rest)) = table_name(without_condition(&statement[at + 1..])) else { continue };
             if statement[0].is("ALTER") {
-                self.add(&table, split_list(rest, 0).filter_map(|change| changed_column(script, change)));
+                self.add(table, split_list(rest, 0).filter_map(|change| changed_column(script, change)));
             } else if statement[0].is("CREATE") && rest.iter().any(|token| token.is("ENGINE")) {
                 // A table whose columns are not listed may have any, under any name.
-                self.add(&table, listed_columns(script, rest).unwrap_or_else(|| vec![("*".to_owned(), String::new())]));
+                self.add(table, listed_columns(script, rest).unwrap_or_else(|| vec![("*".to_owned(), String::new())]));
             }
         }
     }
 
-    /// Every type that `column` has in a table of this name; `*` asks for all columns.
-    pub fn types(&self, table: &str, column: &str) -> Vec<&str> {
-        let (database, name) = split(table);
-        let may_be_same = |(other, _): &&(String, Column)| database.is_empty() || other.is_empty() || other == database;
-        let columns = self.tables.get(name).into_iter().flatten().filter(may_be_same).map(|(_, column)| column);
-        columns
-            .filter(|(name, _)| column == "*" || name == "*" || name == column)
-            .map(|(_, kind)| kind.as_str())
-            .collect()
+    /// The worst that `judge` says of the types of `column`; `*` asks for all columns.
+    /// A table of the same name in what may be another database can speak against a column, never for it.
+    pub fn likeness(&self, table: Table, column: &str, judge: fn(&str) -> Likeness) -> Likeness {
+        let (mut worst, mut is_defined) = (Likeness::Same, false);
+        for (database, (name, kind)) in self.tables.get(table.name).into_iter().flatten() {
+            let is_same_table = database.as_deref() == table.database;
+            let may_be = is_same_table || database.is_none() || table.database.is_none_or(has_gap);
+            if may_be && (column == "*" || name == "*" || name == column) {
+                (worst, is_defined) = (worst.max(judge(kind)), is_defined || is_same_table);
+            }
+        }
+        if is_defined { worst } else { worst.max(Likeness::Unknown) }
     }
-}
-
-fn split(table: &str) -> (&str, &str) {
-    table.rsplit_once('.').unwrap_or(("", table))
 }
 
 /// Skips an opening `IF EXISTS` or `IF NOT EXISTS`.

@@ -1,6 +1,6 @@
 //! Splits SQL into tokens, without comments.
 
-use super::{GAP, PLAIN_GAP};
+use super::{Table, has_gap, is_any_gap};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
@@ -30,7 +30,7 @@ impl<'a> Token<'a> {
     }
 
     pub fn has_gap(&self) -> bool {
-        self.text.contains([GAP, PLAIN_GAP])
+        has_gap(self.text)
     }
 
     pub fn end(&self) -> usize {
@@ -44,7 +44,7 @@ impl<'a> Token<'a> {
 }
 
 pub fn tokenize(sql: &str) -> impl Iterator<Item = Token<'_>> {
-    let is_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | GAP | PLAIN_GAP);
+    let is_word = |c: char| c.is_alphanumeric() || c == '_' || is_any_gap(c);
     let (mut start, mut depth) = (0, 0_usize);
     std::iter::from_fn(move || {
         loop {
@@ -96,13 +96,13 @@ pub fn bracketed<'t, 'a>(tokens: &'t [Token<'a>]) -> Option<(&'t [Token<'a>], &'
     Some((&rest[..close], &rest[close + 1..]))
 }
 
-/// The `table` or `database.table` that opens `tokens`, without quotes, and what follows it.
-pub fn table_name<'t, 'a>(tokens: &'t [Token<'a>]) -> Option<(String, &'t [Token<'a>])> {
+/// The `table` or `database.table` that opens `tokens`, and what follows it.
+pub fn table_name<'t, 'a>(tokens: &'t [Token<'a>]) -> Option<(Table<'a>, &'t [Token<'a>])> {
     match tokens {
         [database, dot, table, rest @ ..] if dot.is(".") => {
-            Some((format!("{}.{}", database.name()?, table.name()?), rest))
+            Some((Table { database: Some(database.name()?), name: table.name()? }, rest))
         }
-        [table, rest @ ..] => Some((table.name()?.to_owned(), rest)),
+        [table, rest @ ..] => Some((Table { database: None, name: table.name()? }, rest)),
         [] => None,
     }
 }

@@ -49,7 +49,7 @@ impl PartialEq for Subject {
 impl Subject {
     pub fn load(&self, survey: &Survey, page: &mut Page) -> Result<()> {
         let migration = &survey.migration;
-        let diff = |file: &FileChange| FileDiff::new(&file.path, file.before.as_deref().unwrap_or(""), &file.after);
+        let diff = |file: &FileChange| FileDiff::new(&file.path, file.before.as_deref().unwrap_or(""), file.text());
         page.files = match self {
             Self::Summary(section, reporter) => return section.write(migration, *reporter, &mut page.prose),
             Self::Change(key) => {
@@ -75,7 +75,7 @@ impl Subject {
                 files.iter().map(diff).collect()
             }
         };
-        // The user's own files come before a new helper module.
+        // The user's own files come before a new bridge.
         page.files.sort_by_key(FileDiff::is_new);
         Ok(())
     }

@@ -48,7 +48,7 @@ pub fn observe(workspace: &Workspace, options: &Options, folder: &Path) -> Resul
     let job = serde_json::json!({
         "repository": workspace.root(),
         "dags_folders": trees::dags_folders(workspace, options.dags_folder.as_deref()),
-        "helper_module": crate::rules::HELPER_MODULE,
+        "helper_module": crate::rules::BRIDGE_MODULE,
         "plugin_is_vendored": workspace.files().iter().any(|path| path.contains("airflow_clickhouse_plugin/")),
         "date": options.date,
         "timeout": options.timeout_seconds,

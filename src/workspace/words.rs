@@ -16,6 +16,7 @@ macro_rules! words {
 // None may be the start of another. One of under four bytes would make the search stop at more false starts.
 words! {
     Plugin = "airflow_clickhouse_plugin",
+    Bridge = "clickhouse_calls",
     Provider = "providers.clickhousedb",
     Driver = "clickhouse_driver",
     Cityhash = "clickhouse_cityhash",
@@ -24,6 +25,10 @@ words! {
     XcomGet = "XCom.get_",
     DottedClass = "ClickHouse",
     Patch = "patch",
+    Totals = "WITH TOTALS",
+    LowerTotals = "with totals",
+    PrivateSql = "._sql",
+    Policy = "_policy(",
     Port = ".port",
     GetConnection = "get_connection",
     SysPath = "sys.path",

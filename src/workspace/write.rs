@@ -15,7 +15,19 @@ pub struct FileChange {
     pub path: String,
     /// What the file must hold now; `None` for a file that must not exist yet.
     pub before: Option<Arc<str>>,
-    pub after: Arc<str>,
+    /// `None` for a file that is deleted.
+    pub after: Option<Arc<str>>,
+}
+
+impl FileChange {
+    /// The text after it, which is empty for a file that is deleted.
+    pub fn text(&self) -> &str {
+        self.after.as_deref().unwrap_or_default()
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.before == self.after
+    }
 }
 
 impl Workspace {
@@ -42,13 +54,16 @@ impl Workspace {
         let stage = |change: &FileChange| self.stage(change).with_context(|| format!("cannot write {}", change.path));
         let staged = changes.par_iter().map(stage).collect::<Result<Vec<_>>>()?;
         for (change, staged) in changes.iter().zip(staged) {
-            staged.persist(self.root.join(&change.path)).with_context(|| format!("cannot replace {}", change.path))?;
+            let full = self.root.join(&change.path);
+            let done = staged.map_or_else(|| fs::remove_file(&full), |staged| Ok(staged.persist(&full)?));
+            done.with_context(|| format!("cannot replace {}", change.path))?;
         }
         Ok(())
     }
 
     /// Writes the new contents beside the file, so that a full disk shows before anything is replaced.
-    fn stage(&self, change: &FileChange) -> io::Result<TempPath> {
+    fn stage(&self, change: &FileChange) -> io::Result<Option<TempPath>> {
+        let Some(after) = &change.after else { return Ok(None) };
         let full = self.root.join(&change.path);
         let mut staged = tempfile::Builder::new()
             .prefix(".clickshift-")
@@ -56,7 +71,7 @@ impl Workspace {
         if change.before.is_some() {
             staged.as_file().set_permissions(fs::metadata(&full)?.permissions())?;
         }
-        staged.write_all(change.after.as_bytes())?;
-        Ok(staged.into_temp_path())
+        staged.write_all(after.as_bytes())?;
+        Ok(Some(staged.into_temp_path()))
     }
 }

@@ -79,7 +79,7 @@ fn exercise(repo: &Repo, path: &str, text: &str, split: Split) {
     for file in migration.plan(&selection).unwrap().files() {
         Patch::new(&file, "");
         let was_valid = file.before.as_ref().is_none_or(|before| is_valid(&file.path, before));
-        assert!(!was_valid || is_valid(&file.path, &file.after), "{} became {:?}", file.path, file.after);
+        assert!(!was_valid || is_valid(&file.path, file.text()), "{} became {:?}", file.path, file.after);
     }
 }
 

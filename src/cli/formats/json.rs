@@ -8,8 +8,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::recipe;
-use crate::migration::{Filter, Finding, Key, Migration};
-use crate::uses::{ConnectionId, Risk};
+use crate::migration::{Filter, Finding, Forms, Key, Migration};
+use crate::question::Question;
+use crate::uses::{ConnectionId, Form, Risk};
 
 const FORMAT: u32 = 1;
 
@@ -19,6 +20,9 @@ struct Report<'a> {
     steps: Vec<Value>,
     uses: Vec<Use<'a>>,
     dismissed: Vec<Use<'a>>,
+    bridged: Vec<Use<'a>>,
+    forms: Forms,
+    questions: Vec<Value>,
     assumptions: Vec<Value>,
     mentions: Vec<Value>,
     notices: &'a [String],
@@ -31,12 +35,15 @@ struct Use<'a> {
     rule: &'a str,
     step: u8,
     verdict: Risk,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    form: Option<Form>,
     message: &'a str,
     key: &'a Key,
     change: &'a Key,
     /// `null` stands for an id that is known only at run time.
     connections: Vec<Option<&'a str>>,
     assumptions: Vec<&'a str>,
+    questions: Vec<String>,
     airflow_ignored: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     recipe: Option<&'a str>,
@@ -51,12 +58,12 @@ struct Use<'a> {
 pub fn write(migration: &Migration, out: &mut impl Write) -> Result<()> {
     let held = migration.decide(&migration.select(&Filter::default())).held;
     let waits: FxHashMap<_, _> = held.iter().map(|held| (held.change, held.reason.as_str())).collect();
-    let uses = |open: bool| {
-        let findings = migration.findings.iter().filter(|finding| migration.is_open(finding) == open);
-        findings.map(|finding| Use::new(migration, finding, waits.get(&finding.change).copied())).collect()
-    };
+    let described = |finding| Use::new(migration, finding, waits.get(&finding.change).copied());
+    let questions = migration.open_questions().into_iter();
+    let questions =
+        questions.map(|it| json!({"id": it.question.id(), "question": it.question.text(), "uses": it.uses}));
     let steps = migration.steps.iter().map(|step| {
-        json!({"number": step.number, "state": step.state, "title": step.title, "counts": step.counts, "notes": step.notes})
+        json!({"number": step.number, "state": step.state, "title": step.title, "counts": step.counts, "notes": step.notes, "on_bridge": step.on_bridge})
     });
     let assumptions = migration.open_assumptions().into_iter();
     let assumptions =
@@ -64,8 +71,11 @@ pub fn write(migration: &Migration, out: &mut impl Write) -> Result<()> {
     let report = Report {
         format: FORMAT,
         steps: steps.collect(),
-        uses: uses(true),
-        dismissed: uses(false),
+        uses: migration.findings.iter().filter(|finding| migration.is_open(finding)).map(described).collect(),
+        dismissed: migration.findings.iter().filter(|finding| migration.is_dismissed(finding)).map(described).collect(),
+        bridged: migration.bridged().map(described).collect(),
+        forms: migration.forms(),
+        questions: questions.collect(),
         assumptions: assumptions.collect(),
         mentions: migration.mentions().iter().map(|(path, line)| json!({"path": path, "line": line})).collect(),
         notices: &migration.notices,
@@ -87,6 +97,8 @@ impl<'a> Use<'a> {
             rule: usage.rule.id,
             step: finding.step,
             verdict: change.risk,
+            form: usage.form.filter(|_| change.risk != Risk::Manual),
+            questions: usage.questions.iter().map(Question::id).collect(),
             message: &usage.message,
             key: &finding.key,
             change: &change.key,

@@ -22,6 +22,14 @@ pub fn write(migration: &Migration, out: &mut Output) -> Result<()> {
             writeln!(out)?;
         }
     }
+    let on_bridge =
+        migration.bridged().map(|it| format!("{}: {}", printable(&it.place()), printable(&it.usage.message)));
+    out.section("Off the plugin, through clickhouse_calls.py", on_bridge)?;
+    let open = migration.open_questions().into_iter();
+    out.section(
+        "To make uses plain: say yes to one with --assume ID, or to all with --plain",
+        open.map(|it| format!("{} ({})\n  {}", it.question.id(), it.gain(), it.question.text())),
+    )?;
     let question = |(it, changes): (&crate::uses::Assumption, _)| {
         format!("{} ({})\n  {}", it.id, count(changes, "change"), it.question)
     };
@@ -42,10 +50,11 @@ pub fn write(migration: &Migration, out: &mut Output) -> Result<()> {
         0 => write!(out, "No use of the plugin is left")?,
         total => write!(out, "{} left: {}", count(total, "use"), summary::counts(counts))?,
     }
-    match migration.findings.len() - counts.total() {
+    match migration.findings.iter().filter(|finding| migration.is_dismissed(finding)).count() {
         0 => writeln!(out, ".")?,
         dismissed => writeln!(out, ", apart from {dismissed} skipped or confirmed.")?,
     }
+    out.lines("", &summary::forms(migration.forms()))?;
     if counts.total() > 0 {
         writeln!(out, "Next: `clickshift` to review, `clickshift diff` to preview, or `clickshift explain RULE`.")?;
     }
@@ -78,7 +87,8 @@ fn write_checklist(migration: &Migration, out: &mut Output) -> Result<()> {
         };
         let (state, counts) = (step.state.name(), summary::counts(step.counts));
         let (painted, gap) = (out.paint(style, state), if counts.is_empty() { 0 } else { 9 - state.len() });
-        writeln!(out, "{:>2} {:<22} {painted}{:gap$}{counts}", step.number, step.title, "")?;
+        let on_bridge = if step.on_bridge > 0 { format!(", {} on the bridge", step.on_bridge) } else { String::new() };
+        writeln!(out, "{:>2} {:<22} {painted}{:gap$}{counts}{on_bridge}", step.number, step.title, "")?;
         step.notes.iter().try_for_each(|note| out.lines("     ", note))?;
     }
     Ok(())

@@ -74,18 +74,19 @@ pub fn sql_operators(workspace: &Workspace, scan: &Scan) -> Vec<Neighbour> {
     let program = Program::new(workspace);
     let paths = program.files_where(|words| words.has_any(&[Word::CommonSql, Word::GenericTransfer]));
     let modules: Vec<_> = paths.par_iter().filter_map(|path| program.module(path)).collect();
-    let flow = Flow::new(&program);
+    let flows: Vec<_> = modules.iter().map(|module| Flow::new(&program, module)).collect();
+    let nodes = flows.iter().flat_map(|flow| flow.home.root().and_descendants().map(move |node| (flow, node)));
     let mut found = Vec::new();
-    for call in modules.iter().flat_map(|module| module.root().and_descendants()).filter(|node| node.is(Syntax::Call)) {
-        let tool = match flow.external_callee(call) {
-            Some(name) if name.ends_with(".GenericTransfer") => Tool::GenericTransfer,
-            Some(name) if name.starts_with("airflow.providers.common.sql.") => Tool::CommonSql,
+    for (flow, call) in nodes.filter(|(_, node)| node.is(Syntax::Call)) {
+        let tool = match flow.callee(call) {
+            Ok(name) if name.ends_with(".GenericTransfer") => Tool::GenericTransfer,
+            Ok(name) if name.starts_with("airflow.providers.common.sql.") => Tool::CommonSql,
             _ => continue,
         };
-        let named = flow.arguments(call).named;
-        let ids = ["conn_id", "source_conn_id", "destination_conn_id"]
-            .into_iter()
-            .filter_map(|key| flow.constant(named.get(key)?.value));
+        let spread = flow.arguments(call).unwrap_or_default().named;
+        let value = |key| call.keyword(key).and_then(|keyword| keyword.get(Field::Value)).or(spread.value(key));
+        let keys = ["conn_id", "source_conn_id", "destination_conn_id"];
+        let ids = keys.into_iter().filter_map(|key| flow.constant(value(key)?).ok());
         let neighbour = |id| Neighbour { connection: Some(id), ..Neighbour::new(tool, &call.module.path, call.line()) };
         found.extend(ids.filter(|id| scan.connection(id).is_some()).map(neighbour));
     }

@@ -1,168 +1,116 @@
-//! What dicts and `**kwargs` hold.
+//! What dicts hold.
 
-use std::rc::Rc;
-
-use rustc_hash::FxHashSet;
-
-use super::{Flow, Value};
+use super::origins::{Step, Steps};
+use super::{Flow, Known, Why};
 use crate::python::{Field, Kind, Node};
 
 #[derive(Clone)]
 pub struct Entry<'a> {
     pub key: String,
     pub value: Node<'a>,
-    /// The `key: value` or `key=value`; for `mapping[key] = value`, the assignment.
+    /// The `key: value` or `key=value`.
     pub holder: Node<'a>,
-    /// It is there on every path.
-    pub is_certain: bool,
 }
 
 impl<'a> Entry<'a> {
     pub fn new(key: impl Into<String>, value: Node<'a>, holder: Node<'a>) -> Self {
-        Self { key: key.into(), value, holder, is_certain: true }
-    }
-
-    /// The dict or the call that it is written in.
-    pub fn container(&self) -> Node<'a> {
-        self.holder.container()
+        Self { key: key.into(), value, holder }
     }
 }
 
-impl Node<'_> {
-    /// For a `key: value` or a `key=value`: the dict or the call that it is written in.
-    pub fn container(self) -> Self {
-        if self.is(Kind::Keyword) { self.parent().parent() } else { self.parent() }
-    }
-}
-
-/// The items of a mapping with text keys. A key has several where paths differ.
+/// All the items of a mapping with text keys.
 #[derive(Clone, Default)]
-pub struct Entries<'a> {
-    pub items: Vec<Entry<'a>>,
-    /// There may be more.
-    pub is_open: bool,
-}
+pub struct Entries<'a>(std::collections::BTreeMap<String, Entry<'a>>);
 
 impl<'a> Entries<'a> {
-    fn unknown() -> Self {
-        Self { items: Vec::new(), is_open: true }
-    }
-
     pub fn get(&self, key: &str) -> Option<&Entry<'a>> {
-        self.items.iter().rfind(|entry| entry.key == key)
+        self.0.get(key)
     }
 
-    pub fn all(&self, key: &str) -> impl Iterator<Item = &Entry<'a>> {
-        self.items.iter().filter(move |entry| entry.key == key)
+    pub fn value(&self, key: &str) -> Option<Node<'a>> {
+        self.get(key).map(|entry| entry.value)
+    }
+
+    /// In the order of their keys.
+    pub fn iter(&self) -> impl Iterator<Item = &Entry<'a>> {
+        self.0.values()
     }
 
     pub fn set(&mut self, entry: Entry<'a>) {
-        if entry.is_certain {
-            self.items.retain(|earlier| earlier.key != entry.key);
-        }
-        self.items.push(entry);
+        self.0.insert(entry.key.clone(), entry);
     }
 
     pub fn update(&mut self, other: &Self) {
-        self.items.retain(|earlier| !other.all(&earlier.key).any(|entry| entry.is_certain));
-        self.items.extend(other.items.iter().cloned());
-        self.is_open |= other.is_open;
-    }
-
-    /// The mapping is one of these.
-    pub fn any_of(choices: Vec<Self>) -> Self {
-        let certain_keys = |choice: &Self| -> FxHashSet<String> {
-            choice.items.iter().filter(|entry| entry.is_certain).map(|entry| entry.key.clone()).collect()
-        };
-        let always = choices.iter().map(certain_keys).reduce(|so_far, next| &so_far & &next).unwrap_or_default();
-        let mut seen = FxHashSet::default();
-        let distinct = choices.iter().flat_map(|choice| &choice.items).filter(|entry| seen.insert(entry.holder));
-        let items = distinct.map(|entry| Entry { is_certain: always.contains(&entry.key), ..entry.clone() }).collect();
-        Self { items, is_open: choices.iter().any(|choice| choice.is_open) }
+        other.iter().for_each(|entry| self.set(entry.clone()));
     }
 }
 
 impl<'a> Flow<'a> {
-    pub fn entries(&self, mapping: Node<'a>) -> Entries<'a> {
-        let of_origin =
-            |origin: &Value<'a>| origin.made().map_or_else(Entries::unknown, |made| (*self.made_entries(made)).clone());
-        Entries::any_of(self.origins(mapping).iter().map(of_origin).collect())
+    /// The items of the one dict that `mapping` always is, if nothing can have changed it. `None` has no items.
+    pub fn entries(&self, mapping: Node<'a>) -> Known<'a, Entries<'a>> {
+        self.made_entries(self.sole_origin(mapping)?)
     }
 
-    pub(super) fn made_entries(&self, made: Node<'a>) -> Rc<Entries<'a>> {
-        self.remember(&self.entries, made, Entries::unknown, || {
-            let Some(mut entries) = self.initial_entries(made) else { return Entries::unknown() };
-            let source = if made.is(Kind::DictSplatPattern) { made.first().unwrap_or(made) } else { made };
-            for sink in self.sinks(source).iter().filter(|sink| !sink.is_wrapped) {
-                self.apply_mutation(sink.node, &mut entries);
+    pub(super) fn made_entries(&self, made: Node<'a>) -> Known<'a, Entries<'a>> {
+        self.remember(&self.entries, made, Err, || {
+            let entries = self.written_entries(made)?;
+            if !made.is(Kind::None) {
+                self.check_unchanged(made)?;
             }
-            entries
+            Ok(entries)
         })
     }
 
-    fn initial_entries(&self, made: Node<'a>) -> Option<Entries<'a>> {
-        let mut entries = Entries::default();
+    fn written_entries(&self, made: Node<'a>) -> Known<'a, Entries<'a>> {
+        let (mut entries, unknown) = (Entries::default(), Why::RunTime.at(made));
         match made.kind() {
             Kind::None => {}
-            Kind::DictSplatPattern => entries = self.collected_keywords(made.first()?.scope()),
             Kind::Dict => {
                 for item in made.children() {
-                    match (item.kind(), item.get(Field::Key).and_then(|key| self.constant(key))) {
-                        (Kind::DictSplat, _) => entries.update(&self.entries(item.first()?)),
-                        (_, Some(key)) => entries.set(Entry::new(key, item.get(Field::Value)?, item)),
-                        _ => entries.is_open = true,
+                    let value = item.children().last().ok_or(unknown)?;
+                    match item.get(Field::Key) {
+                        Some(key) => entries.set(Entry::new(self.constant(key)?, value, item)),
+                        None => entries.update(&self.entries(value)?),
                     }
                 }
             }
-            Kind::Binary | Kind::AugmentedAssignment if made.text_of(Field::Operator).starts_with('|') => {
-                entries = self.entries(made.get(Field::Left)?);
-                entries.update(&self.entries(made.get(Field::Right)?));
+            Kind::Binary if made.text_of(Field::Operator) == "|" => {
+                entries = self.entries(made.get(Field::Left).ok_or(unknown)?)?;
+                entries.update(&self.entries(made.get(Field::Right).ok_or(unknown)?)?);
             }
-            Kind::Call => match (made.method(), self.external_callee(made).as_deref()) {
-                (_, Some("dict" | "copy.copy" | "copy.deepcopy")) => {
-                    let arguments = self.arguments(made);
-                    arguments.positional.iter().for_each(|&base| entries.update(&self.entries(base)));
-                    entries.update(&arguments.named);
+            Kind::Call if self.is_call_of(made, &["dict.copy"]) => {
+                entries = self.entries(made.method().ok_or(unknown)?.0)?
+            }
+            Kind::Call if self.is_call_of(made, &["dict", "copy.copy", "copy.deepcopy"]) => {
+                let arguments = self.arguments(made)?;
+                for &base in &arguments.positional {
+                    entries.update(&self.entries(base)?);
                 }
-                (Some((original, "copy")), _) => entries = self.entries(original),
-                _ => return None,
-            },
-            _ => return None,
+                entries.update(&arguments.named);
+            }
+            _ => return Err(unknown),
         }
-        Some(entries)
+        Ok(entries)
     }
 
-    /// Takes into `entries` what is done to `mapping` where it stands.
-    pub fn apply_mutation(&self, mapping: Node<'a>, entries: &mut Entries<'a>) {
-        let parent = mapping.parent();
-        let mut add =
-            |key: Option<Node<'a>>, value: Option<Node<'a>>| match (key.and_then(|key| self.constant(key)), value) {
-                (Some(key), Some(value)) => {
-                    entries.set(Entry { key, value, holder: parent.parent(), is_certain: false })
-                }
-                _ => entries.is_open = true,
-            };
-        let arguments = parent.call().map(Node::written_arguments).unwrap_or_default();
-        match mapping.member() {
-            None if parent.is(Kind::Subscript) && parent.is_target() => {
-                add(parent.get(Field::Subscript), parent.parent().get(Field::Right))
-            }
-            Some(("setdefault", _)) => add(arguments.first().copied(), arguments.get(1).copied()),
-            Some(("update", method)) => {
-                let given = method.call().map(|call| self.arguments(call)).unwrap_or_default();
-                let choices = given
-                    .positional
-                    .iter()
-                    .map(|&other| self.entries(other))
-                    .chain([given.named.clone(), Entries::default()]);
-                entries.update(&Entries::any_of(choices.collect()));
-            }
-            Some(("pop" | "clear", _)) => {
-                let key = arguments.first().and_then(|&key| self.constant(key));
-                let removed = entries.items.iter_mut().filter(|entry| key.as_ref().is_none_or(|key| *key == entry.key));
-                removed.for_each(|entry| entry.is_certain = false);
-            }
-            _ => {}
+    /// The values of the dict that `made` builds which `key` may select.
+    pub(super) fn values_under(&self, made: Node<'a>, key: Node<'a>) -> Steps<'a> {
+        let (entries, key) = (self.made_entries(made)?, self.constant(key).ok());
+        let chosen = entries.iter().filter(|entry| key.as_ref().is_none_or(|key| *key == entry.key));
+        Ok(chosen.map(|entry| Step::Expression(entry.value)).collect())
+    }
+
+    /// What `mapping.get(key, default)` may give.
+    pub(super) fn looked_up(&self, call: Node<'a>) -> Steps<'a> {
+        let (Some((mapping, _)), [key, default @ ..]) = (call.method(), &self.arguments(call)?.positional[..]) else {
+            return Err(Why::RunTime.at(call));
+        };
+        let (mut steps, dicts) = (self.item(mapping, *key)?, self.makers(mapping)?);
+        let has_key =
+            |key: String| dicts.iter().all(|&dict| self.made_entries(dict).is_ok_and(|it| it.get(&key).is_some()));
+        if !self.constant(*key).is_ok_and(has_key) {
+            steps.push(default.first().map_or(Why::RunTime.at(call).into(), |&default| Step::Expression(default)));
         }
+        Ok(steps)
     }
 }

@@ -1,76 +1,71 @@
 //! Follows values through a program without running it: back to where they are made, and forward to where they are
-//! used. What cannot be followed is reported as unknown, never guessed.
+//! used. Only listed forms are followed. Anything else is an `Unknown`, which every answer carries in its type.
 
+mod answer;
+mod budget;
 mod calls;
-mod classes;
+mod escape;
 mod mappings;
 mod origins;
-mod parameters;
-mod records;
 mod references;
 mod sequences;
-mod sinks;
 mod text;
 
 use std::cell::{Cell, RefCell};
-use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-pub use calls::Arguments;
+pub use answer::{Answer, Known, Unknown, Why};
+pub use calls::{Arguments, Invocation};
+pub use escape::Usage;
 pub use mappings::{Entries, Entry};
 pub use origins::Value;
-pub use parameters::Parameter;
-pub use sinks::Sink;
-pub use text::Text;
 
-use super::{Node, Program};
+use super::{Module, Node, Program};
 
-/// How many questions may wait on one another before the answer is "unknown".
+/// How many questions may wait on one another before the answer is unknown.
 const MAX_NESTING: usize = 48;
 
 /// The answer for each node; `None` while it is being worked out.
-type Memo<'a, T> = RefCell<FxHashMap<Node<'a>, Option<Rc<T>>>>;
+type Memo<'a, T> = RefCell<FxHashMap<Node<'a>, Option<T>>>;
 
+/// What is known when one file is loaded, as Airflow loads each DAG file in a process of its own.
 pub struct Flow<'a> {
     pub program: &'a Program<'a>,
+    pub home: &'a Module,
+    budget: budget::Budget<'a>,
     nesting: Cell<usize>,
-    origins: Memo<'a, Vec<Value<'a>>>,
-    sinks: Memo<'a, Vec<Sink<'a>>>,
-    texts: Memo<'a, Vec<Text<'a>>>,
-    entries: Memo<'a, Entries<'a>>,
-    callers: Memo<'a, calls::Callers<'a>>,
+    origins: Memo<'a, Answer<'a, Value<'a>>>,
+    usages: Memo<'a, Answer<'a, Usage<'a>>>,
+    texts: Memo<'a, text::Texts>,
+    entries: Memo<'a, Known<'a, Entries<'a>>>,
+    /// What stands at each gap of a text, by the gap's number.
+    gap_names: RefCell<Vec<String>>,
 }
 
 impl<'a> Flow<'a> {
-    pub fn new(program: &'a Program<'a>) -> Self {
-        Self {
-            program,
-            nesting: Cell::new(0),
-            origins: Memo::default(),
-            sinks: Memo::default(),
-            texts: Memo::default(),
-            entries: Memo::default(),
-            callers: Memo::default(),
-        }
+    pub fn new(program: &'a Program<'a>, home: &'a Module) -> Self {
+        let (budget, nesting, origins, usages, texts, entries, gap_names) = Default::default();
+        Self { program, home, budget, nesting, origins, usages, texts, entries, gap_names }
     }
 
-    /// Answers once for each node. A question that leads back to itself gets `unknown`.
-    fn remember<T>(
+    /// Answers once for each node. A question that leads back to itself is unknown.
+    fn remember<T: Clone>(
         &self,
         memo: &Memo<'a, T>,
         node: Node<'a>,
-        unknown: impl FnOnce() -> T,
+        unknown: impl FnOnce(Unknown<'a>) -> T,
         answer: impl FnOnce() -> T,
-    ) -> Rc<T> {
-        match memo.borrow().get(&node) {
-            Some(Some(known)) => return known.clone(),
+    ) -> T {
+        let known = memo.borrow().get(&node).cloned();
+        match known {
+            Some(Some(known)) => return known,
             None if self.nesting.get() < MAX_NESTING => {}
-            _ => return Rc::new(unknown()),
+            _ => return unknown(Why::RunTime.at(node)),
         }
         memo.borrow_mut().insert(node, None);
         self.nesting.set(self.nesting.get() + 1);
-        let answer = Rc::new(answer());
+        let answer = answer();
         self.nesting.set(self.nesting.get() - 1);
         memo.borrow_mut().insert(node, Some(answer.clone()));
         answer

@@ -1,33 +1,22 @@
 //! Backward: what an expression may hold.
 
-use std::rc::Rc;
-
-use super::{Flow, Worklist, reachable};
+use super::{Answer, Flow, Known, Unknown, Why, Worklist};
 use crate::python::{Field, Import, Kind, Module, Node};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Value<'a> {
-    /// Something installed, by its dotted name; a builtin has no dot.
+    /// Something installed, by its dotted name. A builtin has no dot, a method of a literal is named as `str.join`,
+    /// and a member of what a call gives as `logging.getLogger().info`.
     External(String),
     /// A module of the repository, by its root.
     Module(Node<'a>),
     /// What this literal, definition, operation or call makes.
     Made(Node<'a>),
-    /// The `self` of a method of this class.
-    SelfOf(Node<'a>),
-    Unknown,
 }
 
 impl<'a> Value<'a> {
     pub fn made(&self) -> Option<Node<'a>> {
-        match self {
-            Self::Made(node) => Some(*node),
-            _ => None,
-        }
-    }
-
-    pub fn is(&self, kind: Kind) -> bool {
-        self.made().is_some_and(|node| node.is(kind))
+        if let Self::Made(node) = self { Some(*node) } else { None }
     }
 }
 
@@ -36,233 +25,243 @@ impl<'a> Value<'a> {
 pub(super) enum Step<'a> {
     Expression(Node<'a>),
     Target(Node<'a>),
-    End(Value<'a>),
+    End(Known<'a, Value<'a>>),
 }
 
-pub(super) const UNKNOWN: Step = Step::End(Value::Unknown);
+impl<'a> From<Unknown<'a>> for Step<'a> {
+    fn from(unknown: Unknown<'a>) -> Self {
+        Self::End(Err(unknown))
+    }
+}
+
+pub(super) type Steps<'a> = Known<'a, Vec<Step<'a>>>;
+
+fn end(value: Value<'_>) -> Steps<'_> {
+    Ok(vec![Step::End(Ok(value))])
+}
 
 impl<'a> Flow<'a> {
-    /// Everything that `expression` may hold.
-    pub fn origins(&self, expression: Node<'a>) -> Rc<Vec<Value<'a>>> {
-        self.remember(
-            &self.origins,
-            expression,
-            || vec![Value::Unknown],
-            || self.settle(vec![Step::Expression(expression)]),
-        )
+    /// Everything that `expression` may hold. It is never empty.
+    pub fn origins(&self, expression: Node<'a>) -> Answer<'a, Value<'a>> {
+        let settle = || self.settle(vec![Step::Expression(expression)], expression);
+        self.remember(&self.origins, expression, Answer::from, settle)
+    }
+
+    /// The literals, definitions and calls of the repository that `expression` may hold, if it holds nothing else.
+    pub fn makers(&self, expression: Node<'a>) -> Known<'a, Vec<Node<'a>>> {
+        self.origins(expression).each().map(|origin| origin?.made().ok_or(Why::RunTime.at(expression))).collect()
     }
 
     /// The one literal, definition or call that `expression` always holds.
-    pub fn sole_origin(&self, expression: Node<'a>) -> Option<Node<'a>> {
-        match self.origins(expression).as_slice() {
-            [only] => only.made(),
-            _ => None,
+    pub fn sole_origin(&self, expression: Node<'a>) -> Known<'a, Node<'a>> {
+        match self.makers(expression)?[..] {
+            [only] => Ok(only),
+            _ => Err(Why::RunTime.at(expression)),
         }
     }
 
-    /// The literals, definitions and calls among what `expression` may hold.
-    pub fn makers(&self, expression: Node<'a>) -> Vec<Node<'a>> {
-        self.origins(expression).iter().filter_map(Value::made).collect()
+    /// The dotted name of the installed thing that `expression` always is.
+    pub fn external(&self, expression: Node<'a>) -> Known<'a, String> {
+        match self.origins(expression).complete()?.as_mut_slice() {
+            [Value::External(name)] => Ok(std::mem::take(name)),
+            _ => Err(Why::RunTime.at(expression)),
+        }
     }
 
-    /// The dotted name of the installed thing that `expression` may be.
-    pub fn external(&self, expression: Node<'a>) -> Option<String> {
-        self.origins(expression).iter().find_map(|value| match value {
-            Value::External(name) => Some(name.clone()),
-            _ => None,
-        })
+    /// The dotted name of the installed thing that `call` always calls.
+    pub fn callee(&self, call: Node<'a>) -> Known<'a, String> {
+        self.external(call.get(Field::Function).ok_or(Why::RunTime.at(call))?)
     }
 
-    /// The dotted name of the installed thing that `call` calls.
-    pub fn external_callee(&self, call: Node<'a>) -> Option<String> {
-        self.external(call.get(Field::Function)?)
+    /// Whether `node` is sure to be a call of one of these installed things.
+    pub fn is_call_of(&self, node: Node<'a>, names: &[&str]) -> bool {
+        node.is(Kind::Call) && self.callee(node).is_ok_and(|name| names.contains(&name.as_str()))
     }
 
-    /// What a dotted name such as `package.module.Class` means in the file at `from`.
-    pub fn lookup(&self, from: &str, dotted: &str) -> Vec<Value<'a>> {
-        self.settle(self.imported(from, dotted))
-    }
-
-    pub(super) fn settle(&self, steps: Vec<Step<'a>>) -> Vec<Value<'a>> {
+    pub(super) fn settle(&self, steps: Vec<Step<'a>>, asked: Node<'a>) -> Answer<'a, Value<'a>> {
         let (mut work, mut values) = (Worklist::of(steps), Vec::new());
         while let Some(step) = work.pop() {
-            match step {
-                Step::Expression(node) => work.extend(self.sources(node)),
-                Step::Target(node) => work.extend(self.assigned_to(node)),
-                Step::End(value) => values.push(value),
-            }
+            let steps = match step {
+                Step::Expression(node) => self.take_step(node).and_then(|()| self.sources(node)),
+                Step::Target(node) => self.assigned_to(node),
+                Step::End(value) => {
+                    values.push(value);
+                    continue;
+                }
+            };
+            work.extend(steps.unwrap_or_else(|unknown| vec![unknown.into()]));
         }
-        if values.is_empty() { vec![Value::Unknown] } else { values }
+        if values.is_empty() { Why::RunTime.at(asked).into() } else { values.into_iter().collect() }
     }
 
-    fn sources(&self, node: Node<'a>) -> Vec<Step<'a>> {
+    fn sources(&self, node: Node<'a>) -> Steps<'a> {
+        let part = |field| node.get(field).ok_or(Why::RunTime.at(node));
         match node.kind() {
             Kind::Identifier => match node.bindings() {
-                bindings if bindings.is_empty() => self.unbound(node.module, node.text()),
-                bindings => bindings.into_iter().map(Step::Target).collect(),
+                bindings if bindings.is_empty() => self.unbound(node.module, node.text(), node),
+                bindings => Ok(bindings.into_iter().map(Step::Target).collect()),
             },
-            Kind::Parenthesized | Kind::Boolean | Kind::Type => node.children().map(Step::Expression).collect(),
-            Kind::Conditional => node.children().step_by(2).map(Step::Expression).collect(),
-            Kind::Walrus | Kind::Assignment => node.children().last().map(Step::Expression).into_iter().collect(),
-            Kind::Attribute => {
-                let owners = node.first().map(|owner| self.origins(owner)).unwrap_or_default();
-                owners.iter().flat_map(|owner| self.member(owner, node.text_of(Field::Attribute), node)).collect()
-            }
-            Kind::Subscript => match (node.first(), node.get(Field::Subscript)) {
-                (Some(container), Some(key)) if key.is(Kind::Slice) => {
-                    let is_list = self.origins(container).iter().all(|value| value.is(Kind::List));
-                    vec![if is_list { Step::End(Value::Made(node)) } else { UNKNOWN }]
-                }
-                (Some(container), Some(key)) => self.item(container, key),
-                _ => vec![UNKNOWN],
-            },
-            Kind::Call => self.returned_by(node),
-            _ => vec![Step::End(Value::Made(node))],
+            Kind::Parenthesized | Kind::Boolean | Kind::Type => Ok(node.children().map(Step::Expression).collect()),
+            Kind::Conditional => Ok(node.children().step_by(2).map(Step::Expression).collect()),
+            Kind::Walrus | Kind::Assignment => Ok(node.children().last().map(Step::Expression).into_iter().collect()),
+            Kind::Attribute => self.member(part(Field::Object)?, node),
+            Kind::Subscript => self.item(part(Field::Value)?, part(Field::Subscript)?),
+            Kind::Call => self.returned_by(node, part(Field::Function)?),
+            Kind::Yield | Kind::ListSplat | Kind::Other => Err(Why::RunTime.at(node)),
+            _ => end(Value::Made(node)),
         }
     }
 
     /// A name that its module does not bind comes from a star import, or is a builtin.
-    fn unbound(&self, module: &'a Module, name: &str) -> Vec<Step<'a>> {
-        let stars = |root: Node<'a>| root.module.wildcards().filter_map(Import::binding);
-        let starred_root = |star: Import| {
-            let path = self.program.resolve(&star.binding.module.path, &star.module)?;
-            Some(self.program.module(path)?.root())
-        };
-        let modules = reachable(module.root(), |&root| stars(root).filter_map(starred_root));
-        let bindings = modules.iter().skip(1).flat_map(|root| root.declared(name)).map(Step::Target);
-        // An installed module that is starred may hold the name; that matters only for the plugin's classes.
-        let installed = modules
-            .iter()
-            .flat_map(|&root| stars(root))
-            .filter(|star| star.module.starts_with("airflow") && name.starts_with(char::is_uppercase))
-            .map(|star| Step::End(Value::External(format!("{}.{name}", star.module))));
-        let found: Vec<_> = bindings.chain(installed).collect();
-        if found.is_empty() { vec![Step::End(Value::External(name.to_owned()))] } else { found }
+    fn unbound(&self, module: &'a Module, name: &str, at: Node<'a>) -> Steps<'a> {
+        let (mut modules, mut found) = (Worklist::of([module.root()]), Vec::new());
+        while let Some(root) = modules.pop() {
+            found.extend(root.declared(name).into_iter().filter(|_| root != module.root()).map(Step::Target));
+            for star in root.module.wildcards().filter_map(Import::binding) {
+                match self.program.resolve(&root.module.path, &star.module) {
+                    Some(path) => modules.extend([self.open(path, at)?.root()]),
+                    // An installed module that is starred may hold the name; that matters for Airflow's classes.
+                    None if star.module.starts_with("airflow") && name.starts_with(char::is_uppercase) => {
+                        found.push(Step::End(Ok(Value::External(format!("{}.{name}", star.module)))));
+                    }
+                    None => {}
+                }
+            }
+        }
+        if found.is_empty() { end(Value::External(name.to_owned())) } else { Ok(found) }
     }
 
-    fn imported(&self, from: &str, dotted: &str) -> Vec<Step<'a>> {
-        let module = |dotted: &str| self.program.resolve(from, dotted).map(|path| self.program.module(path));
+    fn imported(&self, dotted: &str, at: Node<'a>) -> Steps<'a> {
+        let resolve = |dotted: &str| self.program.resolve(&at.module.path, dotted);
         let (package, name) = dotted.rsplit_once('.').unwrap_or(("", dotted));
         let package =
             if package.bytes().all(|byte| byte == b'.') { &dotted[..dotted.len() - name.len()] } else { package };
-        match (module(dotted), module(package)) {
-            (Some(Some(module)), _) => vec![Step::End(Value::Module(module.root()))],
-            (None, Some(Some(package))) => self.global(package, name),
-            (None, None) => vec![Step::End(Value::External(dotted.to_owned()))],
-            _ => vec![UNKNOWN],
+        match (resolve(dotted), resolve(package)) {
+            (Some(path), _) => end(Value::Module(self.open(path, at)?.root())),
+            (None, Some(package)) => self.global(self.open(package, at)?, name, at),
+            (None, None) => end(Value::External(dotted.to_owned())),
         }
     }
 
-    fn global(&self, module: &'a Module, name: &str) -> Vec<Step<'a>> {
+    fn global(&self, module: &'a Module, name: &str, at: Node<'a>) -> Steps<'a> {
+        self.check_not_stored(name, [module, at.module])?;
         match module.root().declared(name) {
-            bindings if bindings.is_empty() => self.unbound(module, name),
-            bindings => bindings.into_iter().map(Step::Target).collect(),
+            bindings if bindings.is_empty() => self.unbound(module, name, at),
+            bindings => Ok(bindings.into_iter().map(Step::Target).collect()),
         }
     }
 
-    fn member(&self, owner: &Value<'a>, name: &str, attribute: Node<'a>) -> Vec<Step<'a>> {
-        match owner {
-            // A folder with no `__init__.py` looks installed until a module in it is named.
-            Value::External(dotted) => self.imported(&attribute.module.path, &format!("{dotted}.{name}")),
-            Value::Module(root) => {
-                let is_package = root.module.path.ends_with("__init__.py") && root.declared(name).is_empty();
-                if is_package {
-                    self.imported(&root.module.path, &format!(".{name}"))
-                } else {
-                    self.global(root.module, name)
-                }
-            }
-            Value::Made(node) if node.is(Kind::None) => Vec::new(),
-            Value::Made(_) | Value::SelfOf(_) | Value::Unknown => self.class_member(owner, attribute),
-        }
-    }
-
-    fn assigned_to(&self, target: Node<'a>) -> Vec<Step<'a>> {
-        if let Some(import) = Import::binding(target) {
-            return self.imported(&target.module.path, &import.target());
-        }
-        if target.parameter().is_some() {
-            return self.passed_as(target);
-        }
-        let parent = target.parent();
-        let right = parent.get(Field::Right);
-        match parent.kind() {
-            Kind::Function | Kind::Class | Kind::AugmentedAssignment => vec![Step::End(Value::Made(parent))],
-            Kind::Assignment | Kind::Walrus => vec![Step::Expression(parent)],
-            Kind::For | Kind::ForIn => right.map(|iterable| self.element_steps(iterable)).unwrap_or_default(),
-            // The clients, DAGs and files that matter here all return themselves from `__enter__`.
-            Kind::AsTarget if parent.parent().parent().is(Kind::WithItem) => {
-                parent.parent().first().map(Step::Expression).into_iter().collect()
-            }
-            Kind::PatternList | Kind::TuplePattern | Kind::ListPattern => {
-                let is_fixed = |sequence: Node| {
-                    !sequence.children().any(|item| matches!(item.kind(), Kind::ListSplat | Kind::ListSplatPattern))
-                };
-                let position = parent.children().position(|item| item == target).unwrap_or(0);
-                let unpack = |value: &Value<'a>| {
-                    let sequence =
-                        value.made().filter(|&node| node.is_sequence() && is_fixed(node) && is_fixed(parent));
-                    sequence.and_then(|sequence| sequence.children().nth(position)).map_or(UNKNOWN, Step::Expression)
-                };
-                // `item, rest = rest` leads back here.
-                let whole = || self.settle(vec![Step::Target(parent)]);
-                self.remember(&self.origins, parent, || vec![Value::Unknown], whole).iter().map(unpack).collect()
-            }
-            _ => vec![UNKNOWN],
-        }
-    }
-
-    fn returned_by(&self, call: Node<'a>) -> Vec<Step<'a>> {
-        let Some(callee) = call.get(Field::Function) else { return vec![UNKNOWN] };
-        let arguments = call.written_arguments();
-        if let (Some((mapping, "get")), Some(&key)) = (call.method(), arguments.first())
-            && self.origins(mapping).iter().all(|value| value.is(Kind::Dict))
-        {
-            let mut found = self.item(mapping, key);
-            found.extend(arguments.get(1).copied().map(Step::Expression));
-            return found;
-        }
-        let result = |callee: &Value<'a>| match callee.made() {
-            Some(function) if matches!(function.kind(), Kind::Function | Kind::Lambda) && !function.is_generator() => {
-                returns(function)
-            }
-            Some(function)
-                if function.is_context_manager()
-                    && function.and_descendants().any(|node| node.is(Kind::Yield) && node.first().is_some()) =>
-            {
-                let yields = function.and_descendants().filter(|node| node.is(Kind::Yield));
-                yields.filter_map(Node::first).map(Step::Expression).collect()
-            }
-            _ => vec![Step::End(Value::Made(call))],
+    /// Fails if one of the modules, or the home file, may set an attribute of this name on a module or a class.
+    fn check_not_stored(&self, name: &str, modules: [&'a Module; 2]) -> Known<'a, ()> {
+        let stores_in = |module: &'a Module| {
+            let by_name = module.free_reads("setattr").map(|setter| Why::Reflection.at(setter));
+            module.stores(name).map(|store| Why::Changed.at(store)).chain(by_name)
         };
-        self.origins(callee).iter().flat_map(result).collect()
+        modules.into_iter().chain([self.home]).flat_map(stores_in).next().map_or(Ok(()), Err)
+    }
+
+    fn member(&self, owner: Node<'a>, attribute: Node<'a>) -> Steps<'a> {
+        let name = attribute.text_of(Field::Attribute);
+        let of_owner = |owner: Known<'a, Value<'a>>| match owner {
+            // A folder with no `__init__.py` looks installed until a module in it is named.
+            Ok(Value::External(dotted)) => self.imported(&format!("{dotted}.{name}"), attribute),
+            Ok(Value::Module(root)) if root.module.path.ends_with("__init__.py") && root.declared(name).is_empty() => {
+                self.imported(&format!(".{name}"), root)
+            }
+            Ok(Value::Module(root)) => self.global(root.module, name, attribute),
+            Ok(Value::Made(class)) if class.is(Kind::Class) && !class.declared(name).is_empty() => {
+                self.check_not_stored(name, [class.module, attribute.module])?;
+                // A base or a decorator can turn what a class declares into something else, as `Enum` does.
+                let is_bare = class.get(Field::Superclasses).and_then(Node::first).is_none()
+                    && class.decorators().next().is_none();
+                let is_kept = |binding: Node<'a>| is_bare || binding.parent().is(Kind::Function);
+                let step = |it| if is_kept(it) { Step::Target(it) } else { Why::RunTime.at(attribute).into() };
+                Ok(class.declared(name).into_iter().map(step).collect())
+            }
+            Ok(Value::Made(made)) => match self.type_name(made) {
+                Some(kind) => end(Value::External(format!("{kind}.{name}"))),
+                None => Err(Why::RunTime.at(attribute)),
+            },
+            Err(unknown) if unknown.why == Why::OutOfWork => Err(unknown),
+            Err(_) => Ok(seen_on_self(attribute).chain([Why::RunTime.at(attribute).into()]).collect()),
+        };
+        Ok(self.origins(owner).each().map(of_owner).collect::<Known<Vec<_>>>()?.concat())
+    }
+
+    /// How the members of what `made` makes are named.
+    fn type_name(&self, made: Node<'a>) -> Option<String> {
+        let kind = match made.kind() {
+            Kind::Dict | Kind::DictComprehension => "dict",
+            Kind::List | Kind::ListComprehension => "list",
+            _ if self.is_text(made) => "str",
+            Kind::Call => return Some(format!("{}()", self.callee(made).ok()?)),
+            _ => return None,
+        };
+        Some(kind.to_owned())
+    }
+
+    fn assigned_to(&self, target: Node<'a>) -> Steps<'a> {
+        if let Some(import) = Import::binding(target) {
+            return self.imported(&import.target(), target);
+        }
+        self.check_no_reflection(target.module)?;
+        let (parent, unknown) = (target.parent(), Why::RunTime.at(target));
+        match parent.kind() {
+            _ if target.parameter().is_some() => Err(Why::Parameter.at(target)),
+            Kind::Function | Kind::Class | Kind::AugmentedAssignment => end(Value::Made(parent)),
+            Kind::Assignment | Kind::Walrus => Ok(vec![Step::Expression(parent)]),
+            Kind::For | Kind::ForIn => self.element_steps(parent.get(Field::Right).ok_or(unknown)?),
+            Kind::AsTarget if parent.parent().parent().is(Kind::WithItem) => {
+                // The DAGs, groups and clients that matter here return themselves from `__enter__`.
+                let entered = parent.parent().first().ok_or(unknown)?;
+                self.makers(entered)?.into_iter().try_for_each(|made| self.callee(made).map(drop))?;
+                Ok(vec![Step::Expression(entered)])
+            }
+            Kind::PatternList | Kind::TuplePattern | Kind::ListPattern => self.unpacked(target),
+            _ => Err(unknown),
+        }
+    }
+
+    fn returned_by(&self, call: Node<'a>, callee: Node<'a>) -> Steps<'a> {
+        let result = |callee: Known<'a, Value<'a>>| match callee.map_err(|unknown| Unknown { at: call, ..unknown }) {
+            Ok(Value::External(name)) if name == "dict.get" => self.looked_up(call),
+            Ok(Value::Made(function)) if function.runs_when_called() => Ok(returns(function, call)),
+            Ok(Value::Made(class)) if class.is(Kind::Class) => end(Value::Made(call)),
+            Ok(Value::External(_)) => end(Value::Made(call)),
+            Err(unknown) if unknown.why == Why::OutOfWork => Err(unknown),
+            _ => Err(Why::RunTime.at(call)),
+        };
+        Ok(self.origins(callee).each().map(result).collect::<Known<Vec<_>>>()?.concat())
     }
 }
 
-pub(super) fn returns(function: Node<'_>) -> Vec<Step<'_>> {
+/// For `self.name`: what its class stores there. Other code may store more, so this is evidence and no proof.
+fn seen_on_self(attribute: Node<'_>) -> impl Iterator<Item = Step<'_>> {
+    let class = attribute.enclosing(Kind::Class).filter(|_| attribute.text_of(Field::Object) == "self");
+    let stores = attribute.module.stores(attribute.text_of(Field::Attribute));
+    stores.filter(move |store| class.is_some_and(|class| class.contains(*store))).map(Step::Target)
+}
+
+fn returns<'a>(function: Node<'a>, call: Node<'a>) -> Vec<Step<'a>> {
+    let Some(body) = function.get(Field::Body) else { return Vec::new() };
     if function.is(Kind::Lambda) {
-        return function.get(Field::Body).map(Step::Expression).into_iter().collect();
+        return vec![Step::Expression(body)];
     }
-    let statements = function.and_descendants().filter(|node| node.is(Kind::Return) && node.scope() == function);
-    statements.filter_map(Node::first).map(Step::Expression).collect()
+    let nothing = Step::from(Why::RunTime.at(call));
+    let statements = body.and_descendants().filter(|node| node.is(Kind::Return) && node.scope() == function);
+    let values = statements.map(|statement| statement.first().map_or(nothing.clone(), Step::Expression));
+    let may_reach_end = !body.children().last().is_some_and(|last| last.is(Kind::Return));
+    values.chain(may_reach_end.then(|| nothing.clone())).collect()
 }
 
-impl Node<'_> {
-    pub fn is_sequence(self) -> bool {
-        matches!(self.kind(), Kind::List | Kind::Tuple | Kind::ExpressionList)
+impl Module {
+    /// Each `x.name` that is assigned to.
+    pub fn stores<'a>(&'a self, name: &str) -> impl Iterator<Item = Node<'a>> + use<'a> {
+        self.attributes(name).filter(|attribute| attribute.is_target())
     }
 
-    pub(super) fn is_property(self) -> bool {
-        self.is(Kind::Function) && self.decorators().any(|decorator| decorator.text().ends_with("property"))
-    }
-
-    pub(super) fn is_context_manager(self) -> bool {
-        self.decorators().any(|decorator| decorator.text().ends_with("contextmanager"))
-    }
-
-    pub fn is_generator(self) -> bool {
-        self.is(Kind::Generator)
-            || self.is(Kind::Function)
-                && self.and_descendants().any(|node| node.is(Kind::Yield) && node.scope() == self)
+    /// Each `x.name`.
+    pub fn attributes<'a>(&'a self, name: &str) -> impl Iterator<Item = Node<'a>> + use<'a> {
+        self.identifiers(name).filter(|name| name.role() == Field::Attribute).map(Node::parent)
     }
 }

@@ -1,96 +1,119 @@
-//! What lists, tuples and sets hold, and what a subscript gives.
+//! What lists and tuples hold, and what indexing, iterating and unpacking give.
 
-use super::origins::{Step, UNKNOWN};
-use super::{Flow, Sink, Value};
+use super::escape::check_harmless;
+use super::origins::{Step, Steps};
+use super::{Answer, Flow, Known, Usage, Value, Why};
 use crate::python::{Field, Kind, Node};
 
 impl<'a> Flow<'a> {
+    /// The items of the list or tuple that `made` builds, if nothing can have changed it.
+    pub fn items(&self, made: Node<'a>) -> Known<'a, Vec<Node<'a>>> {
+        if !made.is_sequence() || made.children().any(|item| item.is(Kind::ListSplat)) {
+            return Err(Why::RunTime.at(made));
+        }
+        if made.is(Kind::List) {
+            self.check_unchanged(made)?;
+        }
+        Ok(made.children().collect())
+    }
+
     /// What iterating over `iterable` may give.
-    pub fn elements(&self, iterable: Node<'a>) -> Vec<Value<'a>> {
-        match self.element_steps(iterable) {
-            steps if steps.is_empty() => Vec::new(),
-            steps => self.settle(steps),
-        }
+    pub fn elements(&self, iterable: Node<'a>) -> Answer<'a, Value<'a>> {
+        self.element_steps(iterable).map_or_else(Answer::from, |steps| self.settle(steps, iterable))
     }
 
-    pub(super) fn element_steps(&self, iterable: Node<'a>) -> Vec<Step<'a>> {
-        let parts = |iterable: &Node<'a>| self.makers(*iterable).into_iter().flat_map(|made| self.contents(made).1);
-        let direct = |origin: &Value<'a>| origin.made().map_or(vec![UNKNOWN], |made| self.contents(made).0);
-        let iterables = super::reachable(iterable, parts);
-        iterables
-            .into_iter()
-            .flat_map(|iterable| self.origins(iterable).iter().flat_map(direct).collect::<Vec<_>>())
-            .collect()
+    pub(super) fn element_steps(&self, iterable: Node<'a>) -> Steps<'a> {
+        Ok(self.makers(iterable)?.into_iter().map(|made| self.contents(made)).collect::<Known<Vec<_>>>()?.concat())
     }
 
-    /// The elements that `made` holds itself, and the iterables that it takes more from.
-    fn contents(&self, made: Node<'a>) -> (Vec<Step<'a>>, Vec<Node<'a>>) {
-        let (mut own, mut parts) = (Vec::new(), Vec::new());
+    fn contents(&self, made: Node<'a>) -> Steps<'a> {
+        let unknown = Why::RunTime.at(made);
         match made.kind() {
-            Kind::List | Kind::Tuple | Kind::ExpressionList | Kind::Set => {
-                let (splats, items): (Vec<_>, Vec<_>) = made.children().partition(|item| item.is(Kind::ListSplat));
-                own.extend(items.into_iter().map(Step::Expression));
-                parts.extend(splats.into_iter().filter_map(Node::first));
+            Kind::Tuple | Kind::ExpressionList => Ok(made.children().map(Step::Expression).collect()),
+            Kind::List => Ok(made.children().chain(self.appended(made)?).map(Step::Expression).collect()),
+            Kind::ListComprehension => {
+                Ok(made.get(Field::Body).into_iter().chain(self.appended(made)?).map(Step::Expression).collect())
             }
-            Kind::ListComprehension | Kind::Generator => own.extend(made.get(Field::Body).map(Step::Expression)),
-            Kind::Subscript => parts.extend(made.first()),
-            Kind::Binary | Kind::AugmentedAssignment if made.text_of(Field::Operator).starts_with('+') => {
-                parts.extend(made.get(Field::Left).into_iter().chain(made.get(Field::Right)));
+            Kind::Dict => self.dict_parts(made, Field::Key),
+            // The call stands for the numbers that it gives.
+            Kind::Call if self.is_call_of(made, &["range"]) => Ok(vec![Step::End(Ok(Value::Made(made)))]),
+            Kind::Call if self.is_call_of(made, &["dict.keys"]) => {
+                self.dict_parts(made.method().ok_or(unknown)?.0, Field::Key)
             }
-            Kind::Call => match self.external_callee(made).as_deref() {
-                Some("list" | "tuple" | "sorted" | "reversed") => parts.extend(made.written_arguments().first()),
-                // The call stands for the numbers that it gives.
-                Some("range") => own.push(Step::End(Value::Made(made))),
-                _ => own.push(UNKNOWN),
-            },
-            _ => own.push(UNKNOWN),
+            Kind::Call if self.is_call_of(made, &["dict.values"]) => {
+                self.dict_parts(made.method().ok_or(unknown)?.0, Field::Value)
+            }
+            _ => Err(unknown),
         }
-        if matches!(made.kind(), Kind::List | Kind::ListComprehension | Kind::Set) {
-            for sink in self.sinks(made).iter() {
-                let added = || sink.node.parent().call().and_then(|call| call.written_arguments().pop());
-                match sink.node.member() {
-                    Some(("append" | "insert" | "add", _)) => own.push(added().map_or(UNKNOWN, Step::Expression)),
-                    Some(("extend", _)) => parts.extend(added()),
-                    _ if may_change_unseen(sink) => own.push(UNKNOWN),
-                    _ => {}
-                }
-            }
-        }
-        (own, parts)
     }
 
-    /// Whether the list or tuple that `made` builds keeps the items that it is written with.
-    pub fn is_fixed(&self, made: Node<'a>) -> bool {
-        let (own, parts) = self.contents(made);
-        made.is_sequence() && parts.is_empty() && own.len() == made.children().count()
-    }
-
-    pub(super) fn item(&self, container: Node<'a>, key: Node<'a>) -> Vec<Step<'a>> {
-        let of_origin = |origin: &Value<'a>| match origin.made() {
-            Some(sequence) if sequence.is_sequence() && self.is_fixed(sequence) => {
-                sequence.children().filter(|&item| self.may_select(key, item)).map(Step::Expression).collect()
+    /// What is appended to a list that is changed in no other way.
+    fn appended(&self, list: Node<'a>) -> Known<'a, Vec<Node<'a>>> {
+        let added = |usage: Known<'a, Usage<'a>>| match usage? {
+            Usage::Member("append", method) => {
+                method.call().map(Node::written_arguments).ok_or(Why::Escapes.at(method))
             }
-            Some(made) => {
-                let (entries, key) = (self.made_entries(made), self.constant(key));
-                let chosen = entries.items.iter().filter(|entry| key.as_ref().is_none_or(|key| *key == entry.key));
-                chosen.map(|entry| Step::Expression(entry.value)).chain(entries.is_open.then_some(UNKNOWN)).collect()
-            }
-            None => vec![UNKNOWN],
+            other => check_harmless(&other).map(|()| Vec::new()),
         };
-        self.origins(container).iter().flat_map(of_origin).collect()
+        Ok(self.usages(list).each().map(added).collect::<Known<Vec<_>>>()?.concat())
     }
 
-    /// Whether subscripting with `key` may give this item of a literal.
-    pub(super) fn may_select(&self, key: Node<'a>, item: Node<'a>) -> bool {
-        match item.parent().get(Field::Key) {
-            Some(own) => self.constant(key).zip(self.constant(own)).is_none_or(|(asked, own)| asked == own),
-            None => key.text().parse().map_or(true, |position| item.parent().children().nth(position) == Some(item)),
+    /// The keys or the values of each dict that `mapping` may be.
+    fn dict_parts(&self, mapping: Node<'a>, part: Field) -> Steps<'a> {
+        let mut steps = Vec::new();
+        for dict in self.makers(mapping)? {
+            for entry in self.made_entries(dict)?.iter() {
+                steps.push(Step::Expression(entry.holder.get(part).ok_or(Why::RunTime.at(mapping))?));
+            }
         }
+        Ok(steps)
     }
-}
 
-/// Once inside another container, a list can be changed under another name. So can it by a store to an item.
-fn may_change_unseen(sink: &Sink) -> bool {
-    let parent = sink.node.parent();
-    sink.is_wrapped || parent.is_target() || parent.parent().text_of(Field::Function).ends_with(".setdefault")
+    pub(super) fn item(&self, container: Node<'a>, key: Node<'a>) -> Steps<'a> {
+        let selected = |made: Node<'a>| match (made.is_sequence(), key.text().parse::<usize>()) {
+            _ if key.is(Kind::Slice) => Err(Why::RunTime.at(container)),
+            (true, Ok(position)) => {
+                Ok(self.items(made)?.get(position).copied().map(Step::Expression).into_iter().collect())
+            }
+            (true, Err(_)) => self.contents(made),
+            (false, _) => self.values_under(made, key),
+        };
+        let named_here = |unknown: super::Unknown<'a>| match unknown.why {
+            Why::Parameter | Why::RunTime => Why::RunTime.at(key.parent()),
+            _ => unknown,
+        };
+        let found: Known<Vec<_>> = self.makers(container).and_then(|all| all.into_iter().map(selected).collect());
+        Ok(found.map_err(named_here)?.concat())
+    }
+
+    /// What the name `target` gets in `a, target = ...` or `for a, target in ...`.
+    pub(super) fn unpacked(&self, target: Node<'a>) -> Steps<'a> {
+        let (pattern, unknown) = (target.parent(), Why::RunTime.at(target));
+        let position = pattern.children().position(|name| name == target).ok_or(unknown)?;
+        if pattern.children().any(|name| name.is(Kind::ListSplatPattern)) {
+            return Err(unknown);
+        }
+        let is_loop = matches!(pattern.parent().kind(), Kind::For | Kind::ForIn);
+        if let Some(call) = pattern.parent().get(Field::Right).filter(|_| is_loop) {
+            if self.is_call_of(call, &["dict.items"]) {
+                return self.dict_parts(call.method().ok_or(unknown)?.0, [Field::Key, Field::Value][position.min(1)]);
+            }
+            if self.is_call_of(call, &["enumerate"]) {
+                let counted = *call.written_arguments().first().ok_or(unknown)?;
+                return if position == 0 {
+                    Ok(vec![Step::End(Ok(Value::Made(call)))])
+                } else {
+                    self.element_steps(counted)
+                };
+            }
+        }
+        // `item, rest = rest` leads back here.
+        let whole =
+            self.remember(&self.origins, pattern, Answer::from, || self.settle(vec![Step::Target(pattern)], target));
+        let unpack = |value: Known<'a, Value<'a>>| {
+            let items = self.items(value.ok().and_then(|value| value.made()).ok_or(unknown)?).map_err(|_| unknown)?;
+            items.get(position).copied().map(Step::Expression).ok_or(unknown)
+        };
+        whole.each().map(unpack).collect()
+    }
 }

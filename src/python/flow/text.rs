@@ -2,243 +2,264 @@
 
 use std::rc::Rc;
 
-use super::{Flow, Value};
+use super::{Arguments, Flow, Known, Value, Why};
 use crate::python::literal::Part;
 use crate::python::{Field, Kind, Node};
-use crate::sql::{GAP, PLAIN_GAP};
+use crate::sql::{self, PLAIN_GAP};
 
 /// With more alternatives than this, a part becomes a gap.
-const MAX_ALTERNATIVES: usize = 32;
+const MAX_ALTERNATIVES: usize = 64;
 /// With more than this, the whole text does.
 const MAX_TEXTS: usize = 256;
 const MAX_PART_BYTES: usize = 1 << 20;
-/// Calls that give numbers and dates.
-const PLAIN_CALLS: [&str; 14] = [
-    "int",
-    "float",
-    "len",
-    "range",
-    "round",
-    "strftime",
-    "isoformat",
-    "date",
-    "datetime",
-    "now",
-    "today",
-    "utcnow",
-    "uuid4",
-    "timestamp",
+/// Builtins, and packages, whose calls give numbers and dates.
+const GIVES_NUMBER: [&str; 6] = ["int", "float", "len", "range", "round", "enumerate"];
+const GIVES_DATE: [&str; 4] = ["datetime.", "pendulum.", "time.", "uuid."];
+/// Calls that give text, whether or not it can be worked out.
+const GIVES_TEXT: [&str; 11] = [
+    "str",
+    "textwrap.dedent",
+    "inspect.cleandoc",
+    "str.format",
+    "str.join",
+    "str.replace",
+    "str.strip",
+    "str.lstrip",
+    "str.rstrip",
+    "str.lower",
+    "str.upper",
 ];
 
-#[derive(Clone, Default)]
-pub struct Text<'a> {
-    pub content: String,
-    /// The literals whose text is in `content` as they spell it.
-    pub literals: Vec<Node<'a>>,
-}
-
-impl Text<'_> {
-    fn of(content: impl Into<String>) -> Self {
-        Self { content: content.into(), literals: Vec::new() }
-    }
-
-    pub fn is_constant(&self) -> bool {
-        !self.content.contains([GAP, PLAIN_GAP])
-    }
-}
-
-type Texts<'a> = Vec<Text<'a>>;
-
-fn gap<'a>() -> Texts<'a> {
-    vec![Text::of(GAP)]
-}
-
-/// Each of `heads` followed by each of `tails`.
-fn append<'a>(heads: &mut Texts<'a>, tails: &[Text<'a>]) {
-    let is_too_much = tails.len() > 1 && heads.len() * tails.len() > MAX_ALTERNATIVES
-        || tails.iter().any(|tail| tail.content.len() + tail.literals.len() > MAX_PART_BYTES);
-    if is_too_much {
-        let is_plain = tails.iter().all(|tail| !tail.content.contains([GAP, '%', ' ', '{']));
-        return append(heads, &[Text::of(if is_plain { PLAIN_GAP } else { GAP })]);
-    }
-    let count = heads.len();
-    (1..tails.len()).for_each(|_| heads.extend_from_within(..count));
-    for (group, tail) in heads.chunks_mut(count.max(1)).zip(tails) {
-        for head in group {
-            head.content.push_str(&tail.content);
-            head.literals.extend(&tail.literals);
-        }
-    }
-}
+pub(super) type Texts = Rc<[String]>;
 
 impl<'a> Flow<'a> {
-    pub fn texts(&self, expression: Node<'a>) -> Texts<'a> {
-        let mut texts: Texts =
-            self.origins(expression).iter().flat_map(|origin| self.texts_of(origin).to_vec()).collect();
-        texts.dedup_by(|next, kept| next.content == kept.content && next.literals == kept.literals);
+    /// Each text that `expression` may hold. What is unknown in it is a gap, so this answer needs no `Known`.
+    pub fn texts(&self, expression: Node<'a>) -> Vec<String> {
+        let is_date = |node: Node| names_airflow_date(node) || is_formatted_date(node);
+        let of_origin = |origin: Known<'a, Value<'a>>| match origin {
+            Ok(Value::Made(made)) => self.made_texts(made).to_vec(),
+            Err(unknown) if is_date(unknown.at) => vec![PLAIN_GAP.into()],
+            Err(unknown) if expression.label().is_none() => self.gap_at(unknown.at),
+            _ => self.gap_at(expression),
+        };
+        let mut texts: Vec<_> = self.origins(expression).each().flat_map(of_origin).collect();
+        texts.sort();
+        texts.dedup();
         texts
     }
 
     /// The one text that `expression` always holds.
-    pub fn constant(&self, expression: Node<'a>) -> Option<String> {
-        expression.string().or_else(|| {
-            let mut texts = self.texts(expression);
-            let last = texts.pop().filter(Text::is_constant)?;
-            texts.iter().all(|text| text.content == last.content).then_some(last.content)
-        })
+    pub fn constant(&self, expression: Node<'a>) -> Known<'a, String> {
+        let only =
+            || self.texts(expression).try_into().ok().map(|[text]: [String; 1]| text).filter(|it| !sql::has_gap(it));
+        expression.string().or_else(only).ok_or(Why::RunTime.at(expression))
     }
 
-    pub fn texts_of(&self, origin: &Value<'a>) -> Rc<Texts<'a>> {
-        match origin.made() {
-            Some(made) => self.remember(&self.texts, made, gap, || {
-                self.built_text(made).filter(|texts| (1..=MAX_TEXTS).contains(&texts.len())).unwrap_or_else(gap)
-            }),
-            None => Rc::new(gap()),
+    /// The gap that stands for the value of this name.
+    pub fn gap_named(&self, name: &str) -> char {
+        let mut names = self.gap_names.borrow_mut();
+        sql::gap(names.iter().position(|known| known == name).unwrap_or_else(|| {
+            names.push(name.to_owned());
+            names.len() - 1
+        }))
+    }
+
+    /// The name of the value that `gap` stands for.
+    pub fn name_of_gap(&self, gap: char) -> String {
+        sql::gap_number(gap).and_then(|number| self.gap_names.borrow().get(number).cloned()).unwrap_or("sql".into())
+    }
+
+    fn gap_at(&self, node: Node) -> Vec<String> {
+        vec![self.gap_named(node.name_in_code().unwrap_or("sql")).into()]
+    }
+
+    /// Whether what `made` makes is sure to be a `str`.
+    pub fn is_text(&self, made: Node<'a>) -> bool {
+        let has_text_operand = |field| made.get(field).is_some_and(|operand| operand.unbracketed().is_string());
+        match made.kind() {
+            Kind::String | Kind::ConcatenatedString => !made.text().starts_with(['b', 'B']),
+            Kind::Binary | Kind::AugmentedAssignment => match made.text_of(Field::Operator) {
+                "%" | "+" if !has_text_operand(Field::Right) => {
+                    let first = std::iter::successors(Some(made), |node| node.get(Field::Left)).last();
+                    first
+                        .and_then(|first| self.makers(first).ok())
+                        .is_some_and(|all| all.iter().all(|it| it.is_string()))
+                }
+                operator => matches!(operator, "+" | "+=" | "%") && has_text_operand(Field::Right),
+            },
+            _ => self.is_call_of(made, &GIVES_TEXT),
         }
     }
 
-    fn built_text(&self, made: Node<'a>) -> Option<Texts<'a>> {
+    pub fn made_texts(&self, made: Node<'a>) -> Texts {
+        let gap = || Texts::from(self.gap_at(made));
+        self.remember(
+            &self.texts,
+            made,
+            |_| gap(),
+            || {
+                self.built_text(made)
+                    .filter(|texts| (1..=MAX_TEXTS).contains(&texts.len()))
+                    .map_or_else(gap, Texts::from)
+            },
+        )
+    }
+
+    /// Each of `heads` followed by each of `tails`.
+    fn append(&self, heads: &mut Vec<String>, tails: &[String]) {
+        let is_too_much = tails.len() > 1 && heads.len() * tails.len() > MAX_ALTERNATIVES
+            || tails.iter().any(|tail| tail.len() > MAX_PART_BYTES);
+        if is_too_much {
+            let is_word =
+                |tail: &String| tail.chars().all(|it| it.is_alphanumeric() || ['_', '.', PLAIN_GAP].contains(&it));
+            let gap = if tails.iter().all(is_word) { PLAIN_GAP } else { self.gap_named("sql") };
+            return self.append(heads, &[gap.into()]);
+        }
+        let count = heads.len();
+        (1..tails.len()).for_each(|_| heads.extend_from_within(..count));
+        for (group, tail) in heads.chunks_mut(count.max(1)).zip(tails) {
+            group.iter_mut().for_each(|head| head.push_str(tail));
+        }
+    }
+
+    fn built_text(&self, made: Node<'a>) -> Option<Vec<String>> {
         match made.kind() {
             Kind::String | Kind::ConcatenatedString => {
-                let mut texts = vec![Text { content: String::new(), literals: vec![made] }];
+                let mut texts = vec![String::new()];
                 for part in made.string_parts() {
-                    match part {
-                        Part::Text(text) => append(&mut texts, &[Text::of(text)]),
+                    let tails = match part {
+                        Part::Text(text) => vec![text],
+                        Part::Interpolation(field) if field.children().count() == 1 => self.texts(field.first()?),
                         Part::Interpolation(field) if field.text_of(Field::FormatSpecifier).ends_with(['d', 'f']) => {
-                            append(&mut texts, &[Text::of(PLAIN_GAP)]);
+                            vec![PLAIN_GAP.into()]
                         }
-                        Part::Interpolation(field) if field.children().count() > 1 => append(&mut texts, &gap()),
-                        Part::Interpolation(field) => append(&mut texts, &self.texts(field.first()?)),
-                    }
+                        Part::Interpolation(field) => self.gap_at(field.first()?),
+                    };
+                    self.append(&mut texts, &tails);
                 }
                 Some(texts)
             }
-            Kind::Integer | Kind::Float | Kind::True | Kind::False | Kind::None => Some(vec![Text::of(made.text())]),
+            Kind::Integer | Kind::Float | Kind::True | Kind::False | Kind::None => Some(vec![made.text().to_owned()]),
+            Kind::Unary => Some(vec![PLAIN_GAP.into()]),
             Kind::Binary | Kind::AugmentedAssignment => self.operation_text(made),
             Kind::Call => self.call_text(made),
             _ => None,
         }
     }
 
-    fn operation_text(&self, operation: Node<'a>) -> Option<Texts<'a>> {
+    fn operation_text(&self, operation: Node<'a>) -> Option<Vec<String>> {
         let (left, right) = (operation.get(Field::Left)?, operation.get(Field::Right)?);
-        let is_number = |node| self.origins(node).iter().any(|origin| origin.made().is_some_and(Node::is_number));
+        let is_number = |node| self.makers(node).is_ok_and(|all| all.into_iter().all(Node::is_number));
         match operation.text_of(Field::Operator).trim_end_matches('=') {
             "+" if !is_number(left) && !is_number(right) => {
-                // What a loop has added in earlier rounds is a gap, so that the start of the text stays known.
-                let is_looped = |origin: &&Value| {
-                    origin.made().is_some_and(|made| {
-                        made.is(Kind::AugmentedAssignment)
-                            && made.scope() == operation.scope()
-                            && made.start() >= operation.start()
-                    })
-                };
-                let origins = self.origins(left);
-                let (looped, earlier): (Vec<_>, Vec<_>) = origins.iter().partition(is_looped);
-                let mut texts: Texts = earlier.into_iter().flat_map(|origin| self.texts_of(origin).to_vec()).collect();
-                if !looped.is_empty() {
-                    append(&mut texts, &gap());
-                }
-                append(&mut texts, &self.texts(right));
+                let mut texts = self.texts(left);
+                self.append(&mut texts, &self.texts(right));
                 Some(texts)
             }
-            "%" => Some(self.texts(left).iter().flat_map(|template| self.fill_percent(template, right)).collect()),
-            "+" | "-" | "/" | "//" => Some(vec![Text::of(PLAIN_GAP)]),
+            "%" => Some(
+                self.texts(left).iter().map(|it| self.fill_percent(it, right)).collect::<Option<Vec<_>>>()?.concat(),
+            ),
+            "+" | "-" | "//" => Some(vec![PLAIN_GAP.into()]),
             _ => None,
         }
     }
 
-    fn call_text(&self, call: Node<'a>) -> Option<Texts<'a>> {
-        let arguments = self.arguments(call);
-        let first = arguments.positional.first().copied();
-        let name = call.text_of(Field::Function).rsplit('.').next()?;
-        match (call.method().map(|(receiver, _)| receiver), name) {
-            (_, "str" | "dedent" | "cleandoc") => Some(self.texts(first?)),
-            (_, name) if PLAIN_CALLS.contains(&name) => Some(vec![Text::of(PLAIN_GAP)]),
-            (Some(text), "strip" | "lstrip" | "rstrip") if first.is_none() => {
-                let strip = |text: Text<'a>| {
-                    let content = if name == "rstrip" { &text.content } else { text.content.trim_start() };
-                    Text { content: if name == "lstrip" { content } else { content.trim_end() }.to_owned(), ..text }
+    fn call_text(&self, call: Node<'a>) -> Option<Vec<String>> {
+        let callee = self.callee(call).ok()?;
+        if GIVES_NUMBER.contains(&callee.as_str()) || GIVES_DATE.iter().any(|package| callee.starts_with(package)) {
+            return Some(vec![PLAIN_GAP.into()]);
+        }
+        let arguments = self.arguments(call).ok()?;
+        let own = || call.method().map(|(receiver, _)| self.texts(receiver)).unwrap_or_default().into_iter();
+        match (callee.as_str(), &arguments.positional[..]) {
+            ("str" | "textwrap.dedent" | "inspect.cleandoc", &[text]) => Some(self.texts(text)),
+            ("str.strip", []) => Some(own().map(|text| text.trim().to_owned()).collect()),
+            ("str.lower", []) => Some(own().map(|text| text.to_lowercase()).collect()),
+            ("str.upper", []) => Some(own().map(|text| text.to_uppercase()).collect()),
+            ("str.format", _) => {
+                Some(own().map(|it| self.fill_braces(&it, &arguments)).collect::<Option<Vec<_>>>()?.concat())
+            }
+            ("str.replace", &[old, new]) => {
+                let old = self.constant(old).ok().filter(|old| !old.is_empty())?;
+                let pieces = |text: &str| text.split(&old).map(|piece| vec![piece.to_owned()]).collect();
+                Some(own().flat_map(|text| self.join(pieces(&text), &self.texts(new))).collect())
+            }
+            ("str.join", &[list]) => {
+                let separators: Vec<_> = own().collect();
+                let joined = |list: Node<'a>| {
+                    let items = self.items(list).ok()?.into_iter().map(|item| self.texts(item));
+                    Some(self.join(items.collect(), &separators))
                 };
-                Some(self.texts(text).into_iter().map(strip).collect())
-            }
-            (Some(template), "format") => {
-                Some(self.texts(template).iter().flat_map(|template| self.fill_braces(template, &arguments)).collect())
-            }
-            (Some(template), "replace") => {
-                let (old, new) =
-                    (self.constant(first?).filter(|old| !old.is_empty())?, self.texts(*arguments.positional.get(1)?));
-                let replace = |template: Text<'a>| {
-                    let mut texts = vec![Text { content: String::new(), literals: template.literals.clone() }];
-                    for (index, piece) in template.content.split(&old).enumerate() {
-                        if index > 0 {
-                            append(&mut texts, &new);
-                        }
-                        append(&mut texts, &[Text::of(piece)]);
-                    }
-                    texts
-                };
-                Some(self.texts(template).into_iter().flat_map(replace).collect())
-            }
-            (Some(separator), "join") => {
-                let list = self.sole_origin(first?).filter(|&list| list.is_sequence() && self.is_fixed(list))?;
-                let mut texts = vec![Text::default()];
-                for (index, item) in list.children().enumerate() {
-                    if index > 0 {
-                        append(&mut texts, &self.texts(separator));
-                    }
-                    append(&mut texts, &self.texts(item));
-                }
-                Some(texts)
+                let known =
+                    self.makers(list).ok().and_then(|all| all.into_iter().map(joined).collect::<Option<Vec<_>>>());
+                Some(known.map_or_else(|| self.gap_at(list), |texts| texts.concat()))
             }
             _ => None,
         }
     }
 
-    fn fill_braces(&self, template: &Text<'a>, arguments: &super::Arguments<'a>) -> Texts<'a> {
-        let mut texts = vec![Text { content: String::new(), literals: template.literals.clone() }];
-        let (mut rest, mut unnumbered) = (template.content.as_str(), 0..);
+    fn join(&self, pieces: Vec<Vec<String>>, separators: &[String]) -> Vec<String> {
+        let mut texts = vec![String::new()];
+        for (index, piece) in pieces.iter().enumerate() {
+            if index > 0 {
+                self.append(&mut texts, separators);
+            }
+            self.append(&mut texts, piece);
+        }
+        texts
+    }
+
+    fn fill_braces(&self, template: &str, arguments: &Arguments<'a>) -> Option<Vec<String>> {
+        let (mut texts, mut rest, mut unnumbered) = (vec![String::new()], template, 0..);
         while let Some(at) = rest.find(['{', '}']) {
             let is_doubled = rest.as_bytes().get(at + 1) == Some(&rest.as_bytes()[at]);
-            append(&mut texts, &[Text::of(&rest[..at + usize::from(is_doubled)])]);
+            self.append(&mut texts, &[rest[..at + usize::from(is_doubled)].to_owned()]);
             if is_doubled {
                 rest = &rest[at + 2..];
                 continue;
             }
-            let Some((field, after)) = rest[at + 1..].split_once('}') else { return gap() };
-            let is_unnumbered = field.is_empty() || field.starts_with([':', '!']);
-            let position = if is_unnumbered { unnumbered.next() } else { field.parse().ok() };
-            let argument = arguments.get(position.unwrap_or(usize::MAX), field).filter(|_| !field.contains([':', '!']));
-            append(&mut texts, &argument.map_or_else(gap, |argument| self.texts(argument)));
+            let (field, after) = rest[at + 1..].split_once('}')?;
+            let name = field.split([':', '!', '.', '[']).next()?;
+            let argument = arguments.get(if name.is_empty() { unnumbered.next() } else { name.parse().ok() }, name)?;
+            self.append(&mut texts, &if name == field { self.texts(argument) } else { self.gap_at(argument) });
             rest = after;
         }
-        append(&mut texts, &[Text::of(rest)]);
-        texts
+        self.append(&mut texts, &[rest.to_owned()]);
+        Some(texts)
     }
 
-    /// The template's own literals are left out: `%` formatting changes their percent signs.
-    fn fill_percent(&self, template: &Text<'a>, values: Node<'a>) -> Texts<'a> {
-        let mut values: Vec<_> = if values.is(Kind::Tuple) { values.children().collect() } else { vec![values] };
+    fn fill_percent(&self, template: &str, given: Node<'a>) -> Option<Vec<String>> {
+        let mut values: Vec<_> = if given.is(Kind::Tuple) { given.children().collect() } else { vec![given] };
         values.reverse();
-        let (mut texts, mut rest) = (vec![Text::default()], template.content.as_str());
+        let (mut texts, mut rest) = (vec![String::new()], template);
         while let Some((before, field)) = rest.split_once('%') {
-            append(&mut texts, &[Text::of(before)]);
-            let named = if field.starts_with('(') { field.find(')').unwrap_or(0) } else { 0 };
-            let Some(end) = field[named..].find(|c: char| c.is_ascii_alphabetic() || c == '%').map(|at| named + at + 1)
-            else {
-                return gap();
-            };
+            self.append(&mut texts, &[before.to_owned()]);
+            let named = if field.starts_with('(') { field.find(')')? } else { 0 };
+            let end = named + field[named..].find(|it: char| it.is_ascii_alphabetic() || it == '%')? + 1;
             let value = if field.starts_with('%') { None } else { values.pop() };
             let filled = match (&field[..end], value) {
-                ("%", _) => vec![Text::of("%")],
+                ("%", _) => vec!["%".to_owned()],
                 ("s", Some(value)) => self.texts(value),
-                (numeric, _) if numeric.ends_with(['d', 'f', 'i']) => vec![Text::of(PLAIN_GAP)],
-                _ => gap(),
+                (numeric, _) if numeric.ends_with(['d', 'f', 'i']) => vec![PLAIN_GAP.into()],
+                _ => self.gap_at(given),
             };
-            append(&mut texts, &filled);
+            self.append(&mut texts, &filled);
             rest = &field[end..];
         }
-        append(&mut texts, &[Text::of(rest)]);
-        texts
+        self.append(&mut texts, &[rest.to_owned()]);
+        Some(texts)
     }
+}
+
+/// As in `def load(ds)` and `context["ds"]`, which Airflow fills in.
+fn names_airflow_date(node: Node) -> bool {
+    match node.get(Field::Subscript) {
+        Some(key) => key.string().is_some_and(|key| sql::is_airflow_date(&key)),
+        None => node.parameter().is_some() && sql::is_airflow_date(node.text()),
+    }
+}
+
+/// Only dates and times have these methods.
+fn is_formatted_date(node: Node) -> bool {
+    matches!(node.method(), Some((_, "strftime" | "isoformat"))) && !node.text().contains("%%")
 }

@@ -129,7 +129,7 @@ proptest! {
             prop_assert_eq!(definition.progress, Progress::Pending, "{} {:?}", definition.place, definition.notes);
             prop_assert!(definition.after == found[0].after);
             let path = &definition.usage.as_ref().unwrap().path;
-            repo.write(path, &*connections::rewritten(path, &[definition]).unwrap().after);
+            repo.write(path, connections::rewritten(path, &[definition]).unwrap().text());
         }
         prop_assert!(scan(&repo).connections[0].definitions.iter().all(|again| again.progress == Progress::Switched));
     }

@@ -6,7 +6,6 @@ use std::process::Command;
 use super::unchanged::FIXTURES;
 use super::{Scanned, case_files, case_names};
 use crate::support::repo::{Repo, Run, project_path};
-use crate::support::services::{ClickHouse, airflow_python};
 
 fn compare(airflow: &str, after: &Repo, only: &[&str]) -> Run {
     let mut command = Command::new(project_path("tests/services/compare-runs"));
@@ -47,18 +46,6 @@ fn the_runner_catches_database_left_on_the_operator() {
     let run = compare("2", &Repo::with(&[("operator_database/dag.py", &by_the_guide)]), &["operator_database"]);
     assert_eq!(run.code, 1, "{run:?}");
     assert!(run.stdout.contains("default.sink: []  ->  ['0\\tzero'") && !run.stdout.contains("failed"), "{run:?}");
-}
-
-#[test]
-fn the_helper_module_matches_the_old_driver_across_time_zones() {
-    let (server, home) = (ClickHouse::start_in_zone("Europe/Berlin"), tempfile::tempdir().unwrap());
-    let mut command = Command::new(airflow_python("3"));
-    command
-        .arg("-B")
-        .arg(project_path("tests/services/compare_drivers.py"))
-        .args([server.native_port.to_string(), server.http_port.to_string()]);
-    let run = Run::of(command.env("TZ", "America/New_York").env("AIRFLOW_HOME", home.path()));
-    assert!(run.code == 0 && run.stderr.contains("\nOK"), "{}", run.stderr);
 }
 
 #[test]

@@ -39,11 +39,15 @@ impl Scanned {
         let repo = Repo::with(&files.iter().map(|(path, text)| (path.as_str(), text.as_str())).collect::<Vec<_>>());
         let workspace = Workspace::open(repo.path()).unwrap();
         let scan = rules::scan(&workspace, options);
-        let edits = scan.uses.iter().filter_map(|found| found.verdict.rewrite()).flat_map(|rewrite| &rewrite.edits);
+        let all = [&scan.uses, &scan.bridged, &scan.repairs].into_iter().flatten();
+        let edits = all.filter_map(|found| found.verdict.rewrite()).flat_map(|rewrite| &rewrite.edits);
         let mut after = files.clone();
-        after.extend(
-            scan.render(&workspace, edits).unwrap().into_iter().map(|file| (file.path, file.after.to_string())),
-        );
+        for file in scan.render(&workspace, edits).unwrap() {
+            match file.after {
+                Some(text) => after.insert(file.path, text.to_string()),
+                None => after.remove(&file.path),
+            };
+        }
         Self { uses: scan.uses, after }
     }
 

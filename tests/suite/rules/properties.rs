@@ -152,11 +152,12 @@ proptest! {
 
     #[test]
     fn any_sql_is_read_without_a_panic(words in prop::collection::vec("SELECT|FROM|INSERT INTO|VALUES|FORMAT|CREATE TABLE|ALTER TABLE|ADD COLUMN|ENGINE|AS|max|é|[(),;.'`\"\\\\%]|--|/\\*|\\{\\{|\\}\\}|\\{%|\n", 0..24)) {
-        let text = clickshift::sql::with_gaps_for_jinja(&words.join(" "));
+        let text = words.join(" ");
+        let text = clickshift::sql::with_gaps_for_jinja(&text, |_| clickshift::sql::gap(0)).unwrap_or(text);
         let (statement, mut schema) = (clickshift::sql::Statement::new(&text), clickshift::sql::Schema::default());
         schema.read(&text);
-        let _ = (statement.values(&|| &schema), statement.insert_target(), statement.always_has_a_row(), statement.may_hold_data());
-        prop_assert!(statement.format_clause().is_none_or(|clause| text[clause].trim_start().starts_with("FORMAT")));
+        let _ = (statement.result_columns(None, &|| &schema), statement.insert_target(), statement.always_has_a_row(), statement.oddity());
+        prop_assert!(statement.fillings().iter().all(|(gap, _)| text.contains(*gap)));
     }
 
     #[test]

@@ -1,0 +1,77 @@
+//! Answers that are complete, or say why not.
+
+use std::rc::Rc;
+
+use crate::python::Node;
+
+/// Where a trail ends without an answer.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Unknown<'a> {
+    pub at: Node<'a>,
+    pub why: Why,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Why {
+    RunTime,
+    /// The place is the name of a parameter. Its function may get new callers.
+    Parameter,
+    Escapes,
+    Changed,
+    UnseenCaller,
+    Reflection,
+    OutOfWork,
+}
+
+impl Why {
+    pub fn at(self, at: Node<'_>) -> Unknown<'_> {
+        Unknown { at, why: self }
+    }
+
+    /// What follows the name of the value in a sentence.
+    pub fn predicate(self) -> &'static str {
+        match self {
+            Self::RunTime => "is known only at run time",
+            Self::Parameter => "comes from a caller",
+            Self::Escapes => "goes where it cannot be followed",
+            Self::Changed => "may be changed after it is made",
+            Self::UnseenCaller => "may have callers that are out of sight",
+            Self::Reflection => "lets code reach values by name",
+            Self::OutOfWork => "leads through more code than one scan reads for a file",
+        }
+    }
+}
+
+pub type Known<'a, T> = Result<T, Unknown<'a>>;
+
+/// Several findings. There is no way to read them that does not also give the unknowns among them.
+pub struct Answer<'a, T>(Rc<[Known<'a, T>]>);
+
+impl<T> Clone for Answer<'_, T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<'a, T> From<Unknown<'a>> for Answer<'a, T> {
+    fn from(unknown: Unknown<'a>) -> Self {
+        Self(Rc::new([Err(unknown)]))
+    }
+}
+
+impl<'a, T> FromIterator<Known<'a, T>> for Answer<'a, T> {
+    fn from_iter<I: IntoIterator<Item = Known<'a, T>>>(findings: I) -> Self {
+        Self(findings.into_iter().collect())
+    }
+}
+
+impl<'a, T: Clone> Answer<'a, T> {
+    /// All of them, if nothing is unknown. Only this can prove something.
+    pub fn complete(&self) -> Known<'a, Vec<T>> {
+        self.0.iter().cloned().collect()
+    }
+
+    pub fn each(self) -> impl Iterator<Item = Known<'a, T>> {
+        (0..self.0.len()).map(move |index| self.0[index].clone())
+    }
+}

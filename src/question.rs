@@ -1,0 +1,146 @@
+//! What the source of a repository cannot show about its code, and the user can say.
+//!
+//! Each topic has a page under `assets/questions`: `# Title`, then the explanation in Markdown.
+
+use std::collections::BTreeSet;
+
+use crate::uses::Assumption;
+
+macro_rules! topics {
+    ($($variant:ident = $id:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum Topic { $($variant,)* }
+
+        impl Topic {
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            pub fn id(self) -> &'static str {
+                match self { $(Self::$variant => $id,)* }
+            }
+
+            fn page(self) -> &'static str {
+                match self { $(Self::$variant => include_str!(concat!("../assets/questions/", $id, ".md")),)* }
+            }
+        }
+    };
+}
+
+topics! {
+    SqlText = "sql-text",
+    Percent = "percent",
+    DatabaseName = "database-name",
+    ParameterTypes = "parameter-types",
+    ResultTypes = "result-types",
+    Decimals = "decimals",
+    ServerZone = "server-zone",
+    RowTypes = "row-types",
+    InsertColumns = "insert-columns",
+    DataFrame = "dataframe",
+    KilledWrite = "killed-write",
+    ErrorText = "error-text",
+    DagsFolder = "dags-folder",
+    Totals = "totals",
+}
+
+impl Topic {
+    /// The topic that a question's id opens with.
+    pub fn of_id(id: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|topic| id.split(':').next() == Some(topic.id()))
+    }
+
+    pub fn title(self) -> &'static str {
+        self.page().lines().next().unwrap_or_default().trim_start_matches("# ")
+    }
+
+    pub fn explanation(self) -> &'static str {
+        self.page().split_once('\n').unwrap_or_default().1.trim()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Question {
+    pub topic: Topic,
+    /// The file that it is about. It is empty for a question about the database, which holds for all files.
+    pub path: String,
+    /// The name of the value, column or table. It is never SQL or data.
+    pub subject: String,
+}
+
+impl Question {
+    pub fn in_file(topic: Topic, path: &str, subject: &str) -> Self {
+        Self { topic, path: path.to_owned(), subject: subject.to_owned() }
+    }
+
+    pub fn in_database(topic: Topic, subject: &str) -> Self {
+        Self::in_file(topic, "", subject)
+    }
+
+    /// What `--assume` takes. It holds no line number, so it survives edits.
+    pub fn id(&self) -> String {
+        [self.topic.id(), &self.path, &self.subject]
+            .into_iter()
+            .filter(|part| !part.is_empty())
+            .collect::<Vec<_>>()
+            .join(":")
+    }
+
+    /// Yes means that the rewrite is right.
+    pub fn text(&self) -> String {
+        let Self { path, subject, .. } = self;
+        let it = if path.is_empty() { format!("`{subject}`") } else { format!("`{subject}` in {path}") };
+        match self.topic {
+            Topic::SqlText => format!(
+                "Is the SQL from {it} never empty, and free of `%%`, `FORMAT`, `USE`, `SET`, `WITH TOTALS`, \
+                 `ON CLUSTER` and outside sources such as `s3()`?"
+            ),
+            Topic::Percent => format!("Is the value of {it} always free of `%%`?"),
+            Topic::DatabaseName => format!("Is the name of the database from {it} never empty?"),
+            Topic::ParameterTypes => format!("Does {it} hold only numbers, text, dates and lists of those?"),
+            Topic::ResultTypes => {
+                format!("Does {it} come from one query, as only integers, floats, dates and UTF-8 text?")
+            }
+            Topic::Decimals => format!("May the decimals of {it} keep their last zeros, as 1.50 for 1.5?"),
+            Topic::ServerZone => "Is the time zone of your ClickHouse servers UTC?".to_owned(),
+            Topic::RowTypes => {
+                format!("Is {it} a list of tuples or lists, whose values already have their columns' types?")
+            }
+            Topic::InsertColumns => {
+                format!("Does the table {it} take only numbers, text and dates up to the year 2149?")
+            }
+            Topic::DataFrame => {
+                format!("May the DataFrame of {it} follow clickhouse-connect's rules for types and times?")
+            }
+            Topic::KilledWrite => format!(
+                "May an `INSERT ... SELECT` in {path} run on after its task is killed or times out, even beside a retry?"
+            ),
+            Topic::ErrorText => format!("May {it} get ClickHouse's errors in other words, and of other classes?"),
+            Topic::DagsFolder => {
+                format!(
+                    "Is {it} your DAGs folder, or otherwise on Airflow's import path? clickhouse_calls.py goes there."
+                )
+            }
+            Topic::Totals => {
+                format!("Is the `WITH TOTALS` in {path} never sent through the plugin? HTTP leaves its row out.")
+            }
+        }
+    }
+}
+
+impl From<&Question> for Assumption {
+    fn from(question: &Question) -> Self {
+        Self { id: question.id(), question: question.text() }
+    }
+}
+
+/// The questions about plain forms that the user has said yes to.
+#[derive(Clone, Debug, Default)]
+pub struct Answers {
+    pub all: bool,
+    pub ids: BTreeSet<String>,
+}
+
+impl Answers {
+    pub fn accept(&self, question: &Question) -> bool {
+        self.all || self.ids.contains(&question.id())
+    }
+}

@@ -1,0 +1,124 @@
+//! Where the bridge goes, and the name by which each file can import it from there.
+
+mod deployment;
+mod import_roots;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::rules::repository::Repository;
+use crate::workspace::{Word, file_name, folder_of, folders_above, join};
+
+pub enum Place<'a> {
+    /// `package` is what an import of a module in the folder starts with: nothing, or names that each end in a dot.
+    Known {
+        folder: &'a str,
+        package: &'a str,
+    },
+    Guessed(&'a str),
+    /// The DAGs folder is above the one that is scanned.
+    OutOfReach,
+}
+
+/// By folder: the package that it is to Airflow.
+type Packages = BTreeMap<String, String>;
+
+pub struct Location {
+    /// From `clickshift.toml`.
+    configured: Option<String>,
+    /// Folders that have the module already.
+    existing: BTreeSet<String>,
+    /// `plugins` folders with code that uses the plugin. Airflow's web server imports from these alone.
+    plugins: BTreeSet<String>,
+    /// Folders named `dags`, or deployed into that.
+    dags: BTreeSet<String>,
+    /// Where there is no such folder: those that the DAGs show to be on the import path.
+    roots: BTreeSet<String>,
+    packages: Packages,
+    is_inside_dags: bool,
+}
+
+impl Location {
+    pub fn find(repository: &Repository) -> Self {
+        let (program, workspace) = (repository.program, repository.program.workspace);
+        let (root, users) =
+            (workspace.root(), [Word::Plugin, Word::Bridge].map(|it| repository.files_with(&[it])).concat());
+        let python: Vec<_> = workspace.files().iter().map(String::as_str).filter(|it| it.ends_with(".py")).collect();
+
+        let mut packages = deployment::packages(workspace);
+        let mut dags: BTreeSet<_> = packages.keys().cloned().collect();
+        if root.ends_with("dags") {
+            dags.insert(String::new());
+        } else {
+            let one_of_each_folder = python.chunk_by(|a, b| folder_of(a) == folder_of(b)).map(|files| files[0]);
+            dags.extend(one_of_each_folder.filter_map(|path| outermost(path, "dags")));
+        }
+        let is_in_dags = |path: &str| folders_above(path).any(|folder| dags.contains(folder));
+        let plugins: BTreeSet<_> =
+            users.iter().filter(|path| !is_in_dags(path)).filter_map(|path| outermost(path, "plugins")).collect();
+
+        let mut roots = Packages::new();
+        if dags.is_empty() {
+            roots = import_roots::roots(program, &users);
+            // DAG files at the top of a git repository prove nothing: it may be cloned below the DAGs folder.
+            if !root.join(".git").exists() && users.iter().any(|path| !path.contains('/')) {
+                roots.entry(String::new()).or_default();
+            }
+        } else {
+            let loaded = users.iter().chain(&python).copied().filter(|path| is_in_dags(path));
+            packages.extend(import_roots::packages(program, loaded, dags.iter().chain(&plugins)));
+        }
+        packages.extend(roots.clone());
+
+        let top = root.ancestors().find(|folder| folder.join(".git").exists());
+        let between = top.and_then(|top| root.parent()?.strip_prefix(top).ok());
+        Self {
+            configured: repository.options.dags_folder.as_deref().map(|folder| below("", folder)),
+            existing: python.iter().filter(|it| super::is_module(it)).map(|it| folder_of(it).to_owned()).collect(),
+            plugins,
+            dags,
+            roots: roots.into_keys().collect(),
+            packages,
+            is_inside_dags: between.is_some_and(|between| between.iter().any(|name| name == "dags")),
+        }
+    }
+
+    /// The place of the module that the file at `path` will import.
+    pub fn place_for(&self, path: &str) -> Place<'_> {
+        let own = folders_above(path).filter_map(|folder| self.dags.get(folder)).last();
+        let is_elsewhere = |folder: &&String| self.dags.contains(*folder) && own.is_some_and(|own| own != *folder);
+        if let Some(folder) = self.configured.as_ref().filter(|folder| !is_elsewhere(folder)) {
+            return Place::Known { folder, package: "" };
+        }
+        let is_beside = |folder: &str| {
+            let siblings = ["dags/", "plugins/", "include/"].map(|name| join(folder_of(folder), name));
+            !folder.is_empty() && siblings.iter().any(|sibling| path.starts_with(sibling))
+        };
+        let serves = |folder: &&String| match own {
+            Some(own) => *folder == own || file_name(folder) == "plugins" && folder_of(folder) == folder_of(own),
+            None => folders_above(path).any(|above| above == *folder) || is_beside(folder),
+        };
+        let by_preference = [&self.existing, &self.plugins, &self.dags, &self.roots];
+        match by_preference.into_iter().flatten().find(serves) {
+            _ if self.is_inside_dags => Place::OutOfReach,
+            Some(folder) => Place::Known { folder, package: self.packages.get(folder).map_or("", String::as_str) },
+            None => {
+                let nearest = folders_above(path).find_map(|folder| self.dags.get(&join(folder, "dags")));
+                Place::Guessed(nearest.map_or("", String::as_str))
+            }
+        }
+    }
+}
+
+/// The highest folder of this name that `path` is in.
+fn outermost(path: &str, name: &str) -> Option<String> {
+    folders_above(path).filter(|folder| file_name(folder) == name).last().map(str::to_owned)
+}
+
+/// The workspace path of `relative`, which may have `.` and `..`, as seen from `folder`.
+fn below(folder: &str, relative: &str) -> String {
+    relative.split('/').fold(folder.to_owned(), |path, part| match part {
+        "" | "." => path,
+        ".." if !path.is_empty() => folder_of(&path).to_owned(),
+        name => join(&path, name),
+    })
+}

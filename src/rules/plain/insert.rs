@@ -1,0 +1,143 @@
+//! Rows or a DataFrame after `INSERT INTO table [(columns)] VALUES`. The provider takes the table and the columns apart.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::hook_call::{Call, Method, value_of};
+use super::parameters::is_number_or_text;
+use super::script::Script;
+use super::{Plain, detour};
+use crate::python::{Flow, Kind, Node, quoted};
+use crate::question::{Question, Topic};
+use crate::rules::draft::Draft;
+use crate::rules::plugin::Hook;
+use crate::splice::Splice;
+use crate::sql::{self, Likeness, Table};
+
+/// In the source of a literal: the table, which an f-string may fill in.
+static TABLE: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r#"(?i)^(f?)(?:"""|'''|"|')\s*insert\s+into\s+((?:[a-z0-9_.`]|\{[a-z0-9_.]+\})+)[a-z0-9_\s,`()]*values[\s;]*["']+$"#;
+    Regex::new(&format!("(?-u){pattern}")).expect("the pattern is valid")
+});
+
+/// Returns the new method.
+pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, call: &mut Call<'a>, script: &Script<'a>) -> Plain<'a, &'static str> {
+    let (flow, literal) = (draft.flow, value_of(call.sql));
+    let takes_rows = matches!(call.method, Method::Execute | Method::InsertFrame) && call.receiver.kind != Hook::DbApi;
+    let statements: Vec<_> = script.statements().collect();
+    let targets: Option<Vec<_>> = statements.iter().map(|statement| statement.insert_target()).collect();
+    let (Some(rows), Some(targets), Some(written)) =
+        (call.payload, targets, TABLE.captures(literal.text()).filter(|_| takes_rows))
+    else {
+        return detour(literal, "the table and columns of its `INSERT` are not written out in the call");
+    };
+    if call.is_read {
+        return detour(call.node, "the provider does not return the number of rows");
+    }
+    let database =
+        call.receiver.database.map(|name| flow.constant(name).unwrap_or_else(|_| flow.gap_named("database").into()));
+    for (table, columns) in &targets {
+        check_columns(
+            draft,
+            literal,
+            Table { database: table.database.or(database.as_deref()), ..*table },
+            columns.as_deref(),
+        )?;
+    }
+    let new = match (call.method, call.receiver.is_client) {
+        (Method::InsertFrame, _) => "insert_df",
+        (_, true) => "insert",
+        (_, false) => "bulk_insert_rows",
+    };
+    let rows_name = value_of(rows).label().unwrap_or("rows");
+    match new {
+        "insert_df" => draft.ask(Topic::DataFrame, rows_name),
+        _ if are_plain_rows(flow, value_of(rows))? => {}
+        _ => draft.ask(Topic::RowTypes, rows_name),
+    }
+
+    let quote = |name: &str| quoted(name, call.node);
+    let table = match written[2].strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
+        Some(name) if !name.contains('{') => name.to_owned(),
+        _ => format!("{}{}", if written[2].contains('{') { &written[1] } else { "" }, quote(&written[2])),
+    };
+    call.edit.splice(Splice::replace(call.sql.range(), table));
+    call.edit.splice(Splice::delete(rows.start()..value_of(rows).start()));
+    let listed = targets[0]
+        .1
+        .as_ref()
+        .map(|names| format!("[{}]", names.iter().map(|name| quote(name)).collect::<Vec<_>>().join(", ")));
+    match (new, listed) {
+        _ if rows.start() < call.sql.start() => return detour(rows, "its rows come before its SQL"),
+        // The old driver took the frame's columns by name, and passed over the rest.
+        ("insert_df", Some(names)) if value_of(rows).is(Kind::Identifier) => {
+            call.edit.splice(Splice::insert(rows.end(), format!("[{names}]")))
+        }
+        ("insert_df", Some(_)) => return detour(rows, "its DataFrame has no name by which to pick the columns"),
+        ("bulk_insert_rows", None) => call.edit.add(Some(rows), call.edit.item("column_names", &quote("*"))),
+        (_, Some(names)) => call.edit.add(Some(rows), call.edit.item("column_names", &names)),
+        (_, None) => {}
+    }
+    Ok(new)
+}
+
+fn check_columns<'a>(draft: &mut Draft<'a, '_>, at: Node<'a>, table: Table, columns: Option<&[&str]>) -> Plain<'a, ()> {
+    let schema = draft.repository.schema();
+    for column in columns.unwrap_or(&["*"]) {
+        match schema.likeness(table, column, Likeness::of_inserted_type) {
+            Likeness::Same => {}
+            Likeness::Different => return detour(at, format!("the drivers fill a column of `{table}` differently")),
+            _ if table.database.is_some_and(|it| !sql::has_gap(it)) && !sql::has_gap(table.name) => {
+                draft.questions.insert(Question::in_database(Topic::InsertColumns, &table.to_string()));
+            }
+            _ => draft.ask(
+                Topic::InsertColumns,
+                Some(table.to_string()).filter(|_| !sql::has_gap(table.name)).as_deref().unwrap_or("of the INSERT"),
+            ),
+        }
+    }
+    Ok(())
+}
+
+/// Whether they are sure to be a list of tuples that hold only numbers and text. Fails if they are sure not to be.
+fn are_plain_rows<'a>(flow: &Flow<'a>, rows: Node<'a>) -> Plain<'a, bool> {
+    let seen = |answer: crate::python::Answer<'a, crate::python::Value<'a>>| {
+        answer.each().flatten().filter_map(|it| it.made())
+    };
+    let is_lazy_or_dicts = |made: Node<'a>| {
+        let yields = || {
+            made.first().is_some_and(|callee| {
+                seen(flow.origins(callee)).any(|it| it.and_descendants().any(|it| it.is(Kind::Yield)))
+            })
+        };
+        made.is(Kind::Generator)
+            || made.is(Kind::Call) && yields()
+            || made.method().is_some_and(|(_, name)| name == "to_dict")
+    };
+    let unknown_calls = flow.origins_through_callers(rows).each().filter_map(|origin| Some(origin.err()?.at));
+    if let Some(made) =
+        seen(flow.origins_through_callers(rows)).chain(unknown_calls).find(|&made| is_lazy_or_dicts(made))
+    {
+        return detour(made, "the provider takes neither a generator nor dicts for rows");
+    }
+    let mut are_plain = flow.elements(rows).complete().is_ok();
+    for row in seen(flow.elements(rows)) {
+        if matches!(row.kind(), Kind::Dict | Kind::DictComprehension) || flow.is_call_of(row, &["dict"]) {
+            return detour(row, "the provider takes neither a generator nor dicts for rows");
+        }
+        let cells = row.children().filter(|_| row.is_sequence()).flat_map(|cell| seen(flow.origins(cell)));
+        let is_time = |cell: &Node<'a>| {
+            flow.callee(*cell).is_ok_and(|name| name.starts_with("datetime.datetime") || name.starts_with("pendulum."))
+        };
+        if let Some(cell) = cells.into_iter().find(is_time) {
+            return detour(cell, "the provider reads a time without a zone in the worker's zone, not the column's");
+        }
+        let is_plain = |cell| {
+            flow.makers(cell)
+                .is_ok_and(|all| all.into_iter().all(|it| is_number_or_text(flow, it) && !it.is(Kind::Float)))
+        };
+        are_plain &= flow.items(row).is_ok_and(|cells| cells.into_iter().all(is_plain));
+    }
+    Ok(are_plain)
+}

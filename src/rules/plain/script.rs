@@ -1,0 +1,186 @@
+//! The SQL that an argument may hold: one statement or a list, written out, built, or loaded from a template file.
+
+use super::{Plain, detour, settings, template};
+use crate::python::{Flow, Known, Node, Value};
+use crate::question::{Question, Topic};
+use crate::rules::draft::Draft;
+use crate::sql::{self, Action, Filling, Likeness, Statement};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    One,
+    /// A list or tuple that is not empty.
+    List,
+    Unknown,
+}
+
+pub struct Script<'a> {
+    /// The argument.
+    pub node: Node<'a>,
+    pub form: Form,
+    /// Each statement that may run, and whether it may be the last.
+    texts: Vec<(String, bool)>,
+}
+
+/// How the statements travel.
+#[derive(Clone, Copy)]
+pub struct Channel {
+    /// With no parameters, the DB-API cursor turns `%%` into `%`, which the plugin did not.
+    pub is_cursor: bool,
+    pub has_parameters: bool,
+}
+
+/// What the provider's hook must be told in order to send a script as the plugin did.
+#[derive(Clone, Copy, Default)]
+pub struct Needs {
+    /// HTTP would give up on a statement that stalls, while the server goes on.
+    pub patience: bool,
+    /// Unless the server holds its reply until the end, a late failure on a cluster can be read as success.
+    pub held_reply: bool,
+}
+
+impl std::ops::BitOrAssign for Needs {
+    fn bitor_assign(&mut self, other: Self) {
+        (self.patience, self.held_reply) = (self.patience || other.patience, self.held_reply || other.held_reply);
+    }
+}
+
+impl<'a> Script<'a> {
+    pub fn of(flow: &Flow<'a>, node: Node<'a>) -> Self {
+        Self::of_origins(flow, node, flow.origins(node).each())
+    }
+
+    /// Of a task that is mapped over the list `node`.
+    pub fn of_each(flow: &Flow<'a>, node: Node<'a>) -> Self {
+        Self::of_origins(flow, node, flow.elements(node).each())
+    }
+
+    fn of_origins(flow: &Flow<'a>, node: Node<'a>, origins: impl Iterator<Item = Known<'a, Value<'a>>>) -> Self {
+        let (mut forms, mut texts) = (Vec::new(), Vec::new());
+        for made in origins.map(|origin| origin.ok().and_then(|origin| origin.made())) {
+            let items = made.and_then(|made| flow.items(made).ok()).filter(|items| !items.is_empty());
+            forms.push(match (made, items) {
+                (_, Some(items)) => {
+                    let with_place = |item: &Node<'a>| {
+                        flow.texts(*item).into_iter().zip(std::iter::repeat(items.last() == Some(item)))
+                    };
+                    texts.extend(items.iter().flat_map(with_place));
+                    Form::List
+                }
+                (Some(made), _) if flow.is_text(made) => {
+                    texts.extend(flow.made_texts(made).iter().map(|text| (text.clone(), true)));
+                    Form::One
+                }
+                _ => {
+                    texts.push((flow.gap_named(node.label().unwrap_or("sql")).into(), true));
+                    // What is seen of a list that changes can still speak against it.
+                    let seen = made
+                        .into_iter()
+                        .flat_map(|list| flow.elements(list).each())
+                        .flatten()
+                        .filter_map(|it| it.made());
+                    texts.extend(seen.flat_map(|item| flow.made_texts(item).to_vec()).map(|text| (text, true)));
+                    Form::Unknown
+                }
+            });
+        }
+        let form = forms.first().copied().filter(|first| forms.iter().all(|form| form == first));
+        Self { node, form: form.unwrap_or(Form::Unknown), texts }
+    }
+
+    /// As Airflow will send it: `.sql` files loaded and Jinja filled in.
+    pub fn rendered(self, draft: &Draft<'a, '_>) -> Plain<'a, Self> {
+        let (flow, mut texts) = (draft.flow, Vec::new());
+        for (text, may_be_last) in self.texts {
+            let unseen = || vec![flow.gap_named(self.node.label().unwrap_or("sql")).into()];
+            let templates =
+                if text.ends_with(".sql") { template::files(draft, &text).unwrap_or_else(unseen) } else { vec![text] };
+            for template in templates {
+                if template.ends_with(".json") || template.ends_with(".hql") || template.contains("task._") {
+                    return detour(self.node, "the new task would render its template differently");
+                }
+                let Some(text) = sql::with_gaps_for_jinja(&template, |name| flow.gap_named(name)) else {
+                    return detour(self.node, "its SQL has a Jinja block");
+                };
+                texts.push((text, may_be_last));
+            }
+        }
+        Ok(Self { texts, ..self })
+    }
+
+    pub fn statements(&self) -> impl Iterator<Item = Statement<'_>> {
+        self.texts.iter().map(|(text, _)| Statement::new(text))
+    }
+
+    /// The statements whose result may be the one returned.
+    pub fn last(&self) -> impl Iterator<Item = Statement<'_>> {
+        self.texts.iter().filter(|(_, may_be_last)| *may_be_last).map(|(text, _)| Statement::new(text))
+    }
+
+    pub fn may_store_a_query(&self) -> bool {
+        self.statements().any(|statement| statement.stores_a_query() || statement.action() == Action::Unknown)
+    }
+
+    /// Proves that the provider sends the statements as the plugin did, or asks what that depends on.
+    pub fn check_sending(&self, draft: &mut Draft<'a, '_>, channel: Channel) -> Plain<'a, Needs> {
+        let (loses_percent, mut needs) = (channel.is_cursor && !channel.has_parameters, Needs::default());
+        for statement in self.statements() {
+            let oddity = match statement.oddity() {
+                _ if statement.action() == Action::AwaitsRows => Some("waits for rows"),
+                None if loses_percent && statement.has_double_percent() => {
+                    Some("has a `%%`, which the provider would send as `%`")
+                }
+                None if channel.has_parameters && statement.has_typed_placeholder() => {
+                    Some("has a `{name:Type}` beside parameters")
+                }
+                None if !statement.names_set().all(settings::is_kept) => {
+                    Some("has a `SET` that would not hold over HTTP")
+                }
+                oddity => oddity,
+            };
+            if let Some(oddity) = oddity {
+                return detour(self.node, format!("its SQL {oddity}"));
+            }
+            for (gap, filling) in statement.fillings() {
+                match filling {
+                    Filling::Clause => draft.ask(Topic::SqlText, &draft.flow.name_of_gap(gap)),
+                    Filling::Data if loses_percent => draft.ask(Topic::Percent, &draft.flow.name_of_gap(gap)),
+                    Filling::Data => {}
+                }
+            }
+            needs |= Needs { patience: statement.may_stall(), held_reply: statement.is_on_cluster() };
+        }
+        Ok(needs)
+    }
+
+    /// Proves that the rows of the last statement are what the plugin gave, or asks what that depends on.
+    /// `database` is the argument that names it, and `owner` names the task or call in a question.
+    pub fn check_result(&self, draft: &mut Draft<'a, '_>, database: Option<Node<'a>>, owner: &str) -> Plain<'a, ()> {
+        let (flow, repository) = (draft.flow, draft.repository);
+        let database = database.map(|name| flow.constant(name).unwrap_or_else(|_| flow.gap_named("database").into()));
+        for statement in self.last() {
+            if statement.action() == Action::Command {
+                return detour(self.node, "the result of a command is read");
+            }
+            for column in
+                statement.result_columns(database.as_deref().filter(|name| *name != "None"), &|| repository.schema())
+            {
+                let name = if column.name.is_empty() { owner } else { &column.name };
+                let about = |topic| match name.matches('.').count() {
+                    2 => Question::in_database(topic, name),
+                    _ => Question::in_file(topic, &flow.home.path, name),
+                };
+                draft.questions.extend(match column.likeness {
+                    Likeness::Same => None,
+                    Likeness::Decimal => Some(about(Topic::Decimals)),
+                    Likeness::ServerTime => Some(Question::in_database(Topic::ServerZone, "")),
+                    Likeness::Unknown => Some(about(Topic::ResultTypes)),
+                    Likeness::Different => {
+                        return detour(self.node, format!("the provider gives other Python values for `{name}`"));
+                    }
+                });
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,127 @@
+//! What the rules know about the repository as a whole.
+
+use std::sync::OnceLock;
+
+use rayon::prelude::*;
+
+use super::bridge::{self, Copies, Location};
+use super::mocks::Mocks;
+use super::plain::{TaskInspector, XcomPulls};
+use super::{Options, plugin};
+use crate::python::{Module, Program};
+use crate::sql::{Schema, Table};
+use crate::workspace::{Word, file_name};
+
+/// Shared by all workers. Each fact is worked out when a rule first asks for it.
+pub struct Repository<'a> {
+    pub program: &'a Program<'a>,
+    pub options: &'a Options,
+    sql_files: OnceLock<Vec<&'a str>>,
+    sql_files_with_totals: OnceLock<Vec<&'a str>>,
+    schema: OnceLock<Schema>,
+    bridge_location: OnceLock<Location>,
+    copies: OnceLock<Copies>,
+    pulls: OnceLock<XcomPulls<'a>>,
+    mocks: OnceLock<Mocks<'a>>,
+    task_inspector: OnceLock<Option<TaskInspector>>,
+}
+
+impl<'a> Repository<'a> {
+    pub fn new(program: &'a Program<'a>, options: &'a Options) -> Self {
+        let (sql_files, sql_files_with_totals, schema, bridge_location, copies, pulls, mocks, task_inspector) =
+            Default::default();
+        Self {
+            program,
+            options,
+            sql_files,
+            sql_files_with_totals,
+            schema,
+            bridge_location,
+            copies,
+            pulls,
+            mocks,
+            task_inspector,
+        }
+    }
+
+    /// Works out, side by side, the facts that nearly each of these files will ask for.
+    pub fn prepare(&self, paths: &[&str]) {
+        if !paths.is_empty() {
+            rayon::join(|| (self.bridge_location(), self.copies()), || (self.mocks(), self.task_inspector()));
+        }
+    }
+
+    /// The files that hold all of the words, outside the bridge and any copy of the plugin.
+    pub fn files_with(&self, words: &[Word]) -> Vec<&'a str> {
+        let mut paths = self.program.files_where(|held| held.has_all(words));
+        paths.retain(|path| !plugin::is_vendored(path) && !bridge::is_module(path));
+        paths
+    }
+
+    /// Of those, the valid modules whose text passes a further test.
+    pub fn modules_where(&self, words: &[Word], test: impl Fn(&str) -> bool + Sync) -> Vec<&'a Module> {
+        let program = self.program;
+        let wanted = self.files_with(words).into_par_iter().filter(|path| program.workspace.text_passes(path, &test));
+        wanted.filter_map(|path| program.module(path)).filter(|module| module.syntax_error.is_none()).collect()
+    }
+
+    pub fn sql_files(&self) -> &[&'a str] {
+        let files = self.program.workspace.files().iter().map(String::as_str);
+        self.sql_files.get_or_init(|| files.filter(|path| path.ends_with(".sql")).collect())
+    }
+
+    /// The `.sql` files with `WITH TOTALS` whose name `code` holds.
+    pub fn templates_with_totals<'s>(&'s self, code: &'s str) -> impl Iterator<Item = &'a str> + 's {
+        let has_totals = |path: &&str| {
+            self.program
+                .workspace
+                .file(path)
+                .is_some_and(|file| file.holds(Word::Totals) || file.holds(Word::LowerTotals))
+        };
+        let all =
+            self.sql_files_with_totals.get_or_init(|| self.sql_files().iter().copied().filter(has_totals).collect());
+        all.iter().copied().filter(|path| code.contains(file_name(path)))
+    }
+
+    pub fn schema(&self) -> &Schema {
+        self.schema.get_or_init(|| {
+            let mut schema = Schema::default();
+            for path in self.sql_files().iter().chain(&self.files_with(&[Word::Engine])) {
+                let source = self.program.workspace.searchable(path).unwrap_or_default();
+                let text = String::from_utf8_lossy(&source);
+                // In Python, a definition fills a long string or a short one.
+                let long = text.split("\"\"\"").flat_map(|part| part.split("'''"));
+                let short = text.lines().filter(|line| line.contains("ENGINE")).flat_map(|line| line.split('"'));
+                let scripts = long.chain(short.filter(|_| path.ends_with(".py")));
+                scripts
+                    .filter(|it| it.contains("TABLE") || it.contains("table"))
+                    .for_each(|script| schema.read(script));
+            }
+            for (table, columns) in &self.options.column_types {
+                let (database, name) = table.rsplit_once('.').map_or((None, &**table), |(a, b)| (Some(a), b));
+                schema.add(Table { database, name }, columns.clone());
+            }
+            schema
+        })
+    }
+
+    pub fn bridge_location(&self) -> &Location {
+        self.bridge_location.get_or_init(|| Location::find(self))
+    }
+
+    pub fn copies(&self) -> &Copies {
+        self.copies.get_or_init(|| Copies::find(self))
+    }
+
+    pub fn pulls(&self) -> &XcomPulls<'a> {
+        self.pulls.get_or_init(|| XcomPulls::find(self))
+    }
+
+    pub fn mocks(&self) -> &Mocks<'a> {
+        self.mocks.get_or_init(|| Mocks::find(self))
+    }
+
+    pub fn task_inspector(&self) -> Option<&TaskInspector> {
+        self.task_inspector.get_or_init(|| TaskInspector::find(self)).as_ref()
+    }
+}
