@@ -65,6 +65,9 @@ impl<'a> Node<'a> {
         };
         let head = |node: &Self| match node.kind() {
             Kind::Function | Kind::Class => node.get(Field::Name),
+            Kind::Call if matches!(node.text_of(Field::Function), "list" | "tuple" | "str") => {
+                node.written_arguments().pop()
+            }
             Kind::Call | Kind::Subscript | Kind::Attribute | Kind::Parenthesized => node.first(),
             _ => None,
         };

@@ -136,7 +136,7 @@ impl<'a> Group<'a> {
         self.detour.clone().map_or(Ok(()), Err)?;
         match self.role() {
             Role::Hook(_) => plain::hooks(draft, &self.references, &self.sites),
-            Role::Task(task) => plain::task(draft, &self.references[0], task, &self.sites[0]),
+            Role::Task(task) => plain::task(draft, &self.references[0], task, &self.sites),
             Role::Alias => plain::alias(draft, &self.references[0]),
         }
     }

@@ -187,6 +187,11 @@ fn of_expression(expression: &[Token], of_column: &dyn Fn(&str) -> ResultColumn)
         [whole, dot, _] if dot.is(".") && whole.text.starts_with(|it: char| it.is_ascii_digit()) => same,
         // The table that an alias stands for is among those that `of_column` asks.
         [_, dot, name] if dot.is(".") => Some(of_column(name.name().unwrap_or(name.text))),
+        [.., first, second, kind]
+            if first.is(":") && second.is(":") && !has_outer(&["?", "CASE", "<", ">", "=", "+", "-"]) =>
+        {
+            Some(ResultColumn::unnamed(Likeness::of_type(kind.text)))
+        }
         _ if has_outer(&["?", "CASE", ":", "INTERVAL"]) => None,
         _ if has_outer(&["<", ">", "="]) => same,
         _ if has_outer(&["+", "-", "*", "/"]) => of_all(

@@ -89,6 +89,13 @@ impl<'a> Statement<'a> {
         self.tokens.first().is_some_and(|first| first.is(word))
     }
 
+    /// Whether no comment follows its last word.
+    pub fn ends_in_code(&self) -> bool {
+        self.tokens.last().is_some_and(|last| {
+            self.text[last.end()..].trim_matches(|it: char| it == ';' || it.is_whitespace()).is_empty()
+        })
+    }
+
     /// What in it the provider's driver treats otherwise than the old one, if anything.
     pub fn oddity(&self) -> Option<&'static str> {
         let is_query = self.action() == Action::Query;

@@ -4,7 +4,7 @@ use memchr::memmem::Finder;
 use rustc_hash::FxHashMap;
 
 use crate::migration::{Finding, Migration};
-use crate::uses::{ConnectionId, Risk};
+use crate::uses::{ConnectionId, Form, Risk};
 
 pub struct Index {
     /// In the order of the review: by path and line, with the files under `.airflowignore` last.
@@ -37,7 +37,7 @@ impl Index {
                     texts.push(searched_text(migration, finding, &dags[&finding.usage.path]));
                     texts.len() - 1
                 });
-                let risk = migration.is_open(finding).then_some(change.risk);
+                let risk = (migration.is_open(finding) || change.is_applicable()).then_some(change.risk);
                 entries.push(Entry { finding: entries.len(), file, text, step: finding.step, risk });
             }
         }
@@ -69,7 +69,9 @@ impl Index {
 
 fn searched_text(migration: &Migration, finding: &Finding, dags: &[String]) -> String {
     let usage = &finding.usage;
-    let mut text = [usage.path.as_str(), &dags.join(" "), usage.rule.id, usage.rule.title()].join(" ");
+    let mut text =
+        [usage.path.as_str(), &dags.join(" "), usage.rule.id, usage.rule.title(), usage.form.map_or("", Form::name)]
+            .join(" ");
     for connection in &migration.changes[finding.change].connections {
         if let ConnectionId::Named(id) = connection {
             text += &format!(" connection:{id} ");

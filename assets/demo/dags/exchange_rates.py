@@ -4,10 +4,19 @@ from datetime import datetime
 
 from airflow import DAG
 from airflow.decorators import task
+from airflow_clickhouse_plugin.hooks.clickhouse import ClickHouseHook
 from airflow_clickhouse_plugin.operators.clickhouse import ClickHouseOperator
 from airflow_clickhouse_plugin.operators.clickhouse_dbapi import ClickHouseSQLCheckOperator
 
 with DAG("exchange_rates", schedule="@daily", start_date=datetime(2024, 1, 1), catchup=False) as dag:
+
+    @task
+    def list_currencies():
+        currencies = [("USD", "US dollar"), ("GBP", "Pound sterling")]
+        hook = ClickHouseHook(clickhouse_conn_id="warehouse", database="shop")
+        hook.execute("TRUNCATE TABLE currencies")
+        hook.execute("INSERT INTO currencies (code, name) VALUES", currencies)
+        return hook.execute("SELECT code FROM currencies ORDER BY code")
 
     @task
     def fetch_rates(logical_date=None):
@@ -20,6 +29,7 @@ with DAG("exchange_rates", schedule="@daily", start_date=datetime(2024, 1, 1), c
         parameters=fetch_rates(),
     )
 
+    list_currencies() >> store
     store >> ClickHouseSQLCheckOperator(
         task_id="check",
         conn_id="warehouse",

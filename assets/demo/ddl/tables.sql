@@ -8,6 +8,8 @@ CREATE TABLE IF NOT EXISTS shop.orders (
     placed_at DateTime('Europe/Berlin')
 ) ENGINE = ReplacingMergeTree ORDER BY id;
 
+CREATE TABLE IF NOT EXISTS shop.currencies (code String, name String) ENGINE = MergeTree ORDER BY code;
+
 CREATE TABLE IF NOT EXISTS shop.exchange_rates (day Date, currency String, rate Float64)
 ENGINE = ReplacingMergeTree ORDER BY (day, currency);
 

@@ -74,7 +74,7 @@ impl Copies {
         users.extend(repository.files_with(&[Word::Bridge]));
         let needs: Vec<_> = users.par_iter().map(|user| needs_of(repository, user)).collect();
         for (user, needs) in users.into_iter().zip(needs).filter(|(_, needs)| !needs.is_empty()) {
-            let own = match repository.bridge_location().place_for(user) {
+            let own = match repository.bridge_location().place_for(program, user) {
                 Place::Known { folder, .. } => Some(path_in(folder)),
                 _ => None,
             };

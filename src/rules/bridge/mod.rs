@@ -48,19 +48,20 @@ pub fn define(draft: &mut Draft, name: &str) -> Result<String, Manual> {
 
 /// The path of the bridge for the file at hand, and its dotted name there.
 pub fn locate(draft: &mut Draft) -> Result<(String, String), Manual> {
-    let (folder, package) = match draft.repository.bridge_location().place_for(&draft.flow.home.path) {
-        Place::Known { folder, package } => (folder, package),
-        Place::Guessed(folder) => {
-            draft.assume(&Question::in_database(Topic::DagsFolder, if folder.is_empty() { "." } else { folder }));
-            (folder, "")
-        }
-        Place::OutOfReach => {
-            return manual(
-                "the bridge belongs in the DAGs folder, above the folder that is scanned",
-                "Scan the whole repository, and choose files with `--only`.",
-            );
-        }
-    };
+    let (folder, package) =
+        match draft.repository.bridge_location().place_for(draft.repository.program, &draft.flow.home.path) {
+            Place::Known { folder, package } => (folder, package),
+            Place::Guessed(folder) => {
+                draft.assume(&Question::in_database(Topic::DagsFolder, if folder.is_empty() { "." } else { folder }));
+                (folder, "")
+            }
+            Place::OutOfReach => {
+                return manual(
+                    "the bridge belongs in the DAGs folder, above the folder that is scanned",
+                    "Scan the whole repository, and choose files with `--only`.",
+                );
+            }
+        };
     Ok((path_in(folder), format!("{package}{MODULE}")))
 }
 

@@ -60,7 +60,7 @@ fn check_callback<'a>(draft: &mut Draft<'a, '_>, callback: Node<'a>) -> Plain<'a
         };
         match lookup.and_then(|(key, value)| Some((flow.constant(key).ok()?, value))) {
             Some((key, _)) if key != "exception" => continue,
-            Some((_, error)) if flow.usages(error).each().flatten().any(|usage| tells_errors_apart(&usage)) => {
+            Some((_, error)) if is_looked_into(flow, error) => {
                 return detour(error, format!("`{name}` looks into the error"));
             }
             _ => draft.ask(Topic::ErrorText, name),
@@ -69,16 +69,23 @@ fn check_callback<'a>(draft: &mut Draft<'a, '_>, callback: Node<'a>) -> Plain<'a
     Ok(())
 }
 
-fn tells_errors_apart(usage: &Usage) -> bool {
-    match usage {
+/// Whether code is seen to decide something by the error that `error` gives, or by its text.
+fn is_looked_into<'a>(flow: &Flow<'a>, error: Node<'a>) -> bool {
+    let usages = |node: &Node<'a>| flow.usages(*node).each().flatten();
+    let as_text = |usage| match usage {
+        Usage::Argument { call, callee, .. } if callee == "str" || callee == "repr" => Some(call),
+        Usage::Read(read) if read.parent().is(Kind::Interpolation) => read.enclosing(Kind::String),
+        _ => None,
+    };
+    let decides = |usage| match usage {
         Usage::Member(..) => true,
-        Usage::Argument { callee, call, .. } => {
-            ["isinstance", "getattr", "hasattr"].contains(&callee.as_str())
-                || call.member().is_some()
-                || call.parent().is(Kind::Comparison)
+        Usage::Read(read) => read.parent().is(Kind::Comparison) && !read.parent().text().ends_with("None"),
+        Usage::Argument { callee, .. } => {
+            ["isinstance", "getattr", "hasattr"].contains(&callee.as_str()) || callee.starts_with("re.")
         }
         _ => false,
-    }
+    };
+    reachable(error, |node| usages(node).filter_map(as_text)).iter().flat_map(usages).any(decides)
 }
 
 /// For a call on a hook: follows its errors up through the callers of its function, to the tasks that run it.
@@ -87,7 +94,7 @@ pub fn check_call<'a>(draft: &mut Draft<'a, '_>, call: Node<'a>, stores_a_query:
     let invocations = |node: &Node<'a>| node.function().into_iter().flat_map(|function| flow.callers(function).each());
     let direct = |invocation| if let Ok(Invocation::Call(call)) = invocation { Some(call) } else { None };
     for node in reachable(call, |node| invocations(node).filter_map(direct).collect::<Vec<_>>()) {
-        check_guards(flow, node)?;
+        check_guards(draft, node)?;
         let Some(function) = node.function() else { continue };
         for invocation in invocations(&node) {
             match invocation.and_then(|invocation| task_arguments(flow, invocation, function)) {
@@ -125,7 +132,7 @@ fn task_arguments<'a>(
 
 /// Where the way up is lost, any handler near it may be the one that gets the error.
 fn ask_about_unseen<'a>(draft: &mut Draft<'a, '_>, function: Node<'a>, stores_a_query: bool) -> Plain<'a, ()> {
-    let (flow, program) = (draft.flow, draft.repository.program);
+    let program = draft.repository.program;
     let near = program.importers(&function.module.path).into_iter().chain([function.module.path.as_str()]);
     if near.into_iter().any(|path| program.words(path).has(Word::Driver))
         || function.module.text.contains("ServerException")
@@ -137,7 +144,7 @@ fn ask_about_unseen<'a>(draft: &mut Draft<'a, '_>, function: Node<'a>, stores_a_
         .root()
         .and_descendants()
         .filter(|node| node.is(Kind::Except))
-        .try_for_each(|it| check_handler(flow, it))?;
+        .try_for_each(|it| check_handler(draft, it))?;
     draft.ask(Topic::ErrorText, function.label().unwrap_or("lambda"));
     if stores_a_query {
         draft.ask(Topic::KilledWrite, "");
@@ -146,13 +153,14 @@ fn ask_about_unseen<'a>(draft: &mut Draft<'a, '_>, function: Node<'a>, stores_a_
 }
 
 /// The `try` and `with` statements of its function that stand around `node`.
-fn check_guards<'a>(flow: &Flow<'a>, node: Node<'a>) -> Plain<'a, ()> {
+fn check_guards<'a>(draft: &mut Draft<'a, '_>, node: Node<'a>) -> Plain<'a, ()> {
+    let flow = draft.flow;
     let outers = node.and_ancestors().filter(|outer| outer.role() == Field::Body).map(Node::parent);
     for outer in outers.take_while(|outer| !matches!(outer.kind(), Kind::Function | Kind::Lambda)) {
         outer
             .children()
             .filter(|clause| clause.is(Kind::Except))
-            .try_for_each(|handler| check_handler(flow, handler))?;
+            .try_for_each(|handler| check_handler(draft, handler))?;
         for entered in if outer.is(Kind::With) { outer.entered() } else { Vec::new() } {
             let is_neutral = |name: String| {
                 NEUTRAL_MANAGERS.iter().any(|it| name.starts_with(it))
@@ -168,8 +176,9 @@ fn check_guards<'a>(flow: &Flow<'a>, node: Node<'a>) -> Plain<'a, ()> {
     Ok(())
 }
 
-/// A handler is neutral if it catches the errors of both drivers or of neither, and only logs or raises them.
-fn check_handler<'a>(flow: &Flow<'a>, handler: Node<'a>) -> Plain<'a, ()> {
+/// A handler is neutral if it catches the errors of both drivers or of neither, and decides nothing by them.
+fn check_handler<'a>(draft: &mut Draft<'a, '_>, handler: Node<'a>) -> Plain<'a, ()> {
+    let flow = draft.flow;
     let head = handler.first().filter(|first| !first.is(Kind::Block));
     let caught = head.map(|head| if head.is(Kind::AsPattern) { head.first().unwrap_or(head) } else { head });
     let classes = caught.map(|caught| if caught.is_sequence() { caught.children().collect() } else { vec![caught] });
@@ -184,11 +193,21 @@ fn check_handler<'a>(flow: &Flow<'a>, handler: Node<'a>) -> Plain<'a, ()> {
         return detour(class, "a handler waits for errors that the provider's driver does not raise alike");
     }
     let name = head.and_then(|head| head.get(Field::Alias)?.first()).or(handler.get(Field::Alias));
-    let by_traceback = handler.and_descendants().filter(|node| matches!(node.text(), "format_exc" | "exc_info"));
-    match name.map(Node::reads).unwrap_or_default().into_iter().chain(by_traceback).find(|&read| !is_only_shown(read)) {
-        Some(read) => detour(read, "a handler looks into the error"),
-        None => Ok(()),
+    let by_traceback =
+        handler.and_descendants().filter(|it| it.is(Kind::Call) && flow.callee(*it).is_ok_and(gives_error));
+    for read in name.map(Node::reads).unwrap_or_default().into_iter().chain(by_traceback) {
+        if is_looked_into(flow, read) {
+            return detour(read, "a handler looks into the error");
+        }
+        if !is_only_shown(read) {
+            draft.ask(Topic::ErrorText, handler.function().and_then(Node::label).unwrap_or("except"));
+        }
     }
+    Ok(())
+}
+
+fn gives_error(callee: String) -> bool {
+    callee.starts_with("traceback.format") || callee.starts_with("sys.exc")
 }
 
 /// Whether the error that `read` names goes straight into a log line or a new error.
@@ -197,9 +216,5 @@ fn is_only_shown(read: Node) -> bool {
     let logs = statement.first().is_some_and(|call| {
         call.text_of(Field::Function) == "print" || call.method().is_some_and(|(_, name)| LOG_METHODS.contains(&name))
     });
-    let decides = read
-        .and_ancestors()
-        .take_while(|it| *it != statement)
-        .any(|it| it.is(Kind::Conditional) || it.member().is_some());
-    (logs || statement.text().starts_with("raise")) && !decides
+    logs || statement.text().starts_with("raise")
 }

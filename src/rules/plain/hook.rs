@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::hook_call::{self, Receiver};
 use super::script::Needs;
-use super::{Plain, client, detour, settings, task};
+use super::{EXTENDS, Plain, client, detour, settings, task};
 use crate::python::{CallEdit, Field, Kind, Node, Usage, quoted};
 use crate::rule;
 use crate::rules::connection;
@@ -93,7 +93,7 @@ fn built_at<'a>(draft: &Draft<'a, '_>, expression: Node<'a>, hooks: &Hooks<'a>) 
 fn check_annotation<'a>(draft: &Draft<'a, '_>, class: Node<'a>, hooks: &Hooks<'a>) -> Plain<'a, ()> {
     let annotated = class.and_ancestors().filter(|node| node.is(Kind::Type)).last().and_then(|it| it.parent().first());
     match annotated {
-        _ if class.parent().role() == Field::Superclasses => detour(class, "it extends a class of the plugin"),
+        _ if class.parent().role() == Field::Superclasses => detour(class, EXTENDS),
         _ if !is_annotation(class) => detour(class, "the class is used as a value"),
         _ if hooks.is_empty() => detour(class, "the hook is built in another file"),
         Some(name) if name.parameter().is_some() => {

@@ -121,7 +121,8 @@ impl<'a> Call<'a> {
         let is_client = self.receiver.is_client;
         let has_parameters = parameters::check(draft, self.payload.map(value_of), script)?;
         let needs = script.check_sending(draft, Channel { is_cursor: !is_client, has_parameters })?;
-        let owner = self.node.name_in_code().unwrap_or("the result");
+        let assigned = Some(self.node.parent()).filter(|parent| parent.is(Kind::Assignment)).and_then(Node::first);
+        let owner = assigned.or(self.node.function()).and_then(Node::label).unwrap_or("the result");
         if self.is_read {
             if script.form == Form::List {
                 return detour(script.node, "the provider gives a result for each statement of a list");

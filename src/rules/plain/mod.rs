@@ -2,6 +2,7 @@
 //! over the bridge. What only the user or the database can tell is asked.
 
 mod alias;
+mod checks;
 mod client;
 mod default_args;
 mod failures;
@@ -10,6 +11,7 @@ mod hook_call;
 mod hook_params;
 mod insert;
 mod inspection;
+mod mixin;
 mod operator;
 mod parameters;
 mod script;
@@ -28,6 +30,8 @@ pub use task::rewrite as task;
 pub use xcom_pulls::XcomPulls;
 
 use crate::python::{Node, Unknown};
+
+const EXTENDS: &str = "it extends a class of the plugin";
 
 /// Why a use cannot be plain, whatever the user answers.
 #[derive(Clone)]

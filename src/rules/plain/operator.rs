@@ -1,30 +1,25 @@
-//! An operator becomes one of `common.sql`, with whatever keeps its result in shape.
+//! An operator becomes `SQLExecuteQueryOperator`, with whatever keeps its result in shape.
 
-use super::script::{Form, Needs};
+use super::script::{Form, Needs, Script};
 use super::task::Built;
 use super::{Plain, detour, xcom};
-use crate::python::Kind;
+use crate::python::{Kind, Node};
 use crate::rule;
 use crate::rules::draft::Draft;
 use crate::rules::plugin::Task;
 use crate::sql::Action;
 
-/// `name` is that of the new class.
-pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, built: &mut Built<'a>, name: &str) -> Plain<'a, Needs> {
+pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, built: &mut Built<'a>) -> Plain<'a, Needs> {
     let (script, needs) = built.script(draft)?;
     let reader = xcom::reader(draft, built)?;
     let (database, label) = (built.database()?, built.label(draft));
-    if name != "SQLExecuteQueryOperator" {
-        // The check operators read the first row themselves.
-        if script.form == Form::List || name == "SQLThresholdCheckOperator" {
-            return detour(script.node, "it checks the results of several statements");
-        }
-        return script.check_result(draft, database, &label).map(|()| needs);
-    }
+    let with_types = built.value_since_1("with_column_types")?;
     let pushes = !built.given("do_xcom_push")?.is_some_and(|value| value.is(Kind::False));
-    // Every result is pushed before the last is picked, and a task with a query exists for its result, even if the
-    // reader is outside the repository.
     let ends_in_query = script.last().any(|statement| statement.action() == Action::Query);
+    if let Some(flag) = with_types {
+        add_column_types(draft, built, flag, &script)?;
+    }
+    // A task with a query exists for its result, even if the reader is outside the repository.
     if !pushes || reader.is_none() && !script.statements().any(|statement| statement.action() == Action::Query) {
         return Ok(needs);
     }
@@ -48,4 +43,23 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, built: &mut Built<'a>, name: &str)
         draft.note(built.call, rule!("xcom"), format!("the result is read at {place}, and keeps its shape"));
     }
     Ok(needs)
+}
+
+fn add_column_types<'a>(
+    draft: &mut Draft<'a, '_>,
+    built: &mut Built<'a>,
+    flag: Node<'a>,
+    script: &Script<'a>,
+) -> Plain<'a, ()> {
+    // For a result with no rows, the cursor gets the columns by putting the query in brackets.
+    let can_be_bracketed =
+        script.form == Form::One && script.statements().all(|it| it.opens_with("SELECT") && it.ends_in_code());
+    let Some(keyword) = built.call.keyword("with_column_types").filter(|_| flag.is(Kind::True) && can_be_bracketed)
+    else {
+        return detour(flag, "the provider may not give the types of its columns");
+    };
+    let handler = built.edit.item("handler", "lambda c: (c.fetchall(), [d[:2] for d in c.description])");
+    built.edit.splice(crate::splice::Splice::replace(keyword.range(), handler));
+    draft.note(built.call, rule!("driver-argument"), "`with_column_types` becomes a `handler`");
+    Ok(())
 }

@@ -3,7 +3,7 @@
 use super::default_args::{Inherited, inherited_arguments};
 use super::hook_params::{self, Moved};
 use super::script::{Channel, Needs, Script};
-use super::{Plain, detour, failures, inspection, operator, parameters, sensor, settings};
+use super::{EXTENDS, Plain, checks, detour, failures, inspection, mixin, operator, parameters, sensor, settings};
 use crate::python::{CallEdit, Entries, Field, Kind, Node, quoted};
 use crate::rule;
 use crate::rules::connection;
@@ -13,7 +13,7 @@ use crate::rules::references::Reference;
 use crate::rules::sites::{Site, building_call, is_annotation};
 
 /// Arguments that only the old driver could act on.
-const DRIVERS_OWN: [&str; 3] = ["with_column_types", "columnar", "external_tables"];
+const DRIVERS_OWN: [&str; 2] = ["columnar", "external_tables"];
 /// Arguments that the plugin's own classes passed over in `default_args`, and those of `common.sql` would obey.
 const NEWLY_OBEYED: [&str; 10] = [
     "hook_params",
@@ -41,39 +41,50 @@ pub struct Built<'a> {
     own: Entries<'a>,
 }
 
-pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, reference: &Reference<'a>, kind: Task, site: &Site<'a>) -> Plain<'a, ()> {
+pub fn rewrite<'a>(
+    draft: &mut Draft<'a, '_>,
+    reference: &Reference<'a>,
+    kind: Task,
+    sites: &[Site<'a>],
+) -> Plain<'a, ()> {
+    let site = &sites[0];
+    if let Some(inspector) = draft.repository.task_inspector() {
+        return detour(site.node, inspector.reason());
+    }
     let (module, name) = match kind {
         Task::Operator | Task::LegacyOperator => (SQL_OPERATORS, "SQLExecuteQueryOperator"),
         Task::Wrapper => (SQL_OPERATORS, reference.symbol.name.trim_start_matches("ClickHouse")),
         Task::Sensor | Task::LegacySensor | Task::WrapperSensor => (SQL_SENSORS, "SqlSensor"),
-        Task::Base | Task::WrapperBase => return detour(site.node, "it extends a class of the plugin"),
+        Task::WrapperBase => return mixin::rewrite(draft, reference, sites),
+        Task::Base => return detour(site.node, EXTENDS),
     };
-    if let Some(inspector) = draft.repository.task_inspector() {
-        return detour(site.node, inspector.reason());
-    }
     match building_call(reference.node) {
-        Some(call) => {
-            let mut built = Built::read(draft, kind, call, reference.node)?;
-            let needs = if kind.is_sensor() {
-                sensor::rewrite(draft, &mut built)?
-            } else {
-                operator::rewrite(draft, &mut built, name)?
-            };
-            built.write_connection(draft, site)?;
-            built.write_hook_params(draft, needs)?;
-            draft.splice(built.edit.finish());
-            draft.say(call, format!("the task becomes a `{name}`, with its `conn_id` written out"));
-        }
+        Some(_) => rewrite_call(draft, site, kind, name)?,
         None if is_annotation(reference.node) => draft.say(reference.node, format!("the type becomes `{name}`")),
-        None if site.node.is(Kind::Class) => return detour(site.node, "it extends a class of the plugin"),
+        None if site.node.is(Kind::Class) => return detour(site.node, EXTENDS),
         None => return detour(site.node, "the class is used as a value"),
     }
     draft.redirect(reference, module, name, false);
     Ok(())
 }
 
+/// Rewrites the arguments at `site` for the class of `common.sql` with this name.
+pub fn rewrite_call<'a>(draft: &mut Draft<'a, '_>, site: &Site<'a>, kind: Task, name: &str) -> Plain<'a, ()> {
+    let mut built = Built::read(draft, kind, site.node)?;
+    let needs = match name {
+        "SqlSensor" => sensor::rewrite(draft, &mut built)?,
+        "SQLExecuteQueryOperator" => operator::rewrite(draft, &mut built)?,
+        _ => checks::check(draft, &built)?,
+    };
+    built.write_connection(draft, site)?;
+    built.write_hook_params(draft, needs)?;
+    draft.splice(built.edit.finish());
+    draft.say(site.node, format!("the task becomes a `{name}`, with its `conn_id` written out"));
+    Ok(())
+}
+
 impl<'a> Built<'a> {
-    fn read(draft: &Draft<'a, '_>, kind: Task, call: Node<'a>, class: Node<'a>) -> Plain<'a, Self> {
+    fn read(draft: &Draft<'a, '_>, kind: Task, call: Node<'a>) -> Plain<'a, Self> {
         let arguments = draft.flow.arguments(call)?;
         if let Some(&first) = arguments.positional.first() {
             return detour(first, "it has an argument without a name");
@@ -81,17 +92,18 @@ impl<'a> Built<'a> {
         let expand = call.member().filter(|(name, _)| *name == "expand").and_then(|(_, method)| method.call());
         let is_mapped_over_sql =
             expand.is_some_and(|it| it.written_arguments().len() == 1 && it.keyword("sql").is_some());
-        if class.call().is_none() && !is_mapped_over_sql {
+        if matches!(call.method(), Some((_, "partial"))) && !is_mapped_over_sql {
             return detour(call, "it is mapped over more than `sql`");
         }
         let inherited = inherited_arguments(draft.flow, call)?;
         inherited.iter().flat_map(|it| &it.modules).try_for_each(|module| inspection::check(module))?;
         let built = Self { kind, call, expand, inherited, edit: CallEdit::new(call), own: arguments.named };
-        let is_wrapper = matches!(kind, Task::Wrapper | Task::WrapperSensor | Task::LegacySensor);
+
         let refused = match kind {
-            Task::Operator | Task::Sensor => [&DRIVERS_OWN[..], &NEWLY_OBEYED, &SEE_THE_TASK].concat(),
+            Task::Operator => [&DRIVERS_OWN[..], &NEWLY_OBEYED, &SEE_THE_TASK].concat(),
+            Task::Sensor => [&DRIVERS_OWN[..], &["with_column_types"], &NEWLY_OBEYED, &SEE_THE_TASK].concat(),
             // The others had those of their kind already.
-            _ if is_wrapper && kind.is_sensor() => [&NEWLY_OBEYED[..1], &SEE_THE_TASK].concat(),
+            Task::WrapperSensor | Task::LegacySensor => [&NEWLY_OBEYED[..1], &SEE_THE_TASK].concat(),
             _ => [&NEWLY_OBEYED[..], &SEE_THE_TASK].concat(),
         };
         for key in refused {
@@ -117,7 +129,7 @@ impl<'a> Built<'a> {
     }
 
     /// As `value`, for a key that only the classes of 1.x have.
-    fn value_since_1(&self, key: &str) -> Plain<'a, Option<Node<'a>>> {
+    pub fn value_since_1(&self, key: &str) -> Plain<'a, Option<Node<'a>>> {
         if matches!(self.kind, Task::Operator | Task::Sensor) { self.value(key) } else { Ok(None) }
     }
 
@@ -138,7 +150,7 @@ impl<'a> Built<'a> {
         let script = match (mapped, self.value("sql")?) {
             (Some(list), _) => Script::of_each(draft.flow, list),
             (None, Some(sql)) => Script::of(draft.flow, sql),
-            (None, None) => return detour(self.call, "its SQL is built by the operator"),
+            (None, None) => return detour(self.call, "it has no SQL"),
         };
         let (script, given) = (script.rendered(draft)?, self.value("parameters")?);
         let has_parameters = parameters::check(draft, given, &script)?;
@@ -148,15 +160,20 @@ impl<'a> Built<'a> {
         let values: Vec<_> =
             mappings.flat_map(|entries| entries.iter().map(|entry| entry.value).collect::<Vec<_>>()).collect();
         values.into_iter().chain(self.database()?).try_for_each(|value| self.check_rendered_alike(draft, value))?;
+        self.check_failures(draft, script.may_store_a_query())?;
+        Ok((script, needs))
+    }
+
+    pub fn check_failures(&self, draft: &mut Draft<'a, '_>, stores_a_query: bool) -> Plain<'a, ()> {
         for inherited in &self.inherited {
             let mut arguments = inherited.entries.clone();
             arguments.update(&self.own);
-            failures::check_task(draft, &arguments, inherited.dag, script.may_store_a_query())?;
+            failures::check_task(draft, &arguments, inherited.dag, stores_a_query)?;
             if let Some(option) = inherited.dag.and_then(|dag| dag.keyword("jinja_environment_kwargs")) {
                 return detour(option, "its DAG changes how Jinja is written");
             }
         }
-        Ok((script, needs))
+        Ok(())
     }
 
     /// The new classes load more kinds of file as templates, and render Jinja where 0.x did not.
@@ -269,8 +286,15 @@ impl<'a> Built<'a> {
 
     /// Those of the plugin that are switched off, or have no effect without rows to insert.
     fn drop_idle_arguments(&mut self) -> Plain<'a, ()> {
-        let keys =
-            DRIVERS_OWN.iter().chain(&["database", "settings", "query_id", "is_success", "is_failure", "types_check"]);
+        let keys = DRIVERS_OWN.iter().chain(&[
+            "database",
+            "settings",
+            "query_id",
+            "with_column_types",
+            "is_success",
+            "is_failure",
+            "types_check",
+        ]);
         for key in keys.filter(|key| self.own.get(key).is_some()) {
             match (self.value(key)?.filter(|_| *key != "types_check"), self.call.keyword(key)) {
                 (Some(_), _) => {}

@@ -39,7 +39,9 @@ struct Suggestion {
 fn undecided(state: &State, survey: &Survey, risk: Risk) -> usize {
     let changes = survey.migration.changes.iter().enumerate();
     changes
-        .filter(|(index, change)| change.risk == risk && !change.dismissed && state.decisions.of(*index).is_none())
+        .filter(|(index, change)| {
+            change.risk == risk && !change.dismissed && !change.is_settled && state.decisions.of(*index).is_none()
+        })
         .count()
 }
 
@@ -154,6 +156,10 @@ impl Screen for Checklist {
         let by_verdict = verdict_counts(step.counts);
         let right = match step.state {
             _ if state.survey.is_none() => Vec::new(),
+            migration::State::Done if step.on_bridge > 0 => {
+                let place = if width >= 50 { "on the bridge" } else { "bridged" };
+                vec![span(format!(" done, {} {place}", step.on_bridge), style)]
+            }
             migration::State::Todo if step.counts.total() > 0 && width >= 50 => by_verdict,
             migration::State::Todo if step.counts.total() > 0 => {
                 vec![span(format!(" {} todo", step.counts.total()), style)]

@@ -8,7 +8,7 @@ use crate::tui::survey::Survey;
 use crate::tui::text::span;
 use crate::tui::theme;
 use crate::tui::widgets::prose::Prose;
-use crate::uses::{Risk, Verdict};
+use crate::uses::{Risk, Use, Verdict};
 use crate::wording::count;
 
 /// Details of up to this many rows leave out what the diff shows anyway.
@@ -22,7 +22,7 @@ pub fn of_file(state: &State, survey: &Survey, heading: usize) -> Detail {
         .iter()
         .take_while(|row| !row.is_heading)
         .map(|row| survey.change_of(&survey.migration.findings[row.finding]));
-    changes.filter(|change| !change.dismissed).for_each(|change| counts.add(change.risk));
+    changes.filter(|change| !change.dismissed && !change.is_settled).for_each(|change| counts.add(change.risk));
     let mut prose = Prose::default();
     prose.spans(span("The file with all its rewrites.", theme::PLAIN), verdict_counts(counts));
     if !survey.dags_in(path).is_empty() {
@@ -51,12 +51,13 @@ pub fn of_use(state: &State, survey: &Survey, finding: &Finding) -> Detail {
         }
         _ => {
             questions(state, survey, change, &mut prose);
+            plain_questions(usage, &mut prose);
             companions(survey, finding, state.pane().reader_area().height, &mut prose);
         }
     }
-    let subject = match change.risk {
-        Risk::Manual => Subject::Excerpt { path: usage.path.clone(), line: usage.line },
-        _ => Subject::Change(change.key.clone()),
+    let subject = match change.is_settled || change.risk == Risk::Manual {
+        true => Subject::Excerpt { path: usage.path.clone(), line: usage.line },
+        false => Subject::Change(change.key.clone()),
     };
     let title = format!("{} · step {} · {}", finding.place(), finding.step, usage.rule.id);
     Detail { title, prose, subject: Some(subject), start_at: Some((usage.path.clone(), usage.line)) }
@@ -75,6 +76,15 @@ fn questions(state: &State, survey: &Survey, change: &Change, prose: &mut Prose)
                 sharing => format!(" (asked for {sharing} changes)"),
             };
         prose.hanging(span("Q: ", theme::CAUTION.bold()), &format!("{}{reach}", assumption.question), theme::STRONG);
+    }
+}
+
+fn plain_questions(usage: &Use, prose: &mut Prose) {
+    for question in &usage.questions {
+        prose.hanging(span("Plain if yes: ", theme::ACCENT), &question.text(), theme::PLAIN);
+    }
+    for question in &usage.answered {
+        prose.hanging(span("Yes: ", theme::GOOD), &question.text(), theme::QUIET);
     }
 }
 

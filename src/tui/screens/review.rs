@@ -5,7 +5,8 @@ use ratatui::text::{Line, Span};
 
 use super::listing::{self, Row};
 use super::{Detail, Screen, Tab, deciding, dismissing, read_command, reasons, verdict_style};
-use crate::migration::Finding;
+use crate::migration::{Finding, Kind};
+use crate::question::Question;
 use crate::tui::commands::Act;
 use crate::tui::decisions::Choice;
 use crate::tui::dialog::Dialog;
@@ -28,6 +29,13 @@ impl Screen for Review {
         let selected = state.survey.as_deref().zip(listing::selected(state));
         let change = selected.map(|(survey, row)| (row, survey.change_of(&survey.migration.findings[row.finding])));
         let is_manual = change.is_some_and(|(row, change)| !row.is_heading && !change.is_applicable());
+        let usage =
+            selected.filter(|(_, row)| !row.is_heading).map(|(it, row)| &it.migration.findings[row.finding].usage);
+        if usage.is_some_and(|usage| !usage.questions.is_empty()) {
+            commands.push(letter('p', answer, "say yes to the questions that make it plain").hint("make plain"));
+        } else if usage.is_some_and(|it| it.answered.iter().any(|it| state.options.answers.ids.contains(&it.id()))) {
+            commands.push(letter('p', answer, "take back the answers that make it plain").hint("use bridge"));
+        }
         if let Some((row, change)) = change.filter(|_| !is_manual) {
             let [yes, no] = match change.risk {
                 _ if row.is_heading => ["accept file", "reject"],
@@ -56,7 +64,9 @@ impl Screen for Review {
             ]);
         }
         commands.extend(deciding::commands(state));
-        if let Some((survey, row)) = selected.filter(|(_, row)| !row.is_heading) {
+        if let Some((survey, row)) =
+            selected.filter(|_| change.is_some_and(|(row, it)| !row.is_heading && it.kind != Kind::Bridged))
+        {
             let hint = if survey.migration.is_open(&survey.migration.findings[row.finding]) {
                 "set aside"
             } else {
@@ -79,7 +89,8 @@ impl Screen for Review {
         let Some(survey) = &state.survey else { return };
         let [accepted, rejected] = [Choice::Accepted, Choice::Rejected].map(|choice| state.decisions.count(choice));
         let open = survey.migration.changes.iter().filter(|change| change.is_applicable()).count();
-        let manual = survey.migration.changes.iter().filter(|change| !change.dismissed).count() - open;
+        let manual =
+            survey.migration.changes.iter().filter(|change| !change.dismissed && !change.is_settled).count() - open;
         let mut spans = vec![
             span(format!("{}: ", count(open + manual, "change")), theme::STRONG),
             span(format!("[✓] {accepted} accepted  "), theme::GOOD),
@@ -120,14 +131,15 @@ impl Screen for Review {
             }
             None => span("    ", theme::PLAIN),
         };
-        let verdict = match survey.migration.is_open(finding) {
-            true => span(format!(" {:<6}", change.risk.name()), verdict_style(change.risk)),
-            false => span(" aside ", theme::QUIET),
+        let verdict = match change {
+            _ if survey.migration.is_dismissed(finding) => span(" aside ", theme::QUIET),
+            _ if change.is_settled => span(" done  ", theme::QUIET),
+            _ => span(format!(" {:<6}", change.risk.name()), verdict_style(change.risk)),
         };
         let line = span(format!("{:>4} ", finding.usage.line), theme::QUIET);
         text::spread(
             vec![mark, verdict, line, span(finding.usage.rule.title().replace('`', ""), theme::PLAIN)],
-            Vec::new(),
+            Vec::from_iter(finding.usage.is_for_bridge().then(|| span(" bridge", theme::QUIET))),
             width,
         )
     }
@@ -154,12 +166,26 @@ impl Screen for Review {
 fn has_undecided_safe(state: &State, survey: &Survey) -> bool {
     state.listing.uses(survey).any(|(_, finding)| {
         let change = survey.change_of(finding);
-        change.risk == Risk::Safe && !change.dismissed && state.decisions.of(finding.change).is_none()
+        change.risk == Risk::Safe && change.is_applicable() && state.decisions.of(finding.change).is_none()
     })
 }
 
 fn selected_finding(state: &State) -> Option<Finding> {
     Some(state.survey.as_ref()?.migration.findings[listing::selected(state)?.finding].clone())
+}
+
+/// The answers decide the form of a rewrite, so the repository is scanned again with them.
+fn answer(state: &mut State) {
+    let Some(Finding { usage, .. }) = selected_finding(state) else { return };
+    let ids = &mut state.options.answers.ids;
+    if usage.questions.is_empty() {
+        usage.answered.iter().for_each(|question| _ = ids.remove(&question.id()));
+        state.tell("The answers are taken back, so this goes to the bridge.");
+    } else {
+        ids.extend(usage.questions.iter().map(Question::id));
+        state.tell("Yes makes this plain, with every use that waits for the same answers. `p` takes it back.");
+    }
+    state.rescan();
 }
 
 fn edit(state: &mut State) {

@@ -127,7 +127,7 @@ pub fn columns_read(state: &mut State, types: Result<ColumnTypes>) {
     match types {
         Ok(types) => {
             state.options.column_types.extend(types);
-            state.tell("The column types are read. Questions that they settle have left the review.");
+            state.tell("The column types are read. Uses that they prove plain are now plain.");
             state.rescan();
         }
         Err(error) => state.fail("The column types were not read", &error),

@@ -5,6 +5,7 @@ mod import_roots;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::python::Program;
 use crate::rules::repository::Repository;
 use crate::workspace::{Word, file_name, folder_of, folders_above, join};
 
@@ -83,14 +84,24 @@ impl Location {
     }
 
     /// The place of the module that the file at `path` will import.
-    pub fn place_for(&self, path: &str) -> Place<'_> {
+    pub fn place_for(&self, program: &Program, path: &str) -> Place<'_> {
+        let own = self.place_by_folder(path);
+        if !matches!(own, Place::Guessed(_)) {
+            return own;
+        }
+        // A module that a DAG imports, and a test that imports a DAG, run with that DAG's import path.
+        let neighbours = program.importers(path).into_iter().chain(program.imported_by(path));
+        neighbours.map(|path| self.place_by_folder(path)).find(|it| matches!(it, Place::Known { .. })).unwrap_or(own)
+    }
+
+    fn place_by_folder(&self, path: &str) -> Place<'_> {
         let own = folders_above(path).filter_map(|folder| self.dags.get(folder)).last();
         let is_elsewhere = |folder: &&String| self.dags.contains(*folder) && own.is_some_and(|own| own != *folder);
         if let Some(folder) = self.configured.as_ref().filter(|folder| !is_elsewhere(folder)) {
             return Place::Known { folder, package: "" };
         }
         let is_beside = |folder: &str| {
-            let siblings = ["dags/", "plugins/", "include/"].map(|name| join(folder_of(folder), name));
+            let siblings = ["dags/", "plugins/", "include/", "tests/"].map(|name| join(folder_of(folder), name));
             !folder.is_empty() && siblings.iter().any(|sibling| path.starts_with(sibling))
         };
         let serves = |folder: &&String| match own {

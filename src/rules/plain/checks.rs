@@ -1,0 +1,44 @@
+//! The check and branch operators of `common.sql`, which the plugin only gave its hook. They read the rows themselves.
+
+use super::script::{Form, Needs};
+use super::task::Built;
+use super::{Plain, detour, xcom};
+use crate::python::{Kind, Node};
+use crate::rules::draft::Draft;
+
+/// Arguments from which these operators build SQL of their own.
+const MAKE_SQL: [&str; 8] = [
+    "table",
+    "partition_clause",
+    "checks",
+    "column_mapping",
+    "metrics_thresholds",
+    "date_filter_column",
+    "min_threshold",
+    "max_threshold",
+];
+
+pub fn check<'a>(draft: &mut Draft<'a, '_>, built: &Built<'a>) -> Plain<'a, Needs> {
+    xcom::reader(draft, built)?;
+    for key in MAKE_SQL {
+        if let Some(value) = built.value(key)?.filter(|&value| !is_plain_literal(value, key.ends_with("_threshold"))) {
+            return detour(value, format!("the SQL that is built from `{key}` is not written out"));
+        }
+    }
+    if built.value("sql")?.is_none() && built.expand.is_none() {
+        return built.check_failures(draft, false).map(|()| Needs::default());
+    }
+    let (script, needs) = built.script(draft)?;
+    if script.form == Form::List {
+        return detour(script.node, "it checks the results of several statements");
+    }
+    script.check_result(draft, built.database()?, &built.label(draft)).map(|()| needs)
+}
+
+/// Whether it is numbers and text as written, which the cursor sends as they are. A threshold may be a query.
+fn is_plain_literal(value: Node, must_be_number: bool) -> bool {
+    let is_computed = |node: Node| {
+        matches!(node.kind(), Kind::Identifier | Kind::Interpolation) || must_be_number && node.is_string()
+    };
+    !value.and_descendants().any(is_computed) && !["%%", "{{", "{%"].iter().any(|sign| value.text().contains(sign))
+}
