@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from .column_types import _column, _fields, _type_parts
 from .columns import _Column, _Options, _sized, _varint, _WrongType
 from .errors import TypeMismatchError
-from .numpy_columns import _numpy_column
+from .numpy_columns import _frame_ready_column, _numpy_column
 
 _Structure = Sequence[tuple[str, str]]  # the name and the type of each column
 
@@ -24,6 +24,8 @@ class _Block(NamedTuple):
 def _block_column(type_name: str, options: _Options) -> tuple[_Column, bool]:
     """The column for a type, and whether it works on NumPy arrays."""
     plain = _column(type_name, options)
+    if options.for_frame and (quicker := _frame_ready_column(plain, type_name)):
+        return quicker, False
     has_arrays = options.use_numpy and "SimpleAggregateFunction(" not in type_name and "Interval" not in type_name
     over_arrays = _numpy_column(plain, options) if has_arrays else None
     return over_arrays or plain, over_arrays is not None
@@ -72,7 +74,12 @@ def _encoded_rows(structure: _Structure, rows: Sequence[Any], options: _Options)
     if options.types_check:
         for row in rows:
             _check_row_type(row, *(((dict,), "dict") if has_dicts else ((list, tuple), "list or tuple")))
-    columns = _named_columns(structure, rows) if has_dicts else _numbered_columns(len(structure), rows)
+    try:
+        columns = _named_columns(structure, rows) if has_dicts else _numbered_columns(len(structure), rows)
+    except (KeyError, TypeError):
+        for row in rows:  # to report the first row at fault, as the driver did
+            _named_columns(structure, [row])
+        raise
     return _encoded_block(structure, len(rows), columns, options)
 
 

@@ -30,8 +30,8 @@ class _BorrowedSession(_Session):
         elif needs_session:
             self._open()
 
-    def end_statement(self, first_word: str) -> None:
-        super().end_statement(first_word)
+    def end_statement(self, use: str | None = None) -> None:
+        super().end_statement(use)
         self.server.client.database = self.database
 
     def close(self) -> None:

@@ -36,6 +36,8 @@ class Client:
     def _start(self, settings: dict[str, Any]) -> None:
         self.client_settings = {name: settings.pop(name, default) for name, default in _CLIENT_SETTINGS.items()}
         self.settings = settings
+        # The driver settled this once. With `use_numpy` given to a call only, columns were tuples of NumPy scalars.
+        self._keeps_arrays = bool(self.client_settings["use_numpy"])
         self.last_query: Any = None
         self._session: _Session | None = None
         self._execution: _Execution | None = None
@@ -84,9 +86,9 @@ class Client:
             structure: _Structure = []
             for block in _run(execution, params, external_tables):
                 structure = block.structure
-                data += [block.columns] if columnar else _rows_of(block, execution.options.use_numpy)
+                data.extend([block.columns] if columnar else _rows_of(block, execution.options.use_numpy))
             if columnar:
-                data = [_joined(pieces) for pieces in zip(*data)]
+                data = [_joined(pieces, self._keeps_arrays) for pieces in zip(*data)]
             return (data, structure or execution.empty_structure()) if with_column_types else data
 
     def execute_iter(
@@ -133,11 +135,12 @@ class Client:
         import pandas
 
         with self._executing(query, settings, query_id) as execution:
-            execution.options = execution.options._replace(for_frame=True)
+            keeps_arrays = self._keeps_arrays or not execution.options.use_numpy
+            execution.options = execution.options._replace(for_frame=keeps_arrays)
             blocks = list(_run(execution, params, external_tables))
             structure = blocks[0].structure if blocks else execution.empty_structure()
         names = [re.sub(r"\W", "_", name) if replace_nonwords else name for name, _ in structure]
-        columns = map(_frame_column, zip(*[block.columns for block in blocks]))
+        columns = [_frame_column(pieces, keeps_arrays) for pieces in zip(*[block.columns for block in blocks])]
         return pandas.DataFrame(dict(zip(names, columns)), columns=names)
 
     def insert_dataframe(

@@ -41,7 +41,7 @@ def _column(type_name: str, options: _Options) -> _Column:
         return _column(name, options)
 
     def fields() -> _Tuple:
-        named = _fields(arguments)
+        named = _fields(arguments or [""])
         return _Tuple(options, [name for name, _ in named], [inner(kind) for _, kind in named])
 
     base, arguments = _type_parts(type_name)
@@ -73,10 +73,10 @@ def _column(type_name: str, options: _Options) -> _Column:
         "Map": lambda: _Map(options, *map(inner, arguments)),
         "Tuple": fields,
         "Nested": lambda: _Array(options, fields()),
-        "JSON": lambda: _Json(options, inner),
+        "JSON": lambda: _Json(options, lambda name: _column(name, options._replace(json_depth=options.json_depth + 1))),
     }
-    # The driver could not read JSON paths that have a declared type, nor a tuple of nothing.
+    # The driver could not read JSON paths that have a declared type.
     has_typed_paths = base == "JSON" and not all(re.match(r"max_dynamic_\w+=|SKIP ", one) for one in arguments)
-    if base not in makers or has_typed_paths or (base == "Tuple" and not arguments):
+    if base not in makers or has_typed_paths:
         raise UnknownTypeError(f"Unknown type {type_name}")
     return makers[base]()

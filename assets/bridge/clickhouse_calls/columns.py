@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable, Iterator, Sequence
+from datetime import timezone
+from functools import cache
 from itertools import compress
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -20,6 +22,11 @@ class _Options(NamedTuple):
     tuples_as_dicts: bool = False
     use_numpy: bool = False
     for_frame: bool = False  # the values go straight into a DataFrame
+    json_depth: int = 0  # of objects within arrays
+
+
+# Values are converted so many at a time, and so stay in the processor's cache from one pass to the next.
+_BATCH = 4096
 
 
 class _WrongType(Exception):
@@ -87,12 +94,15 @@ class _Scalar(_Column):
         body += struct.Struct(f"<{len(stored)}{self.code}").pack(*stored)
 
     def write(self, values: Any, prefix: bytearray, body: bytearray) -> None:
-        self.pack(self.convert(self.checked(values)), body)
+        for start in range(0, len(values), _BATCH):
+            self.pack(self.convert(self.checked(values[start : start + _BATCH])), body)
 
     def write_with_gaps(self, values: Sequence[Any], prefix: bytearray, body: bytearray) -> None:
-        take = iter(self.convert(self.checked([value for value in values if value is not None]))).__next__
         zero = self.zero
-        self.pack([zero if value is None else take() for value in values], body)
+        for start in range(0, len(values), _BATCH):
+            batch = values[start : start + _BATCH]
+            stored = iter(self.convert(self.checked([value for value in batch if value is not None])))
+            self.pack([zero if value is None else next(stored) for value in batch], body)
 
 
 class _Nullable(_Column):
@@ -125,9 +135,16 @@ def _types_of(values: Sequence[Any]) -> set[type]:
 def _read_by_library(type_name: str, source: Any, count: int) -> Any:
     """For the types whose values clickhouse-connect builds in C, and builds as the driver did."""
     from clickhouse_connect.datatypes.registry import get_from_name
+
+    return get_from_name(type_name).read_column(source, count, _library_context())
+
+
+@cache
+def _library_context() -> Any:
+    """Gives naive times in UTC, whatever the worker's zone and the formats that were set for the process."""
     from clickhouse_connect.driver.query import QueryContext
 
-    return get_from_name(type_name).read_column(source, count, QueryContext(query_formats={"*": "native"}))
+    return QueryContext(query_formats={"*": "native"}, query_tz=timezone.utc, tz_mode="naive_utc")
 
 
 def _varint(number: int) -> bytes:

@@ -20,6 +20,7 @@ from .statements import (
     _QUERY_WORDS,
     _QUOTED,
     _READING_WORDS,
+    _around_format,
     _extra_rows_clause,
     _first_word,
     _Insert,
@@ -28,7 +29,6 @@ from .statements import (
     _unquoted,
     _waiting_insert,
     _without_ending,
-    _without_format,
 )
 from .streams import _send_while_made
 
@@ -128,9 +128,10 @@ class _Execution:
             raise ValueError("this INSERT has no data; pass its rows as a list, a tuple or a generator")
 
     def send(self) -> _Reply:
-        sql, format_name = _without_format(self.sql)
-        # The native protocol ignored any FORMAT but this one.
-        return self._post(sql, "Null" if format_name == "NULL" else "Native", query_id=self.query_id)
+        before, asked, after = _around_format(self.sql)
+        # The native protocol ignored any other format.
+        name = "Null" if asked == "NULL" and self.first_word != "EXPLAIN" else "Native"
+        return self._post(f"{before}FORMAT {name}{after}" if asked else before, name, query_id=self.query_id)
 
     def _post(self, sql: str, format_name: str = "Native", **params: Any) -> _Reply:
         from urllib3 import encode_multipart_formdata
@@ -159,13 +160,14 @@ class _Execution:
                 yield block
         self.is_running = False
         self.summary = None if self._has_result else reply.headers.get("X-ClickHouse-Summary")
-        self.session.end_statement(self.first_word)
+        self.session.end_statement(self.sql if self.first_word == "USE" else None)
 
     def empty_structure(self) -> _Structure:
         """An empty result comes without its columns, so ask again in a way that changes nothing."""
         if not self._has_result:
             return []
-        sql, _ = _without_format(self.sql)
+        before, _, after = _around_format(self.sql)
+        sql = before + after
         if self.first_word in _QUERY_WORDS:
             with suppress(ServerException):
                 return [(name, kind) for name, kind, _ in self._described(f"(\n{_without_ending(sql)}\n)")]
@@ -209,7 +211,7 @@ class _Execution:
         types = {name: kind for name, kind, _ in described}
         ordinary = {name for name, _, default in described if default not in ("MATERIALIZED", "ALIAS")}
         if len(ordinary.intersection(names)) != len(names):
-            self._post_insert(insert, b"")  # for the server to say what is wrong with the list
+            self._post_insert(insert, [])  # for the server to say what is wrong with the list
         return [(name, types[name]) for name in names]
 
     def insert(self, insert: _Insert, structure: _Structure, data: Any, columnar: bool) -> int:
@@ -227,25 +229,27 @@ class _Execution:
         first = next(parts, b"")
         self.is_running = True
         if total < size:
-            reply = self._post_insert(insert, b"".join([first, *parts]))
+            reply = self._post_insert(insert, [first, *parts])
         else:
             no_rows = bytes(_encoded_block(structure, 0, repeat(()), self.options))
             reply = _send_while_made(lambda body: self._post_insert(insert, body), chain([first], parts), no_rows)
         self.is_running = False
         self.summary = reply.headers.get("X-ClickHouse-Summary")
-        self.session.end_statement(self.first_word)
+        self.session.end_statement()
         return total
 
-    def _post_insert(self, insert: _Insert, blocks: bytes | Iterator[bytes]) -> _Reply:
+    def _post_insert(self, insert: _Insert, blocks: list[Any] | Iterator[bytes]) -> _Reply:
         from clickhouse_connect.driver.compression import get_compressor
 
         server, headers = self.session.server, self._headers
         statement = f"{insert.head} FORMAT Native\n".encode()
-        body: Any = statement + blocks if isinstance(blocks, bytes) else chain([statement], blocks)
+        body: Any = chain([statement], blocks)
         if server.compress:
-            compressor = get_compressor("zstd")
             headers = {**headers, "Content-Encoding": "zstd"}
-            body = compressor.compress_block(body) if isinstance(body, bytes) else map(compressor.compress_block, body)
+            body = map(get_compressor("zstd").compress_block, body)
+        if isinstance(blocks, list):  # with a length, urllib3 sends the parts without copying them
+            body = list(body)
+            headers = {**headers, "Content-Length": str(sum(map(len, body)))}
         reply = self.session.post({**self._params, "query_id": self.query_id}, body, headers=headers)
         for _ in reply.blocks(reply.chunks(), False, self.options):  # a late failure is in the body
             pass

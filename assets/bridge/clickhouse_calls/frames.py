@@ -3,19 +3,28 @@
 from __future__ import annotations
 
 from array import array
+from contextlib import suppress
 from datetime import datetime
+from itertools import chain
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from .numpy_columns import _Texts
 from .results import _joined
 from .zones import _ZoneOffset
 
 
-def _frame_column(pieces: tuple[Any, ...]) -> Any:
+def _frame_column(pieces: tuple[Any, ...], keeps_arrays: bool) -> Any:
     import numpy
 
+    if isinstance(pieces[0], _Texts):
+        # The driver's arrays of fixed width, which are slow, made a difference only to bytes and trailing zeros.
+        with suppress(TypeError):
+            if not any("\0" in "".join(piece) for piece in pieces):
+                return numpy.fromiter(chain.from_iterable(pieces), object, sum(map(len, pieces)))
+        return numpy.concatenate([numpy.array(piece) for piece in pieces])
     if not isinstance(pieces[0], array):
-        return _with_whole_zone(_joined(pieces))
+        return _with_whole_zone(_joined(pieces, keeps_arrays))
     # Numbers need not become Python objects first. pandas would give them 64 bits, signed if they fit.
     numbers = numpy.concatenate(pieces)
     if numbers.dtype.kind == "f":

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from .columns import _buffer_over, _Column, _Options, _sized, _varint
-from .errors import UnknownTypeError
 
 _SHARED_VARIANT = "SharedVariant"
 _ABSENT = 255
@@ -70,9 +69,6 @@ class _Json(_Column):
         if tag == 0x23:
             inner = self._packed_reader(source)
             return lambda data: None if data.read_byte() else inner(data)
-        if tag == 0x2B:
-            source.read_byte()
-            return lambda data: self._packed_reader(data)(data)
         if tag == 0x30:
             source.read_byte(), source.read_leb128(), source.read_bytes(4)  # limits, and three empty lists
             return lambda data: _json_tree(
@@ -82,7 +78,7 @@ class _Json(_Column):
         names = {0x04: "UInt64", 0x0A: "Int64", 0x0E: "Float64", 0x0F: "UInt16", 0x11: "UInt32", 0x13: "Int64"}
         names |= {0x15: "String", 0x2D: "Bool"}
         if tag not in names:
-            raise UnknownTypeError(f"Unknown type {tag:#x} in a JSON value")
+            raise NotImplementedError(f"cannot read a value of type {tag:#x} from a JSON column")
         if tag == 0x13:
             source.read_byte()
         column = self.column_of(names[tag])
@@ -96,7 +92,7 @@ class _Json(_Column):
         paths = sorted({path for row in rows for path in row})
         prefix += struct.pack("<Q", 2) + _varint(len(paths)) + _sized(*paths)
         for path in paths:
-            typed = [_json_typed(row[path]) if path in row else ("", None) for row in rows]
+            typed = [_json_typed(row[path], self.options.json_depth) if path in row else ("", None) for row in rows]
             names = sorted({name for name, _ in typed if name})
             prefix += struct.pack("<Q", 2) + _varint(len(names)) + _sized(*names) + struct.pack("<Q", 0)
             kinds = sorted([*names, _SHARED_VARIANT])
@@ -135,22 +131,22 @@ def _json_leaves(node: Any, above: str = "") -> Iterator[tuple[str, Any]]:
             yield f"{above}{name}", node[name]
 
 
-def _json_typed(value: Any) -> tuple[str, Any]:
+def _json_typed(value: Any, depth: int) -> tuple[str, Any]:
     """The type that the driver gave a value, and the value as it was stored."""
     for kind, name in (bool, "Bool"), (int, "Int64"), (float, "Float64"), (str, "String"), (type(None), "String"):
         if isinstance(value, kind):
             return name, value
     if isinstance(value, dict):
-        return "JSON(max_dynamic_types=16, max_dynamic_paths=256)", value
+        return f"JSON(max_dynamic_types={16 >> depth}, max_dynamic_paths={256 >> 2 * depth})", value
     if not isinstance(value, list):
         raise TypeError(f"a JSON column cannot hold {type(value).__name__}")
     kinds = set(map(type, value))
     if kinds & {dict, list}:
-        names, items = zip(*map(_json_typed, value))
+        names, items = zip(*[_json_typed(item, depth) for item in value])
         if len(set(names)) == 1:
             return f"Array({names[0]})", items
         nullable = (name if "(" in name else f"Nullable({name})" for name in names)
-        return f"Tuple({', '.join(nullable)})", items
+        return f"Tuple({', '.join(nullable)})", items if any("JSON" in name for name in names) else value
     if str in kinds or {float, bool} <= kinds or not kinds & {float, int, bool}:
         texts = [item if item is None else str(item).lower() if type(item) is bool else str(item) for item in value]
         return "Array(Nullable(String))", texts

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Sequence
-from decimal import Decimal, getcontext, localcontext
+from decimal import Decimal, localcontext
 from enum import Enum
 from itertools import repeat
+from operator import mul, truediv
 from typing import Any
 
 from .columns import _Options, _Scalar, _types_of
@@ -82,9 +83,9 @@ class _Decimal(_Integer):
         stored = super().read(source, count)
         if self.unit == 1:
             return list(map(Decimal, stored))
-        context = getcontext().copy()
-        context.prec = self.digits
-        return list(map(context.divide, stored, repeat(self.unit)))
+        with localcontext() as context:
+            context.prec = self.digits
+            return list(map(truediv, stored, repeat(self.unit)))
 
     def is_valid(self, value: Any) -> bool:
         return len(str(value).partition(".")[0]) <= self.precision
@@ -94,7 +95,7 @@ class _Decimal(_Integer):
             context.prec = self.digits
             # Through its text, the float 0.1 is exactly one tenth.
             numbers = values if _types_of(values) == {Decimal} else map(Decimal, map(str, values))
-            scaled = numbers if self.unit == 1 else map(self.unit.__mul__, numbers)
+            scaled = numbers if self.unit == 1 else map(mul, numbers, repeat(self.unit))
             return list(map(Decimal.__trunc__, scaled))
 
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import struct
 from typing import Any
-from zoneinfo import ZoneInfo
 
-from .columns import _Column, _Nullable, _Options, _Scalar
+from .clocks import _DAY, _Clock, _clock
+from .columns import _BATCH, _Column, _Nullable, _Options, _Scalar
 from .nested_columns import _LowCardinality, _Tuple
 from .number_columns import _Bool, _Float, _Integer
 from .text_columns import _FixedString, _String
-from .time_columns import _DAY, _Clock, _clock, _Date, _DateTime
-from .zones import _worker_zone_name, _ZoneOffset
+from .time_columns import _Date, _DateTime
+from .zones import _EPOCH
 
 
 class _NumpyColumn(_Column):
@@ -43,12 +43,15 @@ class _NumpyColumn(_Column):
         import numpy
 
         if isinstance(values, numpy.ndarray) and not isinstance(self.plain, _Float):
-            values = values.copy()
-            numpy.place(values, self.missing(values), self.filler())
+            if (missing := self.missing(values)).any():
+                values = values.copy()
+                numpy.place(values, missing, self.filler())
         self.pack(values, body)
 
     def pack(self, values: Any, body: bytearray) -> None:
-        body += values.astype(self.plain.code).tobytes()
+        import numpy
+
+        body += numpy.ascontiguousarray(values.astype(self.plain.code)).data
 
 
 class _NumpyString(_NumpyColumn):
@@ -58,7 +61,11 @@ class _NumpyString(_NumpyColumn):
         return numpy.array(self.plain.read(source, count))
 
     def pack(self, values: Any, body: bytearray) -> None:
-        self.plain.pack(values.tolist(), body)
+        import numpy
+
+        texts = numpy.asarray(values) if values.dtype == "string" else values  # pandas' own tolist is slow
+        for start in range(0, len(texts), _BATCH):
+            self.plain.pack(texts[start : start + _BATCH].tolist(), body)
 
 
 class _NumpyDate(_NumpyColumn):
@@ -80,13 +87,16 @@ class _NumpyDateTime(_NumpyDate):
     def __init__(self, plain: _DateTime) -> None:
         super().__init__(plain)
         self.unit, self.per_second = ("datetime64[s]", 1) if plain.code == "I" else ("datetime64[ns]", 10**9)
-        own_zone = _worker_zone_name() if self.options.use_client_time_zone else self.options.server_zone
-        self.clock = _clock(plain.zone_name or own_zone, aware=True)
+        self.clock = _clock(plain.zone_name)
 
     def read(self, source: Any, count: int) -> Any:
+        import numpy
+
         ticks = _NumpyColumn.read(self, source, count).astype("int64") * (self.per_second // 10**self.plain.scale)
-        if not self.plain.zone_name:
-            ticks += _offsets_from_utc(self.clock, ticks // self.per_second) * self.per_second
+        if not (self.plain.clock.aware or self.clock.is_utc):
+            seconds = ticks // self.per_second
+            change, before, after = _changes_near(self.clock, seconds)
+            ticks += numpy.where(seconds < change, before, after) * self.per_second
         return ticks.view(self.unit)
 
     def pack(self, values: Any, body: bytearray) -> None:
@@ -97,34 +107,63 @@ class _NumpyDateTime(_NumpyDate):
             is_index = isinstance(values, pandas.DatetimeIndex)
             moments = values if is_index else pandas.to_datetime(values, cache=values.dtype.kind != "M")
             utc = moments.tz_convert(None).to_numpy() if is_index or moments.tz else self._in_utc(moments)
-            values = utc.astype(self.unit).view("int64") // (self.per_second // 10**self.plain.scale)
+            values = _in_unit(utc, self.unit)
+            if self.plain.code == "q":
+                values = numpy.where(numpy.isnat(utc), 0, values // 10 ** (9 - self.plain.scale))
         _NumpyColumn.pack(self, values, body)
 
     def _in_utc(self, moments: Any) -> Any:
+        import numpy
+
         local = moments.to_numpy()
-        offsets, is_unsteady = _steady_offsets(self.clock, local.astype("datetime64[D]").view("int64"))
-        utc = local - offsets.astype("timedelta64[s]")
-        if is_unsteady.any():  # pandas refuses a time that comes twice, or never
-            zone = ZoneInfo(self.clock.zone.zone) if isinstance(self.clock.zone, _ZoneOffset) else self.clock.zone
-            utc[is_unsteady] = moments[is_unsteady].tz_localize(zone).tz_convert(None).to_numpy()
-        return utc
+        if self.clock.is_utc:
+            return local
+        seconds = _in_unit(local, "datetime64[s]")
+        change, before, after = _changes_near(self.clock, seconds)
+        is_before, is_after = seconds - before < change, seconds - after >= change
+        if (is_unclear := (is_before == is_after) & (before != after)).any():
+            moments[is_unclear].tz_localize(self.plain.zone_name)  # pandas refuses a time that comes twice, or never
+        return local - numpy.where(is_before, before, after).view("timedelta64[s]")
 
 
-def _steady_offsets(clock: _Clock, days: Any) -> tuple[Any, Any]:
-    """The zone's offset on each day, and where it is unknown because it changes around then."""
+def _in_unit(moments: Any, unit: str) -> Any:
+    return moments.astype(unit, copy=False).view("int64")
+
+
+class _FrameDateTime(_NumpyDateTime):
+    """Gives at once the array that pandas would make of naive datetimes."""
+
+    def read(self, source: Any, count: int) -> Any:
+        import pandas
+
+        self.clock = self.plain.clock
+        return super().read(source, count).astype(pandas.Series([_EPOCH]).dtype)
+
+
+class _Texts(list):
+    """Strings on their way to a DataFrame, which `use_numpy` would have put in an array."""
+
+
+class _FrameString(_NumpyColumn):
+    def read(self, source: Any, count: int) -> Any:
+        return _Texts(self.plain.read(source, count))
+
+
+def _frame_ready_column(plain: Any, type_name: str) -> _Column | None:
+    """A shorter way into a DataFrame, for the two types that gain most from one."""
+    if plain.options.use_numpy:
+        return _FrameString(plain) if type_name == "String" else None
+    return _FrameDateTime(plain) if type_name == "DateTime" else None
+
+
+def _changes_near(clock: _Clock, seconds: Any) -> Any:
+    """Three arrays, with the fields of the clock's change for the day of each time."""
     import numpy
     import pandas
 
-    at, distinct = pandas.factorize(days)
-    offsets = [clock.offsets[day] for day in distinct.tolist()]
-    is_unsteady = numpy.array([offset is None for offset in offsets], bool)
-    return numpy.array([offset or 0 for offset in offsets], "int64")[at], is_unsteady[at]
-
-
-def _offsets_from_utc(clock: _Clock, seconds: Any) -> Any:
-    offsets, is_unsteady = _steady_offsets(clock, seconds // _DAY)
-    offsets[is_unsteady] = [clock.offset(second) for second in seconds[is_unsteady].tolist()]
-    return offsets
+    at, days = pandas.factorize(seconds // _DAY)
+    changes = numpy.array([clock.changes[day] for day in days.tolist()], "int64").reshape(-1, 3)
+    return [field.take(at) for field in changes.T]
 
 
 class _NumpyNullable(_NumpyColumn):

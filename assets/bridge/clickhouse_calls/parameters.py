@@ -8,7 +8,7 @@ from typing import Any
 from uuid import UUID
 
 from .statements import _ESCAPES
-from .zones import _zone
+from .zones import _in_zone, _zone
 
 _ESCAPE_TABLE = str.maketrans({key: f"\\{letter}" for key, letter in {**_ESCAPES, "\\": "\\", "'": "'"}.items()})
 
@@ -18,7 +18,7 @@ def _literal(value: Any, server_zone: str) -> Any:
     if value is None:
         return "NULL"
     if isinstance(value, datetime):
-        local = value if value.tzinfo is None else value.astimezone(_zone(server_zone))
+        local = value if value.tzinfo is None else _in_zone(value, _zone(server_zone))
         return local.strftime("'%Y-%m-%d %H:%M:%S'")
     if isinstance(value, (date, time)):
         return value.strftime("'%Y-%m-%d'" if isinstance(value, date) else "'%H:%M:%S'")

@@ -17,9 +17,9 @@ def _rows_of(block: _Block, use_numpy: bool) -> Iterable[Any]:
     return zip(*block.columns)
 
 
-def _joined(pieces: tuple[Any, ...]) -> Any:
+def _joined(pieces: tuple[Any, ...], keeps_arrays: bool) -> Any:
     """One column, from its piece in each block."""
-    if not hasattr(pieces[0], "dtype"):
+    if not (keeps_arrays and hasattr(pieces[0], "dtype")):
         return tuple(pieces[0] if len(pieces) == 1 else chain.from_iterable(pieces))
     import numpy
     import pandas

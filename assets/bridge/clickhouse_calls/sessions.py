@@ -25,7 +25,7 @@ class _Session:
 
     def __init__(self, server: _Server, database: str | None) -> None:
         self.server = server
-        self.database = database
+        self.database = self._lasting_database = database
         self._params: dict[str, Any] = {}
         self._closer: Any = None
         self._process = os.getpid()
@@ -43,11 +43,13 @@ class _Session:
         if needs_session and not self._params:
             self._open()
 
-    def end_statement(self, first_word: str) -> None:
+    def end_statement(self, use: str | None = None) -> None:
         self._used = monotonic()
-        if first_word == "USE":
+        if use:
             reply = self.server.post(self._params, b"SELECT currentDatabase()", format_name="TSVRaw")
             self.database = b"".join(reply.chunks()).decode().removesuffix("\n")
+            if use.lstrip("; ").lower().startswith("use "):  # the one form that the driver remembered after an error
+                self._lasting_database = self.database
 
     def _open(self) -> None:
         params: dict[str, Any] = {"session_id": str(uuid4()), "session_timeout": _SESSION_SECONDS}
@@ -74,7 +76,7 @@ class _Session:
             self.server.post({}, statement.encode(), aside=True).close()
 
     def close(self) -> None:
-        self._params = {}
+        self._params, self.database = {}, self._lasting_database
         if self._closer:
             self._closer()
 

@@ -80,10 +80,10 @@ def _needs_session(sql: str) -> bool:
     return first in ("SET", "USE", "BEGIN", "START", "EXECUTE")
 
 
-def _without_format(sql: str) -> tuple[str, str]:
-    """Blank out the FORMAT clause of a statement that reads, and return the format's name too."""
+def _around_format(sql: str) -> tuple[str, str, str]:
+    """The text before the FORMAT clause of a statement that reads, the format's name if any, and the text after."""
     if "format" not in sql.lower() or _first_word(sql) not in _READING_WORDS:
-        return sql, ""
+        return sql, "", ""
     tokens = [token for token in _tokens(sql) if not token.depth]
     words = [token.word for token in tokens] + [";"]
     # After these, `format` is the name of a column or a table.
@@ -91,9 +91,8 @@ def _without_format(sql: str) -> tuple[str, str]:
     for at in range(len(tokens) - 2, 0, -1):
         is_last = words[at] == "FORMAT" and words[at + 2] in (";", "SETTINGS")
         if is_last and words[at - 1] not in leads_to_name and words[at + 1] not in ("ASC", "DESC", "FINAL", ";", ")"):
-            start, end = tokens[at].start, tokens[at + 1].end
-            return sql[:start] + " " * (end - start) + sql[end:], words[at + 1]
-    return sql, ""
+            return sql[: tokens[at].start], words[at + 1], sql[tokens[at + 1].end :]
+    return sql, "", ""
 
 
 def _without_ending(sql: str) -> str:

@@ -53,6 +53,13 @@ class _String(_Scalar):
     def pack(self, stored: Sequence[Any], body: bytearray) -> None:
         from clickhouse_connect.driver.ctypes import data_conv
 
+        if self.encoding == "utf-8":
+            # Short ASCII strings, each after its length, are themselves ASCII. One join is the quickest way there.
+            with suppress(TypeError, ValueError):
+                parts = [""] * (2 * len(stored))
+                parts[::2], parts[1::2] = bytes(map(len, stored)).decode("ascii"), stored
+                body += "".join(parts).encode("ascii")
+                return
         # Left to itself, the library would store 0 or [] as an empty string.
         if self.encoding == "utf-8" and _types_of(stored) == {str}:
             data_conv.write_str_col(stored, False, "utf-8", body)
@@ -75,10 +82,10 @@ class _FixedString(_String):
 
     def pack(self, stored: Sequence[Any], body: bytearray) -> None:
         size = self.size
-        for raw in map(self._encoded, stored):
+        for raw in map(self._encoded, stored) if self.encoding else stored:
             if len(raw) > size:
                 raise TooLargeStringSize()
-            body += raw.ljust(size, b"\0")
+            body += bytes.ljust(raw, size, b"\0")
 
 
 class _Uuid(_Scalar):

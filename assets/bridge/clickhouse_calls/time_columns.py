@@ -5,15 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta, timezone
-from functools import cache
 from itertools import repeat
-from operator import sub, truediv
+from operator import sub
 from typing import Any
 
-from .columns import _Memo, _Options, _Scalar, _types_of
-from .zones import _EPOCH, _UTC_EPOCH, _worker_zone_name, _zone
-
-_DAY = 86_400
+from .clocks import _clock
+from .columns import _buffer_over, _Memo, _Options, _read_by_library, _Scalar, _types_of
+from .zones import _EPOCH, _UTC_EPOCH, _worker_zone_name
 
 
 class _Date(_Scalar):
@@ -36,53 +34,6 @@ class _Date(_Scalar):
         return day.toordinal() - _EPOCH.toordinal() if self.first <= day <= self.last else 0
 
 
-class _Clock:
-    """Turns Unix time into a zone's time and back. Without a zone, it goes by the system's own rules.
-
-    Asking a zone is slow, so it is asked once for each day. Only days near a change of offset go value by value.
-    """
-
-    def __init__(self, zone_name: str | None, aware: bool) -> None:
-        self.zone = _zone(zone_name) if zone_name else None
-        self.aware = aware
-        self.offsets = _Memo(self._steady_offset)
-        self.epochs = _Memo(self._epoch)
-        self.midnights = _Memo(self._midnight)
-
-    def moment(self, seconds: float) -> datetime:
-        moment = datetime.fromtimestamp(seconds, self.zone)
-        return moment if self.aware else moment.replace(tzinfo=None)
-
-    def seconds(self, moment: Any) -> int:
-        if moment.tzinfo is None and self.zone:
-            moment = self.zone.localize(moment)
-        return int(datetime.timestamp(moment if moment.tzinfo is None else moment.astimezone(timezone.utc)))
-
-    def offset(self, seconds: int) -> int:
-        local = datetime.fromtimestamp(seconds, self.zone).replace(tzinfo=None)
-        return (local - _EPOCH) // timedelta(seconds=1) - seconds
-
-    def _steady_offset(self, day: int) -> int | None:
-        """The seconds that the zone is ahead of UTC, if they are the same from the day before to the day after."""
-        if not -100_000 < day < 200_000:
-            return None
-        first, last = ((_UTC_EPOCH + timedelta(days=near)).astimezone(self.zone) for near in (day - 1, day + 2))
-        return self.offset(day * _DAY) if first.tzinfo == last.tzinfo else None
-
-    def _epoch(self, day: int) -> datetime | None:
-        """What to add the time since 1970 to, on that day."""
-        return None if self.offsets[day] is None else self.moment(day * _DAY) - timedelta(days=day)
-
-    def _midnight(self, day: int) -> int | None:
-        """The Unix time at which that day starts. Outside these years the driver's rounding shows."""
-        return day * _DAY - self.offsets[day] if 1 < day < 100_000 and self.offsets[day] is not None else None
-
-
-@cache
-def _clock(zone_name: str | None, aware: bool) -> _Clock:
-    return _Clock(zone_name, aware)
-
-
 class _DateTime(_Scalar):
     """Values are aware only if the column names a zone. A naive one is in the column's zone, or else the server's."""
 
@@ -91,22 +42,31 @@ class _DateTime(_Scalar):
     def __init__(self, options: _Options, scale: int | None, zone_name: str | None = None) -> None:
         super().__init__(options)
         self.code = "I" if scale is None else "q"
-        self.scale, self.zone_name = scale or 0, zone_name
+        self.scale = scale or 0
+        self.zone_name = zone_name or (_worker_zone_name() if options.use_client_time_zone else options.server_zone)
         # The driver left the server's zone to the system when it was the worker's too. The two
         # disagree about an hour that comes twice.
-        is_local = not zone_name and (options.use_client_time_zone or options.server_zone == _worker_zone_name())
-        self.clock = _clock(None if is_local else zone_name or options.server_zone, aware=bool(zone_name))
+        is_local = not zone_name and self.zone_name == _worker_zone_name()
+        self.clock = _clock(self.zone_name, is_local, aware=bool(zone_name))
 
     def read(self, source: Any, count: int) -> Any:
-        ticks = super().read(source, count)
-        # Through a float, as in the driver: that is how nanoseconds are rounded.
-        seconds = list(map(truediv, ticks, repeat(10.0**self.scale))) if self.scale else ticks
-        spans = map(sub, map(datetime.fromtimestamp, seconds, repeat(timezone.utc)), repeat(_UTC_EPOCH))
+        moments = _read_by_library("DateTime", source, count) if self.code == "I" else self._read_fine(source, count)
+        if self.clock.is_utc and not self.clock.aware:
+            return moments
         epochs, moment = self.clock.epochs, self.clock.moment
         return [
-            moment(second) if (epoch := epochs[span.days]) is None else epoch + span
-            for second, span in zip(seconds, spans)
+            moment(span) if (epoch := epochs[span.days]) is None else epoch + span
+            for span in map(sub, moments, repeat(_EPOCH))
         ]
+
+    def _read_fine(self, source: Any, count: int) -> Any:
+        """The driver went through a float, which rounds nanoseconds, and microseconds too in distant years."""
+        raw = source.read_bytes(8 * count)
+        ticks = memoryview(raw).cast("q")
+        if self.scale in (0, 3, 6) and min(ticks) >= 0 and max(ticks) < 2**32 * 10**self.scale:
+            return _read_by_library(f"DateTime64({self.scale})", _buffer_over(iter([bytes(raw)])), count)
+        unit = 10.0**self.scale
+        return [_EPOCH + (datetime.fromtimestamp(tick / unit, timezone.utc) - _UTC_EPOCH) for tick in ticks]
 
     def convert(self, values: Sequence[Any]) -> Sequence[Any]:
         if _types_of(values) == {datetime}:
@@ -119,7 +79,7 @@ class _DateTime(_Scalar):
 
     def _whole_seconds(self, moments: Sequence[datetime]) -> list[int]:
         is_naive = moments[0].tzinfo is None
-        midnights = (self.clock if is_naive else _clock("UTC", aware=True)).midnights
+        midnights = (self.clock if is_naive else _clock("UTC")).midnights
         spans: Iterable[timedelta] = map(sub, moments, repeat(_EPOCH if is_naive else _UTC_EPOCH))
         seconds = self.clock.seconds
         return [

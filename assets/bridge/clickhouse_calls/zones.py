@@ -27,6 +27,11 @@ def _worker_zone_name() -> str:
     return pendulum.local_timezone().name
 
 
+def _in_zone(moment: datetime, zone: tzinfo) -> datetime:
+    """Goes through a plain datetime, since pandas takes a zone that it does not know for a fixed offset."""
+    return (_UTC_EPOCH + datetime.__sub__(moment, _UTC_EPOCH)).astimezone(zone)
+
+
 class _ZoneOffset(tzinfo):
     """One offset of a zone. Adding to a time keeps the offset, where zoneinfo would keep the wall clock."""
 
@@ -59,16 +64,20 @@ class _ZoneOffset(tzinfo):
         return (moment + zone._offset).replace(tzinfo=zone)
 
     def normalize(self, moment: datetime) -> datetime:
-        return moment.astimezone(timezone.utc).astimezone(self)
+        return _in_zone(moment, self)
 
     def localize(self, moment: datetime, is_dst: bool = False) -> datetime:
         """A time that comes twice, or never, is standard time unless `is_dst` says otherwise."""
-        day = timedelta(days=1)
-        near = min(max(moment.replace(tzinfo=None), datetime.min + day), datetime.max - day)
-        before, after = (moment.replace(tzinfo=_zone_at(self.zone, near + step)) for step in (-day, day))
+        if moment.utcoffset() is not None:
+            raise ValueError("the time has a zone already")
+        day, naive = timedelta(days=1), _EPOCH + datetime.__sub__(moment, _EPOCH)
+        near = min(max(naive, datetime.min + day), datetime.max - day)
+        before, after = (naive.replace(tzinfo=_zone_at(self.zone, near + step)) for step in (-day, day))
         real = [one for one in (before, after) if self.normalize(one).utcoffset() == one.utcoffset()]
         if not real:
             return after if is_dst else before
+        if type(moment).__name__ == "Timestamp":  # pandas overruled pytz here
+            is_dst = not moment.fold
         return (min if is_dst else max)([one for one in real if bool(one.dst()) == is_dst] or real)
 
 
