@@ -66,6 +66,7 @@ pub(super) fn findings(
             mask(&mut finding.usage);
         }
         keep_stray_skips(in_file, &text, config);
+        tie_skipped_handlers(in_file);
     });
     findings
 }
@@ -86,6 +87,18 @@ fn keep_stray_skips(in_file: &mut [Finding], text: &str, config: &Config) {
         let mut code = in_file.iter_mut().filter(|finding| finding.kind == Kind::Code && finding.usage.line <= line);
         if let Some(finding) = code.next_back() {
             (finding.key, finding.dismissal) = (key.clone(), Some(skip.clone()));
+        }
+    }
+}
+
+/// Whoever skips a handler of the driver's errors means the code that raises them too.
+fn tie_skipped_handlers(in_file: &mut [Finding]) {
+    let mut ties_before = Vec::new();
+    for Finding { usage, dismissal, .. } in in_file.iter_mut().filter(|finding| finding.kind == Kind::Code) {
+        match (usage.rule.id, dismissal) {
+            ("exception", Some(Dismissal::Skipped(_))) => usage.ties.extend(ties_before.iter().cloned()),
+            ("exception", _) => {}
+            _ => ties_before.clone_from(&usage.ties),
         }
     }
 }

@@ -7,7 +7,7 @@ use super::plain::inherited_arguments;
 use super::plugin::{DEFAULT_CONNECTION, HOOK, PROVIDER_HOOKS, Role, Symbol};
 use super::repository::Repository;
 use super::sites::Site;
-use crate::python::{CallEdit, Field, Flow, Kind, Known, Node, Value, quoted};
+use crate::python::{CallEdit, Field, Flow, Invocation, Kind, Known, Node, Value, quoted, reachable};
 use crate::sql;
 use crate::uses::ConnectionId;
 use crate::workspace::Word;
@@ -51,24 +51,48 @@ fn argument<'a>(flow: &Flow<'a>, call: Node<'a>, role: Role) -> Known<'a, Option
 
 /// Those of the hook or task that `call` builds, of the plugin's class or of its `subclass`.
 pub fn opened_by<'a>(flow: &Flow<'a>, call: Node<'a>, role: Role, subclass: Option<Node<'a>>) -> Ids {
-    let own = subclass.map(|class| set_in_class(flow, class, role)).unwrap_or_default();
+    let own = subclass.map(|class| set_within(flow, class, role)).unwrap_or_default();
     let is_mapped_over = || call.parent().call().is_some_and(|expand| argument(flow, expand, role) != Ok(None));
     let mut found = match (argument(flow, call, role), role) {
         (Ok(Some(value)), _) => ids(flow, Some(value)),
         (Ok(None), _) if is_mapped_over() => [ConnectionId::Unknown].into(),
-        (Ok(None), Role::Task(_)) => match inherited_arguments(flow, call) {
-            Ok(all) => {
-                let values = all.iter().map(|inherited| inherited.entries.value(role.connection_key()));
-                values.filter(|value| value.is_some() || own.is_empty()).flat_map(|value| ids(flow, value)).collect()
-            }
-            Err(_) => [default_id(), ConnectionId::Unknown].into(),
-        },
-        (Ok(None), _) if own.is_empty() => ids(flow, None),
-        (Ok(None), _) => Ids::new(),
-        (Err(_), _) => in_sight(flow, call, role),
+        // A subclass that names a connection leaves the default one out.
+        (Ok(None), _) => {
+            inherited(flow, call, role).into_iter().filter(|id| own.is_empty() || *id != default_id()).collect()
+        }
+        (Err(_), _) => passed_on(flow, call, role).unwrap_or_else(|| in_sight(flow, call, role)),
     };
     found.extend(own);
     found
+}
+
+/// For a call that only passes on the `**kwargs` of its function: the ids that the function and its callers give.
+fn passed_on<'a>(flow: &Flow<'a>, call: Node<'a>, role: Role) -> Option<Ids> {
+    let function = call.function()?;
+    let is_collected = |spread: Node| {
+        let bindings = spread.first().map(Node::bindings).unwrap_or_default();
+        matches!(bindings[..], [name] if name.parent().is(Kind::DictSplatPattern) && name.scope() == function)
+    };
+    let mut spreads =
+        call.written_arguments().into_iter().filter(|it| it.is(Kind::DictSplat) || it.is(Kind::ListSplat));
+    let mut found = spreads.all(is_collected).then(|| set_within(flow, function, role))?;
+    for invocation in flow.callers(function).complete().ok()? {
+        let Invocation::Call(caller) = invocation else { return None };
+        match flow.arguments(caller).ok()?.named.value(role.connection_key()) {
+            Some(id) => found.extend(ids(flow, Some(id))),
+            None => found.extend(inherited(flow, call, role)),
+        }
+    }
+    Some(found)
+}
+
+/// Those of a hook or task that is given no id.
+fn inherited<'a>(flow: &Flow<'a>, call: Node<'a>, role: Role) -> Ids {
+    match matches!(role, Role::Task(_)).then(|| inherited_arguments(flow, call)) {
+        Some(Ok(all)) => all.iter().flat_map(|it| ids(flow, it.entries.value(role.connection_key()))).collect(),
+        Some(Err(_)) => in_sight(flow, call, role),
+        None => ids(flow, None),
+    }
 }
 
 /// For a call whose arguments cannot all be worked out: the ids that its file spells, and any other.
@@ -81,8 +105,8 @@ pub fn in_sight<'a>(flow: &Flow<'a>, call: Node<'a>, role: Role) -> Ids {
     values.flat_map(|value| ids(flow, Some(value))).chain([default_id(), ConnectionId::Unknown]).collect()
 }
 
-/// The ids that a subclass gives its base by itself.
-pub fn set_in_class<'a>(flow: &Flow<'a>, class: Node<'a>, role: Role) -> Ids {
+/// The ids that a subclass, or a function that passes on its arguments, gives by itself.
+pub fn set_within<'a>(flow: &Flow<'a>, class: Node<'a>, role: Role) -> Ids {
     let key = role.connection_key();
     let value = |name: Node<'a>| match (name.parent().kind(), name.parent().parent()) {
         (Kind::Keyword | Kind::DefaultParameter | Kind::TypedDefaultParameter, _) => name.parent().get(Field::Value),
@@ -125,20 +149,30 @@ pub fn point_at_twin<'a>(
     match argument(flow, call, role) {
         _ if call.module.path != flow.home.path => return twin_is_out_of_reach(),
         Ok(None) => edit.add(None, edit.item(role.connection_key(), &literal)),
-        Ok(Some(id)) if call.contains(id) => draft.replace(private_source(flow, id), literal),
+        Ok(Some(id)) if call.contains(id) => replace_id(draft, id, twin),
         _ => return twin_is_out_of_reach(),
     }
     Ok(())
 }
 
-/// Where to change the value of `id` so that nothing else changes and no variable is left unused.
-pub fn private_source<'a>(flow: &Flow<'a>, id: Node<'a>) -> Node<'a> {
+/// Makes `id` give `twin`, at the places where nothing else changes and no variable or parameter is left unused.
+pub fn replace_id<'a>(draft: &mut Draft<'a, '_>, id: Node<'a>, twin: &str) {
+    let flow = draft.flow;
     let earlier = |read: &Node<'a>| {
         let [binding] = read.bindings()[..] else { return None };
-        let is_private = flow.references(binding).is_ok_and(|reads| reads == [*read]);
-        binding.parent().get(Field::Right).filter(|_| is_private && binding.parent().is(Kind::Assignment))
+        let sources = match binding.parent() {
+            _ if flow.references(binding).ok()? != [*read] => return None,
+            _ if binding.parameter().is_some() => flow.passed_as(binding).complete().ok()?,
+            assignment => vec![assignment.get(Field::Right).filter(|_| assignment.is(Kind::Assignment))?],
+        };
+        let is_own = |source: &Node| source.module.path == flow.home.path && !source.parent().is(Kind::Pair);
+        sources.iter().all(is_own).then_some(sources)
     };
-    std::iter::successors(Some(id), earlier).take(8).last().unwrap_or(id)
+    let trail = reachable(id, |read| earlier(read).unwrap_or_default());
+    trail
+        .into_iter()
+        .filter(|read| earlier(read).is_none())
+        .for_each(|it| draft.replace(it, quoted(twin, it.statement())));
 }
 
 pub fn of_provider_hooks(repository: &Repository) -> Ids {

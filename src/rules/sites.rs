@@ -117,7 +117,7 @@ fn of_subclass<'a>(flow: &Flow<'a>, class: Node<'a>, role: Role, rule: Rule) -> 
         }
     }
     if sites.len() == 1 {
-        sites[0].connections.extend(connection::set_in_class(flow, class, role));
+        sites[0].connections.extend(connection::set_within(flow, class, role));
     }
     sites
 }

@@ -80,7 +80,7 @@ impl<'a> Flow<'a> {
     }
 
     /// What the callers in sight pass for the parameter `name`.
-    fn passed_as(&self, name: Node<'a>) -> Vec<Known<'a, Node<'a>>> {
+    pub fn passed_as(&self, name: Node<'a>) -> Answer<'a, Node<'a>> {
         let function = name.scope();
         let entry = name.parameter().filter(|entry| !entry.text().starts_with('*'));
         let position = function.parameters().into_iter().find(|(known, _)| *known == name).and_then(|found| found.1);
@@ -107,7 +107,7 @@ impl<'a> Flow<'a> {
             for origin in expression.map_or_else(Answer::from, |expression| self.origins(expression)).each() {
                 match origin {
                     Err(unknown) if unknown.why == Why::Parameter && expression.is_ok() => {
-                        work.extend(self.passed_as(unknown.at));
+                        work.extend(self.passed_as(unknown.at).each());
                     }
                     other => found.push(other),
                 }

@@ -229,7 +229,6 @@ impl<'a> Built<'a> {
         let (flow, key) = (draft.flow, Role::Task(self.kind).connection_key());
         let twin =
             connection::twin(draft.repository, site).map_err(|manual| super::Detour::new(self.call, manual.reason))?;
-        let twin = twin.map(|twin| quoted(&twin, self.call));
         let given = self.given(key)?;
         if given.is_some_and(|id| {
             flow.texts(id).iter().any(|text| text == "None" || key != "conn_id" && text.contains("{{"))
@@ -242,9 +241,10 @@ impl<'a> Built<'a> {
         match (self.moved(draft, key)?, given) {
             (Some(Moved { keyword: Some(keyword), .. }), Some(id)) => {
                 self.edit.name(keyword, "conn_id");
-                twin.into_iter().for_each(|twin| draft.replace(connection::private_source(flow, id), twin));
+                twin.into_iter().for_each(|twin| connection::replace_id(draft, id, &twin));
             }
             (moved, _) => {
+                let twin = twin.map(|twin| quoted(&twin, self.call));
                 let id = twin.or(moved.map(|moved| moved.text)).unwrap_or(quoted(DEFAULT_CONNECTION, self.call));
                 self.edit.add(self.call.keyword("task_id"), self.edit.item("conn_id", &id));
             }

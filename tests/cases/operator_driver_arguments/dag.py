@@ -5,6 +5,7 @@ from airflow_clickhouse_plugin.operators.clickhouse import ClickHouseOperator
 
 with DAG("operator_driver_arguments", start_date=datetime(2024, 1, 1), schedule=None) as dag:
     ClickHouseOperator(task_id="see_columns", sql="SELECT id, name FROM events ORDER BY id", columnar=True, types_check=True)
+    ClickHouseOperator(task_id="see_types", sql="SELECT count() AS rows FROM events", with_column_types=True)
     ClickHouseOperator(task_id="see_empty", sql="SELECT id FROM events WHERE 0", with_column_types=True)
     ClickHouseOperator(
         task_id="see_id",

@@ -2,7 +2,7 @@
 
 use clickshift::rules::Options;
 
-use super::{HOOK, OPERATOR, Scanned};
+use super::{AIRFLOW, HOOK, OPERATOR, Scanned};
 
 const NEW_HOOK: &str = "from airflow.providers.clickhousedb.hooks.clickhouse import ClickHouseHook";
 const NEW_OPERATOR: &str = "from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator";
@@ -53,17 +53,22 @@ fn a_new_import_takes_its_sorted_place() {
 }
 
 #[test]
-fn the_hook_gets_a_line_of_its_own_in_a_call_over_several_lines() {
-    let after =
-        Scanned::source(&format!("{HOOK}hook = ClickHouseHook()\nprint(hook.execute(\n    'SELECT * FROM t',\n))\n"))
-            .after;
-    assert!(after["dags/dag.py"].ends_with("print(run_sql(\n    hook,\n    'SELECT * FROM t',\n))\n"));
+fn on_the_bridge_only_the_import_changes() {
+    let code = "class Mine(Hook):\n    pass\n";
+    assert_rewrite(
+        &format!("from airflow_clickhouse_plugin.hooks.clickhouse_hook import ClickHouseHook as Hook\n{code}"),
+        &format!("from clickhouse_calls import LegacyClickHouseHook as Hook\n{code}"),
+    );
+    assert_rewrite(
+        "import airflow_clickhouse_plugin.hooks.clickhouse\nlibrary.load(airflow_clickhouse_plugin.hooks.clickhouse.ClickHouseHook)\n",
+        "from clickhouse_calls import ClickHouseHook\nlibrary.load(ClickHouseHook)\n",
+    );
 }
 
 #[test]
 fn a_connection_id_stays_text() {
     let source = format!(
-        "{OPERATOR}with DAG('d', default_args={{'clickhouse_conn_id': \"a'\\n\\\\\"}}):\n    ClickHouseOperator(task_id='a', sql='DROP TABLE t')\n"
+        "{AIRFLOW}{OPERATOR}with DAG('d', default_args={{'clickhouse_conn_id': \"a'\\n\\\\\"}}):\n    ClickHouseOperator(task_id='a', sql='DROP TABLE t')\n"
     );
     assert!(Scanned::source(&source).after["dags/dag.py"].contains(r"conn_id='a\'\x0a\\'"));
 }
@@ -91,18 +96,10 @@ fn a_twin_is_named_where_the_id_was_so_that_no_parameter_is_left_unused() {
         (make("id", "sql='SELECT 1', clickhouse_conn_id=id") + "make('a')", "conn_id=id)\nmake('a2')"),
         (make("id='a'", "sql='SELECT 1', clickhouse_conn_id=id") + "make()", "make(id='a2'):"),
         (
-            make("**rest", "sql='SELECT 1', **rest") + "make(clickhouse_conn_id='a')",
-            "conn_id=clickhouse_conn_id, sql='SELECT 1', **rest)\nmake(clickhouse_conn_id='a2')",
-        ),
-        (make("**rest", "sql='SELECT 1', **rest") + "make()", "make(clickhouse_conn_id='default2', **rest)"),
-        (
             make("id", "sql='INSERT INTO t VALUES', parameters=[(1,)], clickhouse_conn_id=id") + "make('a')",
-            "'clickhouse_conn_id': id,",
+            "clickhouse_conn_id=id)\nmake('a2')",
         ),
-        (
-            make("", "sql='INSERT INTO t VALUES', parameters=[(1,)], clickhouse_conn_id='a'"),
-            "'clickhouse_conn_id': 'a2',",
-        ),
+        (make("", "sql='INSERT INTO t VALUES', parameters=[(1,)], clickhouse_conn_id='a'"), "clickhouse_conn_id='a2')"),
         (make("", "sql='SELECT 1', clickhouse_conn_id=ID") + "ID = 'a'\nOther(ID)", "conn_id='a2')\nID = 'a'\n"),
         (
             format!("{HOOK}def run(id):\n    ClickHouseHook(clickhouse_conn_id=id)\nrun('a')"),

@@ -1,30 +1,57 @@
 //! The proof: each case runs before and after its migration, on real Airflow and real ClickHouse.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::process::Command;
 
 use super::unchanged::FIXTURES;
 use super::{Scanned, case_files, case_names};
 use crate::support::repo::{Repo, Run, project_path};
 
-fn compare(airflow: &str, after: &Repo, only: &[&str]) -> Run {
+/// Cases where the true answer to a question is no, so that `--plain` changes them.
+const ANSWERED_NO: [(&str, &str); 0] = [];
+
+pub fn compare(airflow: &str, before: &Path, after: &Repo, only: &[&str]) -> Run {
     let mut command = Command::new(project_path("tests/services/compare-runs"));
-    Run::of(command.arg(airflow).arg(project_path("tests/cases")).arg(after.path()).args(only))
+    Run::of(command.arg(airflow).arg(before).arg(after.path()).args(only))
 }
 
+pub fn assert_same(airflow: &str, before: &Path, after: &Repo, names: &[&str]) {
+    let run = compare(airflow, before, after, names);
+    let summary = format!("{} same, 0 different, 0 left\n", names.len());
+    assert!(run.stdout.ends_with(&summary), "{}{}", run.stdout, run.stderr);
+}
+
+/// Each case is migrated twice: with no flag, and with `--plain` beside the definitions of its tables.
 fn assert_every_case_behaves_as_before(airflow: &str) {
-    let (after, names) = (Repo::copy_of("tests/cases"), case_names());
-    for name in &names {
-        let run = after.clickshift(&["apply", "--review", "--no-commit", name]);
-        assert_eq!(run.code, 0, "{name}: {run:?}");
+    let (before, after, mut names) = (Repo::with(&[]), Repo::with(&[]), Vec::new());
+    let schema = std::fs::read_to_string(project_path("tests/cases/schema.sql")).unwrap();
+    for name in case_names() {
+        let mut migrated = Vec::new();
+        for (folder, flags) in [(name.clone(), &[][..]), (format!("{name}_plain"), &["--plain"])] {
+            let (files, is_plain) = (case_files(&name), !flags.is_empty());
+            for (path, text) in &files {
+                // The runner keeps the runs of all DAGs in one database.
+                let text = if is_plain {
+                    text.replace(&format!("\"{name}\""), &format!("\"{folder}\""))
+                } else {
+                    text.clone()
+                };
+                [&before, &after].iter().for_each(|repo| repo.write(&format!("{folder}/{path}"), &text));
+            }
+            after.write(&format!("{folder}/clickshift.toml"), "dags_folder = '.'\n");
+            after.write(&format!("{folder}/schema.sql"), if is_plain { &schema } else { "" });
+            let run = after.clickshift(&[&["apply", "--no-commit", &folder], flags].concat());
+            assert_eq!(run.code, 0, "{folder}: {run:?}");
+            let result: Vec<_> =
+                files.keys().map(|path| after.read(&format!("{folder}/{path}")).replace(&folder, &name)).collect();
+            let answered_no = ANSWERED_NO.iter().find(|(case, _)| is_plain && *case == name);
+            assert!(answered_no.is_none_or(|(_, question)| run.stdout.contains(question)), "{folder}: {run:?}");
+            names.extend((result != migrated && answered_no.is_none()).then_some(folder));
+            migrated = result;
+        }
     }
-    let run = compare(airflow, &after, &[]);
-    assert!(
-        run.stdout.ends_with(&format!("{} same, 0 different, 0 left\n", names.len())),
-        "{}{}",
-        run.stdout,
-        run.stderr
-    );
+    assert_same(airflow, before.path(), &after, &Vec::from_iter(names.iter().map(String::as_str)));
 }
 
 #[test]
@@ -43,21 +70,26 @@ fn the_runner_catches_database_left_on_the_operator() {
         .replace("airflow_clickhouse_plugin.operators.clickhouse", "airflow.providers.common.sql.operators.sql")
         .replace("ClickHouseOperator", "SQLExecuteQueryOperator")
         .replace("database=", "conn_id=\"clickhouse_default\", database=");
-    let run = compare("2", &Repo::with(&[("operator_database/dag.py", &by_the_guide)]), &["operator_database"]);
+    let run = compare(
+        "2",
+        &project_path("tests/cases"),
+        &Repo::with(&[("operator_database/dag.py", &by_the_guide)]),
+        &["operator_database"],
+    );
     assert_eq!(run.code, 1, "{run:?}");
     assert!(run.stdout.contains("default.sink: []  ->  ['0\\tzero'") && !run.stdout.contains("failed"), "{run:?}");
 }
 
 #[test]
 fn every_rule_that_rewrites_code_has_a_live_case_and_a_fixture_that_must_not_change() {
-    let in_cases: BTreeSet<_> =
-        case_names().iter().flat_map(|name| Scanned::of(&case_files(name)).uses).map(|found| found.rule.id).collect();
+    let uses = case_names().into_iter().flat_map(|name| Scanned::of(&case_files(&name)).uses);
+    let in_cases: BTreeSet<_> = uses.map(|found| found.rule.id).collect();
     let sources = ignore::Walk::new(project_path("src/rules"))
         .flatten()
         .filter_map(|entry| std::fs::read_to_string(entry.path()).ok())
         .collect::<String>();
     let never_rewrite =
-        ["hook-escapes", "driver-connection", "mock-target", "unexplained", "unreadable", "vendored-plugin"];
+        ["bridge-module", "driver-connection", "mock-target", "unexplained", "unreadable", "vendored-plugin"];
     let named = sources.split("rule!(\"").skip(1).filter_map(|rest| rest.split('"').next());
     let rewriting: BTreeSet<_> = named.filter(|id| !never_rewrite.contains(id)).collect();
     assert_eq!(in_cases, rewriting);

@@ -1,19 +1,24 @@
 //! The rules for Python code, through the library.
 
-mod hidden;
+mod bridge_module;
+mod connections;
+mod forms;
+mod hiding;
 mod layout;
 mod live;
+mod mocks;
 mod modules;
 mod properties;
+mod questions;
 mod unchanged;
-mod verdicts;
 
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
+use clickshift::question::{Answers, Topic};
 use clickshift::rules::{self, Options};
-use clickshift::uses::{Risk, Use};
+use clickshift::uses::{Form, Risk, Use};
 use clickshift::workspace::Workspace;
 
 use crate::support::repo::{Repo, project_path};
@@ -21,6 +26,9 @@ use crate::support::repo::{Repo, project_path};
 const HOOK: &str = "from airflow_clickhouse_plugin.hooks.clickhouse import ClickHouseHook\n";
 const OPERATOR: &str = "from airflow_clickhouse_plugin.operators.clickhouse import ClickHouseOperator\n";
 const SENSOR: &str = "from airflow_clickhouse_plugin.sensors.clickhouse import ClickHouseSensor\n";
+
+const WRAPPERS: &str = "from airflow_clickhouse_plugin.operators.clickhouse_dbapi import *\n";
+const AIRFLOW: &str = "from airflow import DAG\nfrom airflow.decorators import dag, task, task_group\n";
 
 type Files = BTreeMap<String, String>;
 
@@ -53,6 +61,27 @@ impl Scanned {
 
     fn source(source: &str) -> Self {
         Self::of(&[("dags/dag.py".to_owned(), source.to_owned())].into())
+    }
+
+    /// With yes to every question.
+    fn plain(source: &str) -> Self {
+        let options = Options { answers: Answers { all: true, ..Answers::default() }, ..Options::default() };
+        Self::with_options(&[("dags/dag.py".to_owned(), source.to_owned())].into(), &options)
+    }
+
+    fn files(files: &[(&str, &str)]) -> Self {
+        Self::of(&files.iter().map(|(path, text)| (path.to_string(), text.replace("HOOK\n", HOOK))).collect())
+    }
+
+    fn is_all(&self, form: Form) -> bool {
+        !self.uses.is_empty()
+            && self.uses.iter().all(|found| found.form == Some(form) && found.verdict.risk() == Risk::Safe)
+    }
+
+    /// The ids of the open questions, without the path of the one file.
+    fn questions(&self) -> Vec<String> {
+        let ids = self.uses.iter().flat_map(|found| &found.questions).map(|it| it.id().replace(":dags/dag.py", ""));
+        ids.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
     }
 
     fn riskiest(&self) -> (Risk, &str) {
@@ -94,8 +123,12 @@ fn the_rules_page_is_what_explain_prints() {
     let section = |rule: clickshift::catalogue::Rule| {
         format!("\n## {}\n`{}`, step {}\n\n{}\n", rule.title(), rule.id, rule.step(), rule.explanation())
     };
-    let header = "# Rules\n`clickshift explain RULE` prints each of these. The page is generated from `assets/rules` by `UPDATE=1 cargo test rules_page`.\n";
+    let header = "# Rules\n`clickshift explain RULE` prints each of these. The page is generated from `assets/rules` and `assets/questions` by `UPDATE=1 cargo test rules_page`.\n";
     let page = header.to_owned() + &clickshift::catalogue::Rule::all().into_iter().map(section).collect::<String>();
+    let question = |topic: &Topic| format!("\n## {}\n`{}`\n\n{}\n", topic.title(), topic.id(), topic.explanation());
+    let page = page
+        + "\n# Questions\nThe id of a question opens with one of these, and goes on to name a file, a value or a column.\n";
+    let page = page + &Topic::ALL.iter().map(question).collect::<String>();
     if std::env::var_os("UPDATE").is_some() {
         std::fs::write(project_path("docs/rules.md"), &page).unwrap();
     }

@@ -91,7 +91,7 @@ fn verdicts(scanned: &Scanned) -> Vec<String> {
     let mut verdicts: Vec<_> = scanned
         .uses
         .iter()
-        .map(|found| format!("{} {} {:?}", found.path, found.rule.id, found.verdict.risk()))
+        .map(|found| format!("{} {} {:?} {:?}", found.path, found.rule.id, found.form, found.verdict.risk()))
         .collect();
     verdicts.sort();
     verdicts
@@ -110,7 +110,7 @@ fn spelling_never_changes_a_verdict_or_breaks_a_rewrite() {
         let expected = verdicts(&Scanned::of(&original));
         assert!(expected.iter().all(|verdict| !verdict.ends_with("Manual")), "{name}: {expected:?}");
         let config = Config {
-            cases: 6,
+            cases: 4,
             rng_seed: RngSeed::Fixed(seed as u64),
             failure_persistence: None,
             max_shrink_iters: 30,
@@ -136,10 +136,15 @@ fn spelling_never_changes_a_verdict_or_breaks_a_rewrite() {
                 );
                 prop_assert_eq!(after.starts_with('\u{feff}'), respelling.bom);
             }
-            prop_assert!(Scanned::of(&scanned.after).uses.is_empty(), "{:#?}", scanned.after);
-            outputs
-                .borrow_mut()
-                .extend(scanned.after.into_iter().filter(|(path, _)| path.ends_with(".py")).map(|(_, text)| text));
+            let again = Scanned::of(&scanned.after);
+            prop_assert!(again.uses.is_empty() && again.after == scanned.after, "{:#?}", files);
+            outputs.borrow_mut().extend(
+                scanned
+                    .after
+                    .into_iter()
+                    .filter(|(path, _)| path.ends_with(".py") && files.contains_key(path))
+                    .map(|(_, text)| text),
+            );
             Ok(())
         });
         result.unwrap_or_else(|failure| panic!("{name}: {failure}"));

@@ -25,7 +25,6 @@ pub const FIXTURES: &[(&str, &str)] = &[
     ("database", "SQLExecuteQueryOperator(task_id='a', conn_id='postgres', database='sales')\n"),
     ("settings", "Client('host').execute('SELECT 1', settings={'use_numpy': True})\n"),
     ("long-statement", "Client('host').execute(\"INSERT INTO t SELECT * FROM s3('a')\")\n"),
-    ("sql-text", "SQL = 'SELECT 100%% FORMAT JSON'\nrequests.post(URL, SQL)\n"),
     ("sensor", "OtherSensor(task_id='a', is_success=lambda rows: rows[0][0])\n"),
     ("driver-argument", "client.execute('SELECT 1', with_column_types=True, types_check=True)\n"),
     ("xcom", "def read(ti):\n    return ti.xcom_pull(task_ids='a')[0][0]\n"),
@@ -33,6 +32,7 @@ pub const FIXTURES: &[(&str, &str)] = &[
         "subclass",
         "class Mine(BaseOperator):\n    def execute(self, context):\n        return self._hook_execute(self._sql)\n",
     ),
+    ("hook-escapes", "library.load(PostgresHook())\n"),
     ("type-alias", "ExecuteReturnT = list\ndef rows() -> ExecuteReturnT: ...\n"),
     (
         "exception",

@@ -1,0 +1,312 @@
+//! Which form each shape of code gets, whatever the user answers.
+
+use clickshift::uses::{Form, Risk};
+
+use super::{AIRFLOW, HOOK, OPERATOR, SENSOR, Scanned, WRAPPERS};
+use crate::support::repo::Repo;
+
+const DB_API: &str = "from airflow_clickhouse_plugin.hooks.clickhouse_dbapi import ClickHouseDbApiHook\n";
+const LEGACY: &str = "from airflow_clickhouse_plugin.hooks.clickhouse_hook import ClickHouseHook\n";
+const DDL: &str =
+    "DDL = '''CREATE TABLE shop.t (id UInt8, day Date, code FixedString(2), name String) ENGINE = Memory'''\n";
+const TASK: &str = "ClickHouseOperator(task_id='a', sql='DROP TABLE t')";
+
+#[test]
+fn what_is_proved_is_plain_with_no_question() {
+    let hooks = [
+        ("hook.execute(f'TRUNCATE TABLE {database}.{table}')", "hook.run("),
+        ("for table in ('a', 'b'):\n    hook.execute(\"DELETE FROM t WHERE name = '{}'\".format(table))", "hook.run("),
+        (
+            "for name, it in {'a': {'at': 'x'}}.items():\n    hook.execute(f\"DELETE FROM t WHERE {it['at']} = '{name}'\")",
+            "hook.run(",
+        ),
+        (
+            "@task\ndef run(ds):\n    hook.execute(f\"DELETE FROM t WHERE day = '{ds}' AND id < {int(top())}\")\nrun()",
+            "hook.run(",
+        ),
+        ("hook.execute(\"DELETE FROM t WHERE name LIKE '%%a'\")", "hook.run("),
+        (
+            "hook.execute('INSERT INTO t VALUES (%(id)s)', {'id': 1})",
+            "hook.run('INSERT INTO t VALUES (%(id)s)', parameters={",
+        ),
+        ("hook.execute(['SET max_threads = 1', 'DROP TABLE t'])", "hook.run(["),
+        ("hook.execute('DROP TABLE t ON CLUSTER c')", "session_settings={'wait_end_of_query': 1}"),
+        ("hook.execute(\"INSERT INTO t SELECT * FROM s3('a')\")", "client_kwargs={\"send_receive_timeout\": 86400}"),
+        (
+            "print(hook.execute('SELECT count(), max(day), toString(code), id + 1 AS next FROM shop.t'))",
+            "hook.get_records(",
+        ),
+        ("print(hook.execute('SELECT name, type FROM system.columns'))", "hook.get_records("),
+        (
+            "hook.execute('INSERT INTO shop.t (id, name) VALUES', [(1, 'a')])",
+            "hook.bulk_insert_rows('shop.t', [(1, 'a')], column_names=['id', 'name'])",
+        ),
+        ("def drop(other: 'ClickHouseHook'):\n    other.execute('DROP TABLE t')\ndrop(hook)", "other.run("),
+        ("for each in [hook]:\n    each.execute('DROP TABLE t')", "each.run("),
+        ("hooks = {'a': hook}\nhooks['a'].execute('DROP TABLE t')", "hooks['a'].run("),
+        (
+            "try:\n    hook.execute('DROP TABLE t')\nexcept Exception as error:\n    print(f'failed: {error}')\n    raise",
+            "hook.run(",
+        ),
+        ("hook.get_conn().execute('DROP TABLE t')", "hook.run("),
+        (
+            "@task\ndef run():\n    client = hook.get_conn()\n    client.execute('DROP TABLE t')  # old\n    print()\nrun()",
+            "hook.get_client()\n    client.command('DROP TABLE t')  # old\n    client.close()\n    print()",
+        ),
+        (
+            "@task\ndef run():\n    with hook.get_conn() as client:\n        return client.execute('SELECT 1')\nrun()",
+            "hook.get_client() as client:\n        return client.query('SELECT 1').result_rows",
+        ),
+        ("def generic[T = int](): ...\nhook.execute('DROP TABLE t')", "hook.run("),
+    ];
+    let hooks = hooks.map(|(code, expected)| (HOOK, format!("hook = ClickHouseHook()\n{code}"), expected));
+    let others = [
+        (
+            LEGACY,
+            "print(ClickHouseHook('a', 'shop').get_first('SELECT max(id) FROM t'))",
+            "('a', database='shop').get_first(",
+        ),
+        (DB_API, "ClickHouseDbApiHook(schema='shop').run('DROP TABLE t')", "ClickHouseHook(database='shop').run("),
+        (
+            OPERATOR,
+            &format!("ARGS = {{'database': 'a'}}\nwith DAG('d', default_args=ARGS):\n    {TASK}"),
+            "hook_params={'database': ARGS['database']}",
+        ),
+        (
+            OPERATOR,
+            &format!("@task_group(default_args={{'database': 'a'}})\ndef group():\n    {TASK}\ngroup()"),
+            "{'database': 'a'}, ",
+        ),
+        (
+            OPERATOR,
+            &format!("tasks = []\nfor _ in 'ab':\n    tasks.append({TASK})\nstart >> tasks"),
+            "SQLExecuteQueryOperator(",
+        ),
+        (OPERATOR, &format!("@dag\ndef flow():\n    {TASK}\nglobals()[name] = flow()"), "SQLExecuteQueryOperator("),
+        (OPERATOR, &format!("{TASK}\nXCom.get_one(run_id=run, task_id='a')"), "handler=lambda cursor: []"),
+        (OPERATOR, &format!("{TASK}\nXCom.get_one(run_id=run, task_id='b')"), "sql='DROP TABLE t')"),
+        (OPERATOR, "ClickHouseOperator(task_id='a', sql='SELECT 1', with_column_types=True)", "c.description"),
+        (
+            OPERATOR,
+            "ClickHouseOperator(task_id='a', sql=\"DELETE FROM t WHERE day = '{{ macros.ds_add(ds, -1) }}'\")",
+            "SQLExecute",
+        ),
+        (SENSOR, "ClickHouseSensor(task_id='a', sql='SELECT * FROM t')", "success=lambda _: True"),
+        (
+            WRAPPERS,
+            "ClickHouseSQLTableCheckOperator(task_id='a', table='t', checks={'a': {'check_statement': '1'}})",
+            "\nSQLTableCheckOperator(",
+        ),
+        (
+            WRAPPERS,
+            "from airflow.providers.common.sql.operators.sql import BranchSQLOperator\n\
+             class Branch(BranchSQLOperator, ClickHouseBaseDbApiOperator):\n    pass\nBranch(task_id='a', sql='EXISTS t', database='b')",
+            "class Branch(BranchSQLOperator):",
+        ),
+    ];
+    for (import, code, expected) in hooks.into_iter().chain(others.map(|(a, code, c)| (a, code.to_owned(), c))) {
+        let scanned = Scanned::source(&format!("{AIRFLOW}{import}{DDL}{code}\n"));
+        assert!(scanned.is_all(Form::Plain), "{code}\n{:#?}", scanned.uses);
+        let after = &scanned.after["dags/dag.py"];
+        let expected = expected.trim_end_matches(", ");
+        assert!(after.contains(expected) && scanned.after.len() == 1, "{after}");
+    }
+}
+
+/// Nothing but the import may change, even with yes to every question.
+fn assert_bridged(import: &str, table: &[(&str, &str)]) {
+    for (code, reason) in table {
+        let scanned = Scanned::plain(&format!("{AIRFLOW}{import}{DDL}{code}\n"));
+        assert!(scanned.is_all(Form::Bridge) && scanned.questions().is_empty(), "{code}\n{:#?}", scanned.uses);
+        assert!(scanned.uses.iter().any(|found| found.message.contains(reason)), "{code}\n{:#?}", scanned.uses);
+        assert!(scanned.after["dags/dag.py"].ends_with(&format!("{DDL}{code}\n")), "{}", scanned.after["dags/dag.py"]);
+    }
+}
+
+#[test]
+fn a_hook_that_escapes_goes_to_the_bridge() {
+    assert_bridged(
+        HOOK,
+        &[
+            ("def connect():\n    return ClickHouseHook()", "`connect` may have callers"),
+            ("library.load(ClickHouseHook())", "handed to other code"),
+            ("hasattr(ClickHouseHook(), 'execute')", "handed to other code"),
+            ("registry.hook = ClickHouseHook()", "cannot be followed"),
+            ("def opened():\n    yield ClickHouseHook()", "cannot be followed"),
+            (
+                "def run(**given):\n    given['hook'].execute('SELECT 1')\nrun(hook=ClickHouseHook())",
+                "cannot be followed",
+            ),
+            ("run = ClickHouseHook().execute", "uses the hook's `execute`"),
+            ("hook = ClickHouseHook() if fast else PostgresHook()\nhook.execute('SELECT 1')", "shared with other code"),
+            ("def run(db):\n    db.execute('SELECT 1')\nrun(ClickHouseHook())\nregister(run)", "callers"),
+            ("hook: ClickHouseHook = library.connect()\nhook.execute('DROP TABLE t')", "built in another file"),
+            ("hook = ClickHouseHook()\nglobals()['hook'].execute('SELECT 1')", "by name"),
+            ("class Mine(ClickHouseHook):\n    pass", "extends"),
+            ("ClickHouseHook('warehouse')", "would mean something else"),
+            ("client = ClickHouseHook().get_conn()", "not kept in a variable of a function"),
+            ("__all__ = ('ClickHouseHook',)", "other modules take the name"),
+            // One call takes the other hooks of its file along.
+            ("ClickHouseHook().execute('DROP TABLE t')\nClickHouseHook().execute(*given)", "only at run time"),
+        ],
+    );
+}
+
+#[test]
+fn what_the_provider_would_send_or_answer_differently_goes_to_the_bridge() {
+    let read = |sql: &str| format!("print(ClickHouseHook().execute({sql}))");
+    assert_bridged(
+        HOOK,
+        &[
+            (&read("'SELECT code FROM shop.t'"), "other Python values for `shop.t.code`"),
+            (&read("'SELECT * FROM t'"), "other Python values"),
+            (&read("'SELECT a.code FROM shop.t AS a JOIN u USING id'"), "other Python values"),
+            (&read("\"SELECT toDateTime(0, 'UTC')\""), "other Python values"),
+            (&read("\"SELECT '{}'::JSON\""), "other Python values"),
+            (&read("'CHECK TABLE t'"), "opens with a word"),
+            (&read("'USE shop'"), "opens with a word"),
+            (&read("'SELECT 1 FORMAT Null'"), "`FORMAT`"),
+            (&read("\"SELECT 1 INTO OUTFILE 'a.csv'\""), "`INTO OUTFILE`"),
+            (&read("'SELECT 1 UNION ALL SELECT 2 LIMIT 0'"), "`LIMIT 0`"),
+            (&read("\"SELECT '100%%'\""), "`%%`"),
+            (&read("['SET readonly = 1', 'SELECT 1']"), "`SET`"),
+            (&read("'SELECT 1', settings={'use_numpy': True}"), "`settings`"),
+            (&read("'SELECT %(a)s', {'a': {'b': 1}}"), "the parameter `a`"),
+            (&read("'INSERT INTO shop.t (id) VALUES', [(1,)]"), "number of rows"),
+            ("ClickHouseHook().execute('INSERT INTO shop.t VALUES', rows)", "fill a column of `shop.t`"),
+            ("ClickHouseHook().execute('INSERT INTO u VALUES', [{'a': 1}])", "dicts"),
+            ("def rows():\n    yield (1,)\nClickHouseHook().execute('INSERT INTO u VALUES', rows())", "generator"),
+            ("ClickHouseHook().execute(\"INSERT INTO FUNCTION file('a') VALUES\", [(1,)])", "not written out"),
+            ("ClickHouseHook(database='').execute('DROP TABLE t')", "empty name"),
+        ],
+    );
+}
+
+#[test]
+fn code_that_tells_errors_apart_goes_to_the_bridge() {
+    let guarded =
+        |handler: &str| format!("def run():\n    ClickHouseHook().execute('DROP TABLE t')\ntry:\n    run()\n{handler}");
+    assert_bridged(
+        HOOK,
+        &[
+            (&guarded("except Exception as error:\n    print(error.message)"), "looks into the error"),
+            (
+                &guarded("except Exception as error:\n    text = str(error)\n    retry('Code: 60' in text)"),
+                "looks into the error",
+            ),
+            (&guarded("except (EOFError, ValueError):\n    pass"), "a handler waits"),
+            ("@retry(Timeout)\ndef run():\n    ClickHouseHook().execute('DROP TABLE t')\nrun()", "cannot be followed"),
+            ("with tolerant():\n    ClickHouseHook().execute('DROP TABLE t')", "`with` block"),
+        ],
+    );
+}
+
+#[test]
+fn a_task_whose_arguments_or_readers_are_out_of_sight_goes_to_the_bridge() {
+    let inside = |dag: &str| format!("{dag}\n    {TASK}");
+    assert_bridged(
+        OPERATOR,
+        &[
+            (&inside("with DAG('d', default_args=load()):"), "known only at run time"),
+            (&inside("with standard_dag():"), "known only at run time"),
+            (&inside("def build(dag):\n  with dag:"), "callers"),
+            (&inside("with DAG('d') as flow:\n    flow.default_args.update(database='a')"), "may be changed"),
+            (&inside("ARGS = {}\nconfigure(ARGS)\nwith DAG('d', default_args=ARGS):"), "cannot be followed"),
+            (
+                &inside("ARGS = {'database': 'a'}\ndel ARGS['database']\nwith DAG('d', default_args=ARGS):"),
+                "may be changed",
+            ),
+            (
+                &inside("ALL = [{}]\nfor it in ALL:\n    it['database'] = 'a'\nwith DAG('d', default_args=ALL[0]):"),
+                "may be changed",
+            ),
+            (&inside("with DAG('d', default_args={'split_statements': True}):"), "`split_statements`"),
+            (
+                &format!("@task_group\ndef group():\n    {TASK}\ngroup.override(default_args={{'database': 'a'}})()"),
+                "callers",
+            ),
+            (&format!("{TASK}\nfor it in flow.tasks:\n    it.pool = 'a'"), "`tasks`"),
+            (&format!("{TASK}\nprint(it.task_type == 'ClickHouseOperator')"), "looks at the class"),
+            (&format!("it = {TASK}\nit.database = 'b'"), "the task's `database`"),
+            (&format!("{TASK}.execute(context)"), "the task's `execute`"),
+            (&format!("decorate({TASK})"), "handed to other code"),
+            ("CLASSES = {'clickhouse': ClickHouseOperator}", "used as a value"),
+            ("ClickHouseOperator(task_id='a', **load())", "known only at run time"),
+            ("def make(**given):\n    return ClickHouseOperator(**given)", "comes from a caller"),
+            ("SHARED = {'database': 'a'}\nClickHouseOperator(task_id='a', sql='SELECT 1', **SHARED)", "through `**`"),
+            ("ClickHouseOperator.partial(task_id='a').expand_kwargs(jobs)", "mapped over more"),
+            ("ClickHouseOperator(task_id='a', sql='SELECT {% if a %} 1 {% endif %}')", "Jinja block"),
+            ("ClickHouseOperator(task_id='a', sql='SELECT 1 FROM {{ task._database }}.t')", "render its template"),
+            (
+                "ClickHouseOperator(task_id='a', sql='SELECT %(a)s', parameters={'a': ['b.json']})",
+                "taken for a template",
+            ),
+            ("ClickHouseOperator(task_id='a', sql='SELECT 1', settings={'max_thraeds': 1})", "`max_thraeds`"),
+            ("ClickHouseOperator(task_id='a', sql='INSERT INTO t VALUES', parameters=rows())", "rows to insert"),
+        ],
+    );
+    assert_bridged(
+        SENSOR,
+        &[("ClickHouseSensor(task_id='a', sql='SELECT 1', is_success=lambda rows: len(rows) > 1)", "`is_success`")],
+    );
+    assert_bridged(WRAPPERS, &[("ClickHouseSQLTableCheckOperator(task_id='a', table='t', checks=CHECKS)", "`checks`")]);
+}
+
+#[test]
+fn an_import_with_a_fallback_goes_to_the_bridge_in_its_place() {
+    let scanned = Scanned::source(&format!("try:\n    {HOOK}except ImportError:\n    ClickHouseHook = None\n"));
+    let expected =
+        "try:\n    from clickhouse_calls import ClickHouseHook\nexcept ImportError:\n    ClickHouseHook = None\n";
+    assert_eq!(scanned.after["dags/dag.py"], expected);
+}
+
+#[test]
+fn what_neither_form_can_keep_is_manual() {
+    for (rule, import, code) in [
+        ("unreadable", "# comment\r", HOOK),
+        ("import", "@task.virtualenv\ndef run():\n    ", &format!("{HOOK}    ClickHouseHook()")),
+        ("import", "try:\n    ", &format!("{HOOK}except ImportError:\n    {LEGACY}")),
+        ("hook-call", HOOK, "print(ClickHouseHook().execute('SELECT a, count() FROM t GROUP BY a WITH TOTALS'))"),
+        ("hook-call", HOOK, "print(ClickHouseHook().execute('SELECT 1', settings={'extremes': 1}))"),
+        ("hook-call", HOOK, "def show(sql):\n    print(ClickHouseHook().execute(sql))\nshow('SELECT 1 with totals')"),
+        ("operator", OPERATOR, "ClickHouseOperator(task_id='a', sql='SELECT a FROM t GROUP BY a WITH TOTALS')"),
+        ("unexplained", "", "import_module('airflow_clickhouse_plugin.hooks.clickhouse')"),
+        (
+            "unexplained",
+            "from airflow_clickhouse_plugin.hooks.clickhouse import conn_to_kwargs\n",
+            "conn_to_kwargs(a, b)",
+        ),
+        ("hook", HOOK, "ClickHouseHook()\ndef broken(:"),
+    ] {
+        let scanned = Scanned::source(&format!("{import}{code}\n"));
+        assert_eq!(scanned.riskiest(), (Risk::Manual, rule), "{code}\n{:#?}", scanned.uses);
+    }
+}
+
+#[test]
+fn totals_that_may_reach_the_bridge_unseen_are_asked_about() {
+    let scanned = Scanned::files(&[
+        (
+            "dags/store.py",
+            "HOOK\nclass Store:\n    def rows(self, sql):\n        return ClickHouseHook().execute(sql)\n",
+        ),
+        ("dags/report.py", "from store import Store\nStore().rows('SELECT a FROM t GROUP BY a WITH TOTALS')\n"),
+    ]);
+    let asked: Vec<_> = scanned.uses.iter().flat_map(|found| found.verdict.assumptions()).map(|it| &*it.id).collect();
+    assert_eq!(asked, ["totals:dags/report.py"]);
+}
+
+#[test]
+fn cycles_and_deep_nesting_end_quickly_and_lose_no_use() {
+    let repo = Repo::with(&[
+        ("a.py", &format!("{HOOK}from b import *\nhook = again(ClickHouseHook())\n")),
+        ("b.py", "from a import *\ndef again(x):\n    return again(x) if x else x\nhook.execute('DROP TABLE t')\n"),
+        ("deep.py", &format!("{HOOK}x = {}1{}\n", "[".repeat(50_000), "]".repeat(50_000))),
+        ("long.py", &format!("{HOOK}ClickHouseHook().execute('SELECT 1'{})\n", " + ' '".repeat(1500))),
+    ]);
+    repo.write("latin.py", [HOOK.as_bytes(), b"# caf\xe9\n"].concat());
+    let uses = repo.clickshift(&["check", "--format", "json"]).json()["uses"].as_array().unwrap().clone();
+    for (path, line) in [("a.py", 3), ("b.py", 4), ("deep.py", 1), ("long.py", 2), ("latin.py", 1)] {
+        assert!(uses.iter().any(|found| found["path"] == path && found["line"] == line), "{path}: {uses:#?}");
+    }
+}
