@@ -20,8 +20,8 @@ class _BorrowedSession(_Session):
     def __init__(self, client: Any) -> None:
         if "_bridge_server" not in vars(client):
             client._bridge_server = _Server(client, compress=False)
-        super().__init__(client._bridge_server, client.database)
-        shared = ("session_id", "session_timeout", "session_check", "role")
+        super().__init__(client._bridge_server, client.database, client.params.get("role"))
+        shared = ("session_id", "session_timeout", "session_check")
         self._params = {name: client.params[name] for name in shared if name in client.params}
 
     def begin_statement(self, needs_session: bool) -> None:
@@ -33,6 +33,9 @@ class _BorrowedSession(_Session):
     def end_statement(self, use: str | None = None) -> None:
         super().end_statement(use)
         self.server.client.database = self.database
+
+    def kill(self, query_id: str, wait: bool) -> None:
+        super().kill(query_id, wait=True)  # until it has stopped, the session is locked
 
     def close(self) -> None:
         pass

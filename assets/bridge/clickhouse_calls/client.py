@@ -19,7 +19,7 @@ from .frames import _frame_column
 from .results import _joined, _rows_of
 from .servers import _Target
 from .sessions import _Session
-from .statements import _waiting_insert
+from .statements import _READING_WORDS, _waiting_insert
 from .streams import _ReadAhead
 
 
@@ -44,7 +44,7 @@ class Client:
         self._stream: _ReadAhead | None = None
 
     def _new_session(self) -> _Session:
-        return _Session(self._target.server(), self._target.database)
+        return _Session(self._target.server(), self._target.database, self._target.settings.get("role"))
 
     def __enter__(self) -> Client:
         return self
@@ -60,10 +60,8 @@ class Client:
         """Stop the statement that is running, if any, and end the session."""
         execution, stream = self._execution, self._stream
         self._execution = self._stream = self.last_query = None
-        if stream:
-            stream.stop()
-        if execution and execution.is_running and not (stream and stream.is_complete):
-            execution.session.kill(execution.query_id)
+        if execution:
+            _stop(execution, stream)
         if self._session:
             self._session.close()
 
@@ -108,7 +106,7 @@ class Client:
             execution.prepare(params, external_tables)
             self._stream = stream = _ReadAhead(execution.send)
         rows = (row for rows in self._streamed(execution, stream, with_column_types) for row in rows)
-        weakref.finalize(rows, stream.stop)
+        weakref.finalize(rows, _stop, execution, stream)
         return (chunk for chunk in iter(lambda: list(islice(rows, chunk_size)), [])) if chunk_size > 1 else rows
 
     def _streamed(self, execution: _Execution, stream: _ReadAhead, with_column_types: bool) -> Iterator[Any]:
@@ -208,6 +206,15 @@ class _LastQuery:
         names = {"rows": "read_rows", "bytes": "read_bytes", "total_rows": "total_rows_to_read"}
         names |= {name: name for name in ("written_rows", "written_bytes", "elapsed_ns")}
         return SimpleNamespace(**{name: int(counts.get(key, 0)) for name, key in names.items()})
+
+
+def _stop(execution: _Execution, stream: _ReadAhead | None) -> None:
+    if stream:
+        stream.stop()
+    if execution.is_running and not (stream and stream.is_over):
+        execution.is_running = False
+        # A write is waited for, so that a retry does not run beside it.
+        execution.session.kill(execution.query_id, wait=execution.first_word not in _READING_WORDS)
 
 
 def _run(execution: _Execution, params: Any, external_tables: Any) -> Iterator[_Block]:

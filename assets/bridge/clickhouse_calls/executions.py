@@ -48,6 +48,8 @@ _CLIENT_SETTINGS: dict[str, Any] = {
 # These changed nothing over the native protocol. Over HTTP they would change how blocks are sent.
 _FORMAT_SETTINGS = r"((default|input|output|framing_output)_)?format|(input|output)_format_native_\w+|compression"
 
+_SHAPING_SETTINGS = ("limit", "offset", "max_result_rows", "describe_compact_output", "describe_include_subcolumns")
+
 
 class _Execution:
     def __init__(
@@ -136,7 +138,8 @@ class _Execution:
     def _post(self, sql: str, format_name: str = "Native", **params: Any) -> _Reply:
         from urllib3 import encode_multipart_formdata
 
-        params |= self._params
+        is_own = "query_id" not in params  # a question of ours, whose answer the caller's settings must not cut
+        params |= {key: value for key, value in self._params.items() if not (is_own and key in _SHAPING_SETTINGS)}
         if version := self.session.server.client.protocol_version:  # without it, DateTime loses its zone
             params["client_protocol_version"] = version
         if not self._files:
@@ -185,12 +188,7 @@ class _Execution:
 
     def _described(self, source: str) -> list[tuple[str, str, str]]:
         """The name, the type and the kind of default of each column."""
-        plain = {"limit": 0, "offset": 0, "describe_compact_output": 0, "describe_include_subcolumns": 0}
-        kept, self._params = self._params, {name: value for name, value in self._params.items() if name not in plain}
-        try:
-            reply = self._post(f"DESCRIBE TABLE {source}")
-        finally:
-            self._params = kept
+        reply = self._post(f"DESCRIBE TABLE {source}")
         has_block_info = bool(self.session.server.client.protocol_version)
         blocks = reply.blocks(reply.chunks(), has_block_info, _Options(self.options.server_zone))
         rows = [row for block in blocks for row in zip(*block.columns[:3])]

@@ -41,6 +41,17 @@ def _with_whole_zone(values: Any) -> Any:
     return tuple(value and value.astimezone(zone) for value in values)
 
 
+def _with_times_in_utc(frame: Any) -> Any:
+    """As `pandas.read_sql` gave them. Without pytz, it leaves a column of mixed offsets as objects."""
+    import pandas
+
+    for at, (_, column) in enumerate(frame.items()):
+        first = column.dropna().head(1).tolist() if column.dtype.kind in "OM" else []
+        if first and isinstance(first[0], datetime) and first[0].tzinfo:
+            frame.isetitem(at, pandas.to_datetime(column, utc=True))
+    return frame
+
+
 def _frame_of_rows(rows: list[Any], names: list[str]) -> Any:
     import pandas
 

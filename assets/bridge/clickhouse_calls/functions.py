@@ -15,7 +15,7 @@ from airflow.exceptions import AirflowException
 
 from .borrowed import _client_over
 from .column_types import _fields, _type_parts
-from .frames import _frame_of_rows
+from .frames import _frame_of_rows, _with_times_in_utc
 from .hooks import _log_line, _statements_in, default_conn_name
 from .statements import _unquoted
 from .zones import _zone
@@ -92,11 +92,8 @@ def read_frame(source: Any, sql: str, params: Mapping[str, Any] | None = None) -
     import pandas
 
     rows, structure = run_sql(source, sql, params, with_column_types=True)
-    frame = pandas.DataFrame.from_records(rows, columns=[name for name, _ in structure], coerce_float=True)
-    for name, type_name in structure:
-        if rows and re.fullmatch(r"((Nullable|LowCardinality)\()*DateTime(64)?\(.*'\)+", type_name):
-            frame[name] = pandas.to_datetime(frame[name], utc=True)
-    return frame
+    names = [name for name, _ in structure]
+    return _with_times_in_utc(pandas.DataFrame.from_records(rows, columns=names, coerce_float=True))
 
 
 def insert_rows(

@@ -46,7 +46,7 @@ def _network_errors(address: str) -> Iterator[None]:
     except (exceptions.HTTPError, DatabaseError) as error:
         cause: Any = error.__cause__ if isinstance(error, DatabaseError) else error
         if cause is None:
-            raise _server_exception(str(error)) or NetworkError(str(error)) from None
+            raise _server_exception(str(error).partition(" (for url ")[0]) or NetworkError(str(error)) from None
         if isinstance(cause, exceptions.MaxRetryError):
             cause = cause.reason
         if isinstance(cause, exceptions.ReadTimeoutError):
@@ -77,7 +77,7 @@ class _Reply:
         mark, failure = f"\r\n__exception__\r\n{tag}".encode(), b""
         try:
             with _network_errors(self._address):
-                for chunk in self._response.stream(1 << 20):
+                for chunk in self._response.stream(1 << 20, decode_content=True):
                     self._tail = (self._tail[1], chunk)
                     if failure:
                         failure += chunk

@@ -13,7 +13,7 @@ def _rows_of(block: _Block, use_numpy: bool) -> Iterable[Any]:
     if use_numpy:
         import numpy
 
-        return numpy.transpose(block.columns)
+        return numpy.transpose([column if hasattr(column, "dtype") else tuple(column) for column in block.columns])
     return zip(*block.columns)
 
 

@@ -23,8 +23,9 @@ _INVALID_SESSION_TIMEOUT = 374
 class _Session:
     """The server holds a session only from the first statement that needs one. Most calls have none."""
 
-    def __init__(self, server: _Server, database: str | None) -> None:
+    def __init__(self, server: _Server, database: str | None, role: str | None) -> None:
         self.server = server
+        self._role = role
         self.database = self._lasting_database = database
         self._params: dict[str, Any] = {}
         self._closer: Any = None
@@ -32,8 +33,8 @@ class _Session:
         self._used = monotonic()
 
     def post(self, params: Mapping[str, Any], body: Any, **options: Any) -> _Reply:
-        database = {"database": self.database} if self.database else {}
-        return self.server.post({**self.server.settings, **self._params, **database, **params}, body, **options)
+        named = {name: value for name, value in (("database", self.database), ("role", self._role)) if value}
+        return self.server.post({**self.server.settings, **self._params, **named, **params}, body, **options)
 
     def begin_statement(self, needs_session: bool) -> None:
         # The driver, too, went on with a new connection when the server had closed an idle one.
@@ -69,11 +70,12 @@ class _Session:
         pairs = ", ".join(f"{name} = {value}" for name, value in self.server.settings.items())
         list(self.server.post(params, f"SET {pairs}".encode() if pairs else b"SELECT 1").chunks())
 
-    def kill(self, query_id: str) -> None:
+    def kill(self, query_id: str, wait: bool) -> None:
         """If this is refused or comes too early, the server still notices the closed socket."""
-        with suppress(Exception):
-            statement = f"KILL QUERY WHERE query_id = {_literal(query_id, 'UTC')} AND user = currentUser() ASYNC"
-            self.server.post({}, statement.encode(), aside=True).close()
+        statement = f"KILL QUERY WHERE query_id = {_literal(query_id, 'UTC')} AND user = currentUser()"
+        if self._process == os.getpid():
+            with suppress(Exception):
+                list(self.server.post({}, f"{statement} {'SYNC' if wait else 'ASYNC'}".encode(), aside=True).chunks())
 
     def close(self) -> None:
         self._params, self.database = {}, self._lasting_database
@@ -84,4 +86,4 @@ class _Session:
 def _end_session(server: _Server, session_id: str, process: int) -> None:
     if process == os.getpid():
         with suppress(Exception):
-            server.post({"session_id": session_id, "session_timeout": 1}, b"SELECT 1", aside=True).close()
+            server.post({"session_id": session_id, "close_session": 1}, b"SELECT 1", aside=True).close()

@@ -12,6 +12,7 @@ from tempfile import TemporaryFile
 from time import monotonic
 from typing import Any
 
+from .errors import ServerException
 from .replies import _Reply
 
 _SECONDS_OF_PATIENCE = 300
@@ -41,7 +42,7 @@ class _ReadAhead:
         self._chunks: SimpleQueue[Any] = SimpleQueue()
         self._room = threading.Semaphore(4)
         self._last_taken = monotonic()
-        self._is_stopped = self.is_complete = False
+        self._is_stopped = self.is_over = False
         self._file: Any = None
         self.reply = _in_background(send)
         self.end = _in_background(self._pump)
@@ -53,7 +54,10 @@ class _ReadAhead:
                     self._hand_over(chunk)
                     if self._is_stopped:
                         return
-            self.is_complete = True
+            self.is_over = True
+        except ServerException:
+            self.is_over = True
+            raise
         finally:
             self._chunks.put(None)
 
@@ -77,7 +81,7 @@ class _ReadAhead:
             else:
                 yield os.pread(self._file.fileno(), *chunk)
         self.end.result()
-        if not self.is_complete:
+        if not self.is_over:
             raise EOFError("the client was disconnected before all rows were read")
 
     def stop(self) -> None:

@@ -20,6 +20,7 @@ from airflow.providers.common.sql.sensors.sql import SqlSensor
 
 from .client import Client
 from .cursors import _DbApiConnection
+from .frames import _with_times_in_utc
 from .hooks import _provider_hook, default_conn_name
 
 
@@ -37,6 +38,13 @@ class ClickHouseDbApiHook(DbApiHook):
         connection = hook.get_connection(self.clickhouse_conn_id)
         hook.get_connection = lambda _: connection  # read once, for all cursors
         return _DbApiConnection(lambda: Client(hook))
+
+    def _get_pandas_df(self, *args: Any, **kwargs: Any) -> Any:
+        found = super()._get_pandas_df(*args, **kwargs)
+        return map(_with_times_in_utc, found) if kwargs.get("chunksize") else _with_times_in_utc(found)
+
+    def _get_pandas_df_by_chunks(self, *args: Any, **kwargs: Any) -> Any:
+        yield from map(_with_times_in_utc, super()._get_pandas_df_by_chunks(*args, **kwargs))
 
     def get_openlineage_database_info(self, connection: Any) -> Any:
         from airflow.providers.openlineage.sqlparser import DatabaseInfo
