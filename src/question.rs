@@ -90,8 +90,8 @@ impl Question {
         let it = if path.is_empty() { format!("`{subject}`") } else { format!("`{subject}` in {path}") };
         match self.topic {
             Topic::SqlText => format!(
-                "Is the SQL from {it} never empty, and free of `%%`, `FORMAT`, `USE`, `SET`, `WITH TOTALS`, \
-                 `ON CLUSTER` and outside sources such as `s3()`?"
+                "Is the SQL from {it} free of `%%`, `FORMAT`, `USE`, `SET`, `WITH TOTALS`, `ON CLUSTER` and sources \
+                 such as `s3()`, and never a list that is empty or whose result is read?"
             ),
             Topic::Percent => format!("Is the value of {it} always free of `%%`?"),
             Topic::DatabaseName => format!("Is the name of the database from {it} never empty?"),

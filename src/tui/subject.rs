@@ -8,9 +8,11 @@ use super::diff::FileDiff;
 use super::screens::drafting::Draft;
 use super::screens::summary::{Reporter, Section};
 use super::survey::Survey;
+use super::theme;
 use super::widgets::reader::Page;
 use crate::git::{self, Git};
 use crate::migration::Key;
+use crate::rules::is_bridge;
 use crate::workspace::FileChange;
 
 #[derive(Clone)]
@@ -54,7 +56,14 @@ impl Subject {
             Self::Summary(section, reporter) => return section.write(migration, *reporter, &mut page.prose),
             Self::Change(key) => {
                 let change = migration.change(key).context("the change is gone")?;
-                migration.preview(change)?.iter().map(diff).collect()
+                let mut files = migration.preview(change)?;
+                // The same thousands of lines would follow every change that needs them.
+                if let Some(bridge) = files.extract_if(.., |file| is_bridge(&file.path) && file.before.is_none()).next()
+                {
+                    let note = format!("It adds the bridge, `{}`, which the Commit screen shows.", bridge.path);
+                    page.prose.styled(&note, theme::QUIET);
+                }
+                files.iter().map(diff).collect()
             }
             Self::File(path) => {
                 let open = migration.changes.iter().filter(|change| !change.dismissed);

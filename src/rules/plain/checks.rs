@@ -1,6 +1,6 @@
 //! The check and branch operators of `common.sql`, which the plugin only gave its hook. They read the rows themselves.
 
-use super::script::{Form, Needs};
+use super::script::Needs;
 use super::task::Built;
 use super::{Plain, detour, xcom};
 use crate::python::{Kind, Node};
@@ -29,7 +29,7 @@ pub fn check<'a>(draft: &mut Draft<'a, '_>, built: &Built<'a>) -> Plain<'a, Need
         return built.check_failures(draft, false).map(|()| Needs::default());
     }
     let (script, needs) = built.script(draft)?;
-    if script.form == Form::List {
+    if script.form.is_seen_as_list() {
         return detour(script.node, "it checks the results of several statements");
     }
     script.check_result(draft, built.database()?, &built.label(draft)).map(|()| needs)

@@ -1,6 +1,6 @@
 //! A call that sends SQL through a hook or its client, and the provider's method that does the same.
 
-use super::script::{Channel, Form, Needs, Script};
+use super::script::{Channel, Needs, Script};
 use super::{Plain, detour, failures, insert, parameters};
 use crate::python::{CallEdit, Field, Kind, Node};
 use crate::question::Topic;
@@ -53,7 +53,7 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, node: Node<'a>, receiver: Receiver
     let script = Script::of(draft.flow, value_of(call.sql));
     failures::check_call(draft, node, script.may_store_a_query())?;
     if receiver.is_client
-        && (script.form == Form::List || script.statements().any(|statement| statement.changes_session()))
+        && (script.form.is_seen_as_list() || script.statements().any(|statement| statement.changes_session()))
     {
         return detour(node, "the client keeps a session, which HTTP ends after a minute's rest");
     }
@@ -124,7 +124,7 @@ impl<'a> Call<'a> {
         let assigned = Some(self.node.parent()).filter(|parent| parent.is(Kind::Assignment)).and_then(Node::first);
         let owner = assigned.or(self.node.function()).and_then(Node::label).unwrap_or("the result");
         if self.is_read {
-            if script.form == Form::List {
+            if script.form.is_seen_as_list() {
                 return detour(script.node, "the provider gives a result for each statement of a list");
             }
             script.check_result(draft, self.receiver.database, owner)?;

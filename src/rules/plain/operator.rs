@@ -30,7 +30,7 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, built: &mut Built<'a>) -> Plain<'a
     } else {
         script.check_result(draft, database, &label)?;
     }
-    if script.form == Form::Unknown && (ends_in_query || ends_in_command) {
+    if script.form == Form::Varying || script.form == Form::Unknown && (ends_in_query || ends_in_command) {
         return detour(script.node, "its result is read, and its SQL may be one statement or several");
     }
     if script.form == Form::List && built.kind == Task::Wrapper && !ends_in_command && script.statements().count() > 1 {

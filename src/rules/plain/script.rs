@@ -11,7 +11,15 @@ pub enum Form {
     One,
     /// A list or tuple that is not empty.
     List,
+    /// A list on some path, or one whose length is not known.
+    Varying,
     Unknown,
+}
+
+impl Form {
+    pub fn is_seen_as_list(self) -> bool {
+        matches!(self, Self::List | Self::Varying)
+    }
 }
 
 pub struct Script<'a> {
@@ -80,12 +88,13 @@ impl<'a> Script<'a> {
                         .flatten()
                         .filter_map(|it| it.made());
                     texts.extend(seen.flat_map(|item| flow.made_texts(item).to_vec()).map(|text| (text, true)));
-                    Form::Unknown
+                    if made.is_some_and(Node::is_sequence) { Form::Varying } else { Form::Unknown }
                 }
             });
         }
         let form = forms.first().copied().filter(|first| forms.iter().all(|form| form == first));
-        Self { node, form: form.unwrap_or(Form::Unknown), texts }
+        let mixed = if forms.iter().any(|form| form.is_seen_as_list()) { Form::Varying } else { Form::Unknown };
+        Self { node, form: form.unwrap_or(mixed), texts }
     }
 
     /// As Airflow will send it: `.sql` files loaded and Jinja filled in.

@@ -3,8 +3,8 @@
 use super::{assert_says, connections, dag};
 use crate::support::repo::Repo;
 
-const STAYS: &str = "import importlib\nfrom airflow_clickhouse_plugin.hooks.clickhouse import ClickHouseHook\n\n\n\
-                     def run(name):\n    return getattr(ClickHouseHook(clickhouse_conn_id=\"wh\"), name)()\n";
+const STAYS: &str = "from airflow_clickhouse_plugin.hooks.clickhouse import ClickHouseHook\n\n\n\
+                     def run():\n    return ClickHouseHook(clickhouse_conn_id=\"wh\").execute(\"SELECT 1 WITH TOTALS\")\n";
 
 fn repository(files: &[(&str, &str)]) -> Repo {
     let repo = Repo::with(&[

@@ -132,7 +132,7 @@ fn every_rule_that_explain_lists_is_explained() {
     let repo = Repo::with(&[]);
     let list = repo.clickshift(&["explain"]).stdout;
     assert!(list.contains("12 Uninstall") && list.contains("     import "), "{list}");
-    for name in list.lines().filter_map(|line| line.split_whitespace().next()) {
+    for name in list.lines().filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "Questions") {
         let run = repo.clickshift(&["explain", name]);
         assert!(run.code == 0 && run.stdout.lines().count() > 2, "{name}: {run:?}");
     }

@@ -31,10 +31,7 @@ fn modules_that_import_each_other_are_migrated() {
     let caller = "import b\nfrom a import *\nfrom a import hook\n\nhook.execute('OPTIMIZE TABLE t')\n";
     let repo = Repo::airflow(&[("dags/a.py", hook), ("dags/b.py", caller)]);
     let run = repo.clickshift(&["apply", "--review"]);
-    assert!(
-        run.code == 0 && !repo.uses_plugin("dags/a.py") && !repo.read("dags/b.py").contains("hook.execute"),
-        "{run:?}"
-    );
+    assert!(run.code == 0 && !repo.uses_plugin("dags/a.py") && repo.read("dags/b.py") == caller, "{run:?}");
 }
 
 #[test]

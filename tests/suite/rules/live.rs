@@ -9,7 +9,8 @@ use super::{Scanned, case_files, case_names};
 use crate::support::repo::{Repo, Run, project_path};
 
 /// Cases where the true answer to a question is no, so that `--plain` changes them.
-const ANSWERED_NO: [(&str, &str); 0] = [];
+const ANSWERED_NO: [(&str, &str); 3] =
+    [("exchange_and_dictionary", "sql-text:"), ("none_for_uuid", "row-types:"), ("operator_second_base", "sql-text:")];
 
 pub fn compare(airflow: &str, before: &Path, after: &Repo, only: &[&str]) -> Run {
     let mut command = Command::new(project_path("tests/services/compare-runs"));
@@ -45,8 +46,9 @@ fn assert_every_case_behaves_as_before(airflow: &str) {
             assert_eq!(run.code, 0, "{folder}: {run:?}");
             let result: Vec<_> =
                 files.keys().map(|path| after.read(&format!("{folder}/{path}")).replace(&folder, &name)).collect();
+            let stored = || after.read(&format!("{folder}/clickshift.toml"));
             let answered_no = ANSWERED_NO.iter().find(|(case, _)| is_plain && *case == name);
-            assert!(answered_no.is_none_or(|(_, question)| run.stdout.contains(question)), "{folder}: {run:?}");
+            assert!(answered_no.is_none_or(|(_, question)| stored().contains(question)), "{folder}: {run:?}");
             names.extend((result != migrated && answered_no.is_none()).then_some(folder));
             migrated = result;
         }

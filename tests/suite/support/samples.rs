@@ -5,6 +5,8 @@ use super::repo::Repo;
 pub const REQUIREMENTS: &str = "apache-airflow==2.11.0\nairflow-clickhouse-plugin==1.4.0\n";
 pub const OPERATOR_IMPORT: &str = "from airflow_clickhouse_plugin.operators.clickhouse import ClickHouseOperator\n";
 
+pub const WITH_TOTALS: &str = "SELECT a, count() FROM t GROUP BY a WITH TOTALS";
+
 pub fn task(id: &str, connection: &str) -> String {
     format!(
         "{id} = ClickHouseOperator(task_id=\"{id}\", clickhouse_conn_id=\"{connection}\", sql=\"OPTIMIZE TABLE t\")\n"
@@ -16,17 +18,17 @@ pub fn safe(connection: &str) -> String {
     format!("{OPERATOR_IMPORT}\n{}", task("optimize", connection))
 }
 
-/// A `manual` use: the hook goes to code that is not in the repository.
+/// A `manual` use: its result has a row that HTTP leaves out.
 pub fn manual(connection: &str) -> String {
     format!(
         "from airflow_clickhouse_plugin.hooks.clickhouse import ClickHouseHook\nfrom elsewhere import load\n\n\
-         load(ClickHouseHook(clickhouse_conn_id=\"{connection}\"))\n"
+         load(ClickHouseHook(clickhouse_conn_id=\"{connection}\").execute(\"{WITH_TOTALS}\"))\n"
     )
 }
 
-/// A `review` use: its SQL is known only at run time.
+/// A `review` use: its SQL is known only at run time, and may be one that neither form can keep.
 pub fn review(connection: &str) -> String {
-    safe(connection).replace("\"OPTIMIZE TABLE t\"", "open(\"query\").read()")
+    safe(connection).replace("\"OPTIMIZE TABLE t\"", "open(\"query\").read()") + &format!("SUM = \"{WITH_TOTALS}\"\n")
 }
 
 impl Repo {

@@ -3,12 +3,12 @@
 use super::*;
 
 #[test]
-fn the_safe_changes_of_the_demo_are_committed_with_five_keys() {
+fn the_safe_changes_of_the_demo_are_committed_with_four_keys() {
     let folder = Repo::with(&[]);
     let mut command = clickshift(&folder);
     command.arg("demo");
     let mut terminal = start(command, SMALL);
-    terminal.press("a").see("Accepted").press("c").see("Hold:").press(ENTER).see("Enter commit");
+    terminal.press("a").see("Accepted").press("c").see("Enter commit");
     terminal.press(ENTER).see("On a new branch").press(ENTER).see("Made ").see("[5 History]");
 }
 

@@ -1,6 +1,7 @@
 //! Deciding, filtering and editing.
 
 use super::*;
+use crate::support::samples::{WITH_TOTALS, safe};
 
 fn click(terminal: &mut Terminal, text: &str) {
     let screen = terminal.see(text).text();
@@ -27,10 +28,22 @@ fn a_change_a_file_and_a_rule_are_decided_and_each_decision_is_undone() {
 
 #[test]
 fn one_answer_settles_every_change_that_asks_and_no_bulk_key_answers() {
-    let repo = Repo::with(&[("dags/clicks.py", &templated_dag("clicks")), ("dags/views.py", &templated_dag("views"))]);
+    let dag = format!("import sums\n{}", safe("a").replace("\"OPTIMIZE TABLE t\"", "sums.load()"));
+    let repo =
+        Repo::with(&[("dags/a.py", &dag), ("dags/b.py", &dag), ("dags/sums.py", &format!("SQL = '{WITH_TOTALS}'\n"))]);
     let mut terminal = open(&repo);
     terminal.press(ENTER).see("asked for 2 changes").press("a").see("Accepted 0");
     terminal.press("y").see("2 accepted").press("u").see("0 accepted").press("n").see("2 rejected");
+}
+
+#[test]
+fn a_yes_to_its_question_makes_a_change_plain_and_is_committed_with_it() {
+    let repo = Repo::airflow(&[("dags/clicks.py", &templated_dag("clicks"))]);
+    let mut terminal = open(&repo);
+    terminal.press("2/clicks\r").see("Plain if yes").see("from clickhouse_calls").press("p").see("params.page");
+    terminal.press("y").see("SQLExecuteQueryOperator").press("ac").see("Enter commit").press("\rh").see("Made ");
+    assert!(repo.git(&["show", "HEAD:clickshift.toml"]).contains("percent:dags/clicks.py:params.page"));
+    assert_eq!(repo.git(&["ls-files", "dags"]), "dags/clicks.py\n");
 }
 
 #[test]

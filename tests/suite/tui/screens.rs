@@ -1,11 +1,13 @@
 //! A snapshot of each screen at both sizes. After a change of wording, `INSTA_UPDATE=always` records them again.
 
 use super::*;
+use crate::support::samples::{manual, review};
 
 fn snapshots(size: (u16, u16)) {
     let repo = simple_repo();
     repo.write("dags/events.py", templated_dag("events"));
-    repo.write("dags/legacy.py", dynamic_import());
+    repo.write("dags/sums.py", review("warehouse"));
+    repo.write("dags/legacy.py", manual("weblogs"));
     repo.git(&["add", "-A"]);
     repo.git(&["commit", "-qm", "More"]);
     let folder = repo.path().file_name().unwrap().to_str().unwrap();
@@ -27,7 +29,8 @@ fn snapshots(size: (u16, u16)) {
     snapshot("checklist", "", &["Next:"]);
     snapshot("review_safe", "/daily\r", &["database=", "/ filter"]);
     snapshot("help", "?", &["Keys"]);
-    snapshot("review_question", &format!("?/{CLEAR_FIELD}review\r"), &["“review”", "conn_id=", "y yes"]);
+    snapshot("review_bridge", &format!("?/{CLEAR_FIELD}events\r"), &["“events”", "import Click", "p make plain"]);
+    snapshot("review_question", &format!("/{CLEAR_FIELD}review\r"), &["“review”", "── dags/sums.py", "y yes"]);
     snapshot("review_manual", &format!("y/{CLEAR_FIELD}legacy\r"), &["“legacy”", "e edit", "── dags/legacy.py"]);
     snapshot("connections", "3", &["before"]);
     snapshot("connection_form", ENTER, &["HTTP port"]);
