@@ -1,6 +1,6 @@
 //! Gives each use in a file its form: plain if a rule proves that and its questions are answered, else the bridge.
 
-use super::draft::{Draft, Manual, manual, place, tie, use_at};
+use super::draft::{Draft, Manual, check_syntax, manual, place, tie, use_at};
 use super::plain::{self, Detour, Plain};
 use super::plugin::{PACKAGE, Role, Symbol};
 use super::references::{self, Reference, is_on_bridge};
@@ -92,7 +92,9 @@ fn gather<'a>(
         !is_followed || !reimports.is_empty() || !foreign.is_empty() || references::is_listed_in_all(binding);
     let has_fallback = is_guarded(import.statement())
         || names.iter().flat_map(|name| name.bindings()).any(|other| is_rival(import, other));
+    let is_broken = flow.home.syntax_error.is_some();
     let reason = match repository.mocks().over(repository, flow.home) {
+        _ if is_broken => Some("its file is not valid Python".to_owned()),
         Some(test) => Some(format!("{test} puts mocks in this code")),
         None if is_passed_on => Some("other modules take the name from this one".to_owned()),
         None if has_fallback => Some("its import has a fallback".to_owned()),
@@ -100,7 +102,7 @@ fn gather<'a>(
     };
     let hidden = flow.check_no_reflection(flow.home).err();
     let detour = reason.map(|reason| Detour::new(binding, reason)).or(hidden.map(Detour::from));
-    if names.is_empty() && (is_passed_on || has_fallback && !is_on_bridge(import) || hidden.is_some()) {
+    if names.is_empty() && (is_passed_on || is_broken || has_fallback && !is_on_bridge(import) || hidden.is_some()) {
         names.push(binding);
     }
     let (mut unexplained, mut foreign) = (Vec::new(), foreign);
@@ -112,7 +114,7 @@ fn gather<'a>(
         let mut sites =
             if name == binding { vec![Site::of_import(binding)] } else { sites::of(flow, reference.node, &reference) };
         sites.extend(foreign.drain(..).flat_map(|read| sites::of(flow, read, &reference)));
-        sites[0].connections.extend((!is_followed).then_some(ConnectionId::Unknown));
+        sites[0].connections.extend((!is_followed || is_broken).then_some(ConnectionId::Unknown));
         let is_hook = |role| matches!(role, Role::Hook(_));
         match groups.iter_mut().find(|group| is_hook(group.role()) && is_hook(reference.symbol.role)) {
             Some(hooks) => {
@@ -222,6 +224,11 @@ fn import_use<'a>(repository: &'a Repository<'a>, flow: &Flow<'a>, import: &Impo
 /// What keeps an import from moving in either form.
 fn check_import<'a>(repository: &Repository, flow: &Flow<'a>, import: &Import<'a>) -> Result<(), Manual> {
     let (binding, name) = (import.binding, import.binding.text());
+    // Above a syntax error, a class that is imported by name can still be swapped for the bridge's.
+    let is_swapped_whole = import.name.is_some() && Symbol::named(&import.target()).is_some();
+    if !is_swapped_whole || flow.home.syntax_error.is_some_and(|at| at < import.statement().end()) {
+        check_syntax(flow.home)?;
+    }
     let meaning = |import: &Import| Symbol::named(&import.target());
     let mut namesakes = binding.scope().declared(name).into_iter().filter_map(Import::binding);
     if namesakes.any(|other| meaning(&other).is_some_and(|its| Some(its) != meaning(import)) && !is_on_bridge(&other)) {

@@ -6,7 +6,7 @@ use super::plugin;
 use super::references::Reference;
 use super::repository::Repository;
 use crate::catalogue::Rule;
-use crate::python::{Flow, Import, Kind, Node};
+use crate::python::{Flow, Import, Kind, Module, Node};
 use crate::question::{Question, Topic};
 use crate::splice::Splice;
 use crate::uses::{Action, Assumption, Edit, Rewrite, Tie, Use, Verdict};
@@ -148,18 +148,22 @@ impl<'a, 'f> Draft<'a, 'f> {
         }
     }
 
-    /// Fails if the file at hand may not be edited.
+    /// Fails if it edits more than imports in a file that is not understood in full.
     pub fn finish(self) -> Result<Verdict, Manual> {
-        let home = self.flow.home;
-        if let Some(offset) = home.syntax_error {
-            let place = format!("{}:{}", home.path, home.line_at(offset));
-            return manual(
-                format!("{place} is not valid Python, so that file is not edited"),
-                format!("Fix the syntax at {place}, then scan again."),
-            );
+        if self.edits.iter().any(|edit| matches!(edit.action, Action::Splice(_))) {
+            check_syntax(self.flow.home)?;
         }
         Ok(Verdict::assuming(Rewrite { edits: self.edits }, Vec::from_iter(self.assumptions)))
     }
+}
+
+pub fn check_syntax(module: &Module) -> Result<(), Manual> {
+    let Some(offset) = module.syntax_error else { return Ok(()) };
+    let place = format!("{}:{}", module.path, module.line_at(offset));
+    manual(
+        format!("{place} is not valid Python, so that file is not edited"),
+        format!("Fix the syntax at {place}, then scan again."),
+    )
 }
 
 /// Whether `statement` has run whenever `at` runs.

@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 
-use super::draft::{Draft, Manual, manual, use_at};
+use super::draft::{Draft, Manual, check_syntax, manual, use_at};
 use super::plugin::{PACKAGE, Symbol};
 use super::repository::Repository;
 use super::{bridge, mocks};
@@ -37,8 +37,7 @@ pub fn in_code<'a>(repository: &'a Repository<'a>, flow: &Flow<'a>, uses: &mut V
                 ..use_at(node, rule!("unexplained"), manual("a string names the plugin", RECIPE))
             });
         } else if module.syntax_error.is_some() && !matches!(node.statement().kind(), Kind::Import | Kind::ImportFrom) {
-            let outcome = Draft::new(repository, flow).finish().map(|verdict| (String::new(), verdict));
-            uses.push(use_at(node, rule!("unexplained"), outcome));
+            uses.extend(check_syntax(module).err().map(|cause| use_at(node, rule!("unexplained"), Err(cause))));
         }
     }
     mentions

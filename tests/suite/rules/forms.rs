@@ -276,10 +276,19 @@ fn what_neither_form_can_keep_is_manual() {
             "from airflow_clickhouse_plugin.hooks.clickhouse import conn_to_kwargs\n",
             "conn_to_kwargs(a, b)",
         ),
-        ("hook", HOOK, "ClickHouseHook()\ndef broken(:"),
+        ("import", WRAPPERS, "ClickHouseSQLCheckOperator(task_id='a')\ndef broken(:"),
     ] {
         let scanned = Scanned::source(&format!("{import}{code}\n"));
         assert_eq!(scanned.riskiest(), (Risk::Manual, rule), "{code}\n{:#?}", scanned.uses);
+    }
+}
+
+#[test]
+fn above_a_syntax_error_only_the_import_changes() {
+    for rest in ["ClickHouseHook().execute('DROP TABLE t')\n)\n", "x = 1\n)\n"] {
+        let scanned = Scanned::source(&format!("{HOOK}{rest}"));
+        assert!(scanned.is_all(Form::Bridge), "{:#?}", scanned.uses);
+        assert_eq!(scanned.after["dags/dag.py"], format!("from clickhouse_calls import ClickHouseHook\n{rest}"));
     }
 }
 
