@@ -109,6 +109,7 @@ class Inserts(Comparison):
     def test_values_that_the_driver_stored(self):
         self.assert_same_values(ENUM, Colour.green, Level.red, "red", 2)
         self.assert_same_values("DateTime64(3)", 1700000000123, datetime(2024, 1, 2, 3, 4, 5, 678900))
+        self.assert_same_values("UInt128", -1, 2**130, types_check=True)
         self.assert_same_values("IPv4", 5, "10.0.0.1")
         self.assert_same_values("Date", date(9999, 12, 31), datetime(2024, 1, 2, 3))
         self.assert_same_values("Decimal(10, 2)", Decimal("1.239"), 2, 0.1, "3.5")
@@ -126,8 +127,13 @@ class Inserts(Comparison):
         self.assert_same_values("UUID", None, fails=True)
         self.assert_same_values("UInt8", 1.7, fails=True)
         self.assert_same_values("String", 0, fails=True)
+        self.assert_same_values("Int256", Decimal("NaN"), fails=True)
+        self.assert_same_values("Map(String, UInt8)", "a", None, fails=True)
+        self.assert_same_values("DateTime('UTC')", datetime.min.time(), fails=True)
+        self.assert_same_values("JSON", {"a": "b"}, types_check=True, settings={"strings_as_bytes": True}, fails=True)
         self.assert_same_values("DateTime", pandas.NaT, fails=True)
-        self.assert_same_values("JSON", {"t": [["a", 2.0], 1]}, fails=True)
+        for types_check in False, True:
+            self.assert_same_values("JSON", {"t": [["a", 2.0], 1]}, types_check=types_check, fails=True)
         self.assert_same_values("FixedString(3)", "a", settings={"strings_as_bytes": True}, fails=True)
         self.assert_same_values("FixedString(3)", "long", settings={"strings_as_bytes": True}, fails=True)
 
@@ -150,6 +156,12 @@ class Inserts(Comparison):
                     INSERT, [column], columnar=True
                 ),
             )
+
+    def test_a_gap_among_floats_in_an_array_of_pandas(self):
+        columns, on = [pandas.array([None, 0.5], object)], {"use_numpy": True}
+        self.assert_same_table(
+            "x Nullable(Float64)", lambda side: side.hook(settings=on).execute(INSERT, columns, columnar=True)
+        )
 
     def test_a_frame_with_decimals(self):
         server("CREATE OR REPLACE TABLE t (d Decimal(9, 2)) ENGINE = Memory")

@@ -7,20 +7,23 @@ import re
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import islice
 from time import monotonic
 from types import GeneratorType, SimpleNamespace
 from typing import Any
 
 from .blocks import _Block, _Structure
 from .errors import PartiallyConsumedQueryError, ServerException, UnexpectedPacketFromServerError
-from .executions import _CLIENT_SETTINGS, _Execution
+from .executions import _Execution
 from .frames import _frame_column
+from .inserts import _insert_structure, _send_rows
 from .results import _joined, _rows_of
 from .servers import _Target
 from .sessions import _Session
+from .settings import _CLIENT_SETTINGS
 from .statements import _READING_WORDS, _waiting_insert
 from .streams import _ReadAhead
+from .structures import _empty_structure
 
 
 class Client:
@@ -87,7 +90,7 @@ class Client:
                 data.extend([block.columns] if columnar else _rows_of(block, execution.options.use_numpy))
             if columnar:
                 data = [_joined(pieces, self._keeps_arrays) for pieces in zip(*data)]
-            return (data, structure or execution.empty_structure()) if with_column_types else data
+            return (data, structure or _empty_structure(execution)) if with_column_types else data
 
     def execute_iter(
         self,
@@ -105,18 +108,21 @@ class Client:
             execution = self._begin(query, settings, query_id, types_check)
             execution.prepare(params, external_tables)
             self._stream = stream = _ReadAhead(execution.send)
-        rows = (row for rows in self._streamed(execution, stream, with_column_types) for row in rows)
+        rows = (row for batch in self._streamed(execution, stream, with_column_types) for row in batch)
         weakref.finalize(rows, _stop, execution, stream)
         return (chunk for chunk in iter(lambda: list(islice(rows, chunk_size)), [])) if chunk_size > 1 else rows
 
     def _streamed(self, execution: _Execution, stream: _ReadAhead, with_column_types: bool) -> Iterator[Any]:
         with self._disconnecting_on_error(execution):
             blocks = execution.blocks(stream.reply.result(), stream.chunks())
-            first = list(islice(blocks, 1))
-            if with_column_types and (structure := first[0].structure if first else execution.empty_structure()):
-                yield [structure]
-            for block in chain(first, blocks):
+            for block in blocks:
+                if with_column_types:
+                    with_column_types = False
+                    yield [block.structure]
                 yield _rows_of(block, execution.options.use_numpy)
+                block.columns.clear()  # before the next is read
+            if with_column_types and (structure := _empty_structure(execution)):
+                yield [structure]
         if self._execution is execution:
             self._execution = self._stream = None
 
@@ -136,7 +142,7 @@ class Client:
             keeps_arrays = self._keeps_arrays or not execution.options.use_numpy
             execution.options = execution.options._replace(for_frame=keeps_arrays)
             blocks = list(_run(execution, params, external_tables))
-            structure = blocks[0].structure if blocks else execution.empty_structure()
+            structure = blocks[0].structure if blocks else _empty_structure(execution)
         names = [re.sub(r"\W", "_", name) if replace_nonwords else name for name, _ in structure]
         columns = [_frame_column(pieces, keeps_arrays) for pieces in zip(*[block.columns for block in blocks])]
         return pandas.DataFrame(dict(zip(names, columns)), columns=names)
@@ -233,5 +239,5 @@ def _insert(execution: _Execution, data_for: Callable[[_Structure], Any], column
         for _ in _run(execution, None, None):
             pass
         raise UnexpectedPacketFromServerError("Rows were given for a statement that is not INSERT ... VALUES")
-    structure = execution.insert_structure(insert)
-    return execution.insert(insert, structure, data_for(structure), columnar)
+    structure = _insert_structure(execution, insert)
+    return _send_rows(execution, insert, structure, data_for(structure), columnar)

@@ -73,7 +73,7 @@ def _column(type_name: str, options: _Options) -> _Column:
         "Map": lambda: _Map(options, *map(inner, arguments)),
         "Tuple": fields,
         "Nested": lambda: _Array(options, fields()),
-        "JSON": lambda: _Json(options, lambda name: _column(name, options._replace(json_depth=options.json_depth + 1))),
+        "JSON": lambda: _Json(options, _column),
     }
     # The driver could not read JSON paths that have a declared type.
     has_typed_paths = base == "JSON" and not all(re.match(r"max_dynamic_\w+=|SKIP ", one) for one in arguments)

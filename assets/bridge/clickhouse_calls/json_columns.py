@@ -17,10 +17,15 @@ class _Json(_Column):
     accepted = (dict, str)
     default: Any = {}
 
-    def __init__(self, options: _Options, column_of: Callable[[str], _Column]) -> None:
+    def __init__(self, options: _Options, make_column: Callable[[str, _Options], _Column]) -> None:
         super().__init__(options)
-        self.column_of = column_of
+        self._make_column = make_column
         self.paths: dict[str, list[_Column | None]] = {}
+
+    def column_of(self, type_name: str) -> _Column:
+        is_checked = self.options.types_check and "(" in type_name  # the driver checked only what was in a list
+        options = self.options._replace(types_check=is_checked, json_depth=self.options.json_depth + 1)
+        return self._make_column(type_name, options)
 
     def read_prefix(self, source: Any) -> None:
         self.paths = {path: [] for path in self._read_names(source)}

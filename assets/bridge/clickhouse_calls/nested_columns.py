@@ -10,8 +10,8 @@ from typing import Any
 from .columns import _Column, _Nullable, _Options
 
 
-def _write_offsets(values: Sequence[Any], body: bytearray) -> None:
-    body += struct.Struct(f"<{len(values)}Q").pack(*accumulate(map(len, values)))
+def _write_offsets(sizes: Sequence[int], body: bytearray) -> None:
+    body += struct.Struct(f"<{len(sizes)}Q").pack(*accumulate(sizes))
 
 
 class _Array(_Column):
@@ -34,7 +34,7 @@ class _Array(_Column):
 
     def write(self, values: Any, prefix: bytearray, body: bytearray) -> None:
         values = self.checked(values)
-        _write_offsets(values, body)
+        _write_offsets(list(map(len, values)), body)
         self.element.write(list(chain.from_iterable(values)), prefix, body)
 
 
@@ -81,10 +81,14 @@ class _Map(_Column):
         return [dict(pairs[start:end]) for start, end in pairwise(offsets)]
 
     def write(self, values: Any, prefix: bytearray, body: bytearray) -> None:
-        values = self.checked(values)
-        _write_offsets(values, body)
-        self.key.write([key for mapping in values for key in mapping.keys()], prefix, body)
-        self.value.write([value for mapping in values for value in mapping.values()], prefix, body)
+        sizes, keys, items = [], [], []
+        for mapping in self.checked(values):
+            sizes.append(len(mapping))
+            keys += mapping.keys()
+            items += mapping.values()
+        _write_offsets(sizes, body)
+        self.key.write(keys, prefix, body)
+        self.value.write(items, prefix, body)
 
 
 class _LowCardinality(_Column):

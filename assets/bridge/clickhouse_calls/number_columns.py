@@ -30,17 +30,18 @@ class _Integer(_Scalar):
         return [int.from_bytes(raw, "little", signed=self.signed) for raw in source.read_bytes_col(self.size, count)]
 
     def is_valid(self, value: Any) -> bool:
-        return super().is_valid(value) and (self.signed or value >= 0)
+        return super().is_valid(value) and (self.signed or not self.code or value >= 0)
 
     def convert(self, values: Sequence[Any]) -> Sequence[Any]:
-        if self.options.types_check:  # which made the driver drop the bits that did not fit
+        # The driver dropped the bits that did not fit, under types_check and for integers wider than 64 bits.
+        if self.options.types_check or (self.signed and not self.code):
             return [value & self.mask if value >= 0 else -(-value & self.mask) for value in values]
         return values
 
     def pack(self, stored: Sequence[Any], body: bytearray) -> None:
         if self.code:
             super().pack(stored, body)
-        else:  # wide integers wrap around
+        else:
             body += b"".join([int(value & self.mask).to_bytes(self.size, "little") for value in stored])
 
 

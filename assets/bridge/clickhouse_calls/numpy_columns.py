@@ -33,7 +33,7 @@ class _NumpyColumn(_Column):
 
         if not isinstance(self.plain, _Float):
             return numpy.asarray(pandas.isnull(values))
-        has_objects = values.dtype == object
+        has_objects = values.dtype.kind == "O"
         return numpy.array([value is None for value in values], bool) if has_objects else numpy.zeros(len(values), bool)
 
     def filler(self) -> Any:
@@ -90,16 +90,18 @@ class _NumpyDateTime(_NumpyDate):
         self.clock = _clock(plain.zone_name)
 
     def read(self, source: Any, count: int) -> Any:
-        import numpy
-
         ticks = _NumpyColumn.read(self, source, count).astype("int64") * (self.per_second // 10**self.plain.scale)
         if not (self.plain.clock.aware or self.clock.is_utc):
-            seconds = ticks // self.per_second
-            change, before, after = _changes_near(self.clock, seconds)
-            ticks += numpy.where(seconds < change, before, after) * self.per_second
+            ticks += _zone_offsets(self.clock, ticks // self.per_second, are_local=False)[0] * self.per_second
         return ticks.view(self.unit)
 
     def pack(self, values: Any, body: bytearray) -> None:
+        # Text goes whole, since pandas takes its format from the first value.
+        size = 16 * _BATCH if values.dtype.kind == "M" else len(values) + 1
+        for start in range(0, len(values), size):
+            self._pack_batch(values[start : start + size], body)
+
+    def _pack_batch(self, values: Any, body: bytearray) -> None:
         import numpy
         import pandas
 
@@ -113,17 +115,14 @@ class _NumpyDateTime(_NumpyDate):
         _NumpyColumn.pack(self, values, body)
 
     def _in_utc(self, moments: Any) -> Any:
-        import numpy
-
         local = moments.to_numpy()
         if self.clock.is_utc:
             return local
-        seconds = _in_unit(local, "datetime64[s]")
-        change, before, after = _changes_near(self.clock, seconds)
-        is_before, is_after = seconds - before < change, seconds - after >= change
-        if (is_unclear := (is_before == is_after) & (before != after)).any():
-            moments[is_unclear].tz_localize(self.plain.zone_name)  # pandas refuses a time that comes twice, or never
-        return local - numpy.where(is_before, before, after).view("timedelta64[s]")
+        offsets, unclear = _zone_offsets(self.clock, _in_unit(local, "datetime64[s]"), are_local=True)
+        if len(unclear):
+            moments[unclear].tz_localize(self.plain.zone_name)  # for pandas' own error, as the driver gave it
+            raise ValueError(f"{moments[unclear[0]]} comes twice, or never, in {self.plain.zone_name}")
+        return local - offsets.view("timedelta64[s]")
 
 
 def _in_unit(moments: Any, unit: str) -> Any:
@@ -156,14 +155,19 @@ def _frame_ready_column(plain: Any, type_name: str) -> _Column | None:
     return _FrameDateTime(plain) if type_name == "DateTime" else None
 
 
-def _changes_near(clock: _Clock, seconds: Any) -> Any:
-    """Three arrays, with the fields of the clock's change for the day of each time."""
+def _zone_offsets(clock: _Clock, seconds: Any, are_local: bool) -> tuple[Any, Any]:
+    """The zone's offset at each time, and the places of the local times that have two offsets, or none."""
     import numpy
     import pandas
 
-    at, days = pandas.factorize(seconds // _DAY)
+    day_of, days = pandas.factorize(seconds // _DAY, size_hint=512)
     changes = numpy.array([clock.changes[day] for day in days.tolist()], "int64").reshape(-1, 3)
-    return [field.take(at) for field in changes.T]
+    offsets = changes[:, 1].take(day_of)
+    near = numpy.flatnonzero((changes[:, 1] != changes[:, 2]).take(day_of))
+    change, before, after = changes[day_of[near]].T
+    is_before, is_after = seconds[near] - before * are_local < change, seconds[near] - after * are_local >= change
+    offsets[near] = numpy.where(is_before, before, after)
+    return offsets, near[is_before == is_after]
 
 
 class _NumpyNullable(_NumpyColumn):

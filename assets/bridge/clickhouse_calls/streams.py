@@ -40,7 +40,7 @@ class _ReadAhead:
 
     def __init__(self, send: Callable[[], _Reply]) -> None:
         self._chunks: SimpleQueue[Any] = SimpleQueue()
-        self._room = threading.Semaphore(4)
+        self._room = threading.Semaphore(2)
         self._last_taken = monotonic()
         self._is_stopped = self.is_over = False
         self._file: Any = None

@@ -70,6 +70,8 @@ class _ZoneOffset(tzinfo):
         """A time that comes twice, or never, is standard time unless `is_dst` says otherwise."""
         if moment.utcoffset() is not None:
             raise ValueError("the time has a zone already")
+        if self.zone == "UTC":
+            return moment.replace(tzinfo=self)
         day, naive = timedelta(days=1), _EPOCH + datetime.__sub__(moment, _EPOCH)
         near = min(max(naive, datetime.min + day), datetime.max - day)
         before, after = (naive.replace(tzinfo=_zone_at(self.zone, near + step)) for step in (-day, day))
