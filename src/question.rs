@@ -141,6 +141,6 @@ pub struct Answers {
 
 impl Answers {
     pub fn accept(&self, question: &Question) -> bool {
-        self.all || self.ids.contains(&question.id())
+        self.all || self.ids.contains(question.topic.id()) || self.ids.contains(&question.id())
     }
 }

@@ -81,7 +81,7 @@ pub struct Consent {
     /// Also take what needs review, saying yes to its questions
     #[arg(long)]
     pub review: bool,
-    /// Say yes to one question; `check` and `connections list` show their ids
+    /// Say yes to one question, or to all of a topic such as `percent`; `check` and `connections list` show their ids
     #[arg(long, value_name = "ID")]
     pub assume: Vec<String>,
     /// What to do when only some uses of a connection can move
@@ -111,6 +111,11 @@ pub struct Choice {
     only: Vec<String>,
 }
 
+/// Questions that the manual of 0.1.0 named. The bridge needs no answer to them.
+fn is_settled_by_bridge(id: &str) -> bool {
+    ["no-double-percent", "empty-database"].contains(&id) || id.starts_with("socket-errors:")
+}
+
 impl Choice {
     /// The answers decide the form of a rewrite, so the scan needs them.
     pub fn answering(&self, options: &Options) -> Options {
@@ -120,10 +125,11 @@ impl Choice {
 
     pub fn selection(&self, migration: &Migration, commit_per: CommitPer) -> Result<Selection> {
         let Consent { review, assume, split } = &self.consent;
-        for id in assume {
+        for id in assume.iter().filter(|id| !is_settled_by_bridge(id)) {
             let is_asked = migration.changes.iter().flat_map(Change::rests_on).any(|it| it.id == *id);
             // Yes to one of a use's questions leaves it on the bridge until the others are answered.
-            let is_partial = || migration.findings.iter().flat_map(|it| &it.usage.answered).any(|it| it.id() == *id);
+            let mut answered = migration.findings.iter().flat_map(|it| &it.usage.answered);
+            let mut is_partial = || answered.any(|it| it.id() == *id || it.topic.id() == id);
             ensure!(
                 is_asked || migration.config.assumed.contains_key(id) || is_partial(),
                 "no change assumes `{id}`: `clickshift check` lists the questions"

@@ -30,8 +30,8 @@ pub struct OpenQuestion<'a> {
 impl Migration {
     /// The uses that have a form, each place once.
     fn with_form(&self) -> impl Iterator<Item = &Finding> {
-        let is_counted =
-            |it: &&Finding| it.usage.form.is_some() && it.usage.rule != rule!("import") && !self.is_dismissed(it);
+        let is_import = |it: &Finding| [rule!("import"), rule!("exception")].contains(&it.usage.rule);
+        let is_counted = |it: &&Finding| it.usage.form.is_some() && !is_import(it) && !self.is_dismissed(it);
         let counted: Vec<_> = self.findings.iter().filter(is_counted).collect();
         let places: Vec<_> =
             counted.chunk_by(|a, b| (a.change, a.usage.line) == (b.change, b.usage.line)).map(|it| it[0]).collect();

@@ -41,8 +41,9 @@ pub fn write<'a>(edit: &mut CallEdit<'a>, call: Node<'a>, items: &[(&str, Moved<
     if items.is_empty() {
         return;
     }
+    let near = place.filter(|place| place.and_descendants().any(Node::is_string)).unwrap_or(call);
     let lines: Vec<_> =
-        items.iter().map(|(key, it)| (format!("{}: {}", quoted(key, call), it.text), it.keyword)).collect();
+        items.iter().map(|(key, it)| (format!("{}: {}", quoted(key, near), it.text), it.keyword)).collect();
     let dict = dict(edit, &lines, place.or(call.written_arguments().pop()).unwrap_or(call));
     let item = edit.item("hook_params", &dict);
     match place {

@@ -120,3 +120,15 @@ fn reopen_does_not_claim_what_it_cannot_do() {
     }
     assert_eq!(repo.git(&["status", "--porcelain"]), "");
 }
+
+#[test]
+fn a_topic_answers_all_its_questions_and_one_of_the_first_release_is_still_taken() {
+    let dag = safe("a").replace("OPTIMIZE TABLE t", "DELETE FROM t WHERE a = '{{ params.a }}'");
+    let repo = Repo::airflow(&[("dags/a.py", &dag), ("dags/b.py", &dag)]);
+    assert_eq!(repo.clickshift(&["apply", "--assume", "no-double-percent"]).code, 0);
+    assert!(repo.read("dags/a.py").starts_with("from clickhouse_calls"));
+    assert_eq!(repo.clickshift(&["apply", "--assume", "killed-write"]).code, 2);
+    assert_eq!(repo.clickshift(&["apply", "--assume", "percent"]).code, 0);
+    assert_eq!(repo.git(&["ls-files", "dags"]), "dags/a.py\ndags/b.py\n");
+    assert!(repo.read("clickshift.toml").contains("\"percent:dags/b.py:params.a\""));
+}
