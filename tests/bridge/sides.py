@@ -141,10 +141,12 @@ class Comparison(unittest.TestCase):
         with self.subTest(sql=sql, params=params, **options):
             self.assert_same(lambda side: side.hook().execute(sql, *params, **options), fails)
 
-    def assert_same_table(self, columns: str, insert: Callable[[Side], Any], fails: bool = False) -> None:
+    def assert_same_table(
+        self, columns: str, insert: Callable[[Side], Any], fails: bool = False, flatten: bool = True
+    ) -> None:
         seen = []
         for side in OLD, NEW:
-            server(f"CREATE OR REPLACE TABLE t ({columns}) ENGINE = Memory")
+            server(f"CREATE OR REPLACE TABLE t ({columns}) ENGINE = Memory SETTINGS flatten_nested = {int(flatten)}")
             seen.append((outcome(insert, side), stored()))
         self.assertEqual(has_raised(seen[0][0]), fails, seen[0])
         self.assertEqual(seen[1], seen[0])

@@ -145,6 +145,15 @@ class Inserts(Comparison):
                 fails=True,
             )
 
+    def test_rows_of_dicts_under_types_check(self):
+        for rows in [{"other": 1}, ([],)], [{"v": ""}]:
+            self.assert_same_table(
+                "v Nested(a UInt8)",
+                lambda side, rows=rows: side.hook().execute(INSERT, rows, types_check=True),
+                fails=True,
+                flatten=False,
+            )
+
     def test_arrays_of_times(self):
         for column in [
             pandas.array([None], "datetime64[s, UTC]"),

@@ -2,6 +2,7 @@
 
 import pickle
 from datetime import datetime, timedelta, timezone
+from uuid import uuid4
 
 import pandas
 from sides import NEW, Comparison, bridge, server
@@ -39,9 +40,10 @@ class Results(Comparison):
             self.assert_same(lambda side, sql=sql: side.hook().get_conn().query_dataframe(sql))
 
     def test_an_empty_query_runs_once(self):
-        NEW.hook().execute("SELECT 'once' WHERE 0", with_column_types=True)
+        sql = f"SELECT {uuid4().int} WHERE 0"
+        NEW.hook().execute(sql, with_column_types=True)
         server("SYSTEM FLUSH LOGS")
-        runs = "SELECT count() FROM system.query_log WHERE type = 'QueryFinish' AND query = 'SELECT \\'once\\' WHERE 0'"
+        runs = f"SELECT count() FROM system.query_log WHERE type = 'QueryFinish' AND query = '{sql}'"
         self.assertEqual(server(runs), "1")
 
     def test_percent_signs(self):

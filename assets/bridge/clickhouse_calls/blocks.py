@@ -66,35 +66,39 @@ def _encoded_block(structure: _Structure, count: int, columns: Iterable[Any], op
 
 def _encoded_rows(structure: _Structure, rows: Sequence[Any], options: _Options) -> bytearray:
     """The first row decides between dicts and sequences. Spare keys, and spare values in later rows, are ignored."""
-    has_dicts = bool(rows) and isinstance(rows[0], dict)
     if options.types_check and rows:
-        _check_row_type(rows[0], (dict, list, tuple), "dict, list or tuple")
-    if rows and not has_dicts and len(rows[0]) != len(structure):
-        raise ValueError(f"Expected {len(structure)} columns, got {len(rows[0])}")
-    if options.types_check:
-        for row in rows:
-            _check_row_type(row, *(((dict,), "dict") if has_dicts else ((list, tuple), "list or tuple")))
-    try:
-        columns = _named_columns(structure, rows) if has_dicts else _numbered_columns(len(structure), rows)
-    except (KeyError, TypeError):
-        for row in rows:  # to report the first row at fault, as the driver did
-            _named_columns(structure, [row])
-        raise
+        _check_row_types(rows[:1], (dict, list, tuple), "dict, list or tuple")
+    if rows and isinstance(rows[0], dict):
+        try:
+            columns: Iterable[Any] = _named_columns(structure, rows, options.types_check)
+        except (KeyError, TypeError):
+            for row in rows:  # to report the first row at fault, as the driver did
+                _named_columns(structure, [row], options.types_check)
+            raise
+    else:
+        if rows and len(rows[0]) != len(structure):
+            raise ValueError(f"Expected {len(structure)} columns, got {len(rows[0])}")
+        if options.types_check:
+            _check_row_types(rows, (list, tuple), "list or tuple")
+        columns = _numbered_columns(len(structure), rows)
     return _encoded_block(structure, len(rows), columns, options)
 
 
-def _check_row_type(row: Any, accepted: tuple[type, ...], wording: str) -> None:
-    if not isinstance(row, accepted):
-        raise TypeError(f"Unsupported row type: {type(row)}. {wording} is expected.")
+def _check_row_types(rows: Iterable[Any], accepted: tuple[type, ...], wording: str) -> None:
+    for row in rows:
+        if not isinstance(row, accepted):
+            raise TypeError(f"Unsupported row type: {type(row)}. {wording} is expected.")
 
 
-def _named_columns(structure: _Structure, rows: Sequence[Any]) -> list[list[Any]]:
+def _named_columns(structure: _Structure, rows: Sequence[Any], types_check: bool) -> list[list[Any]]:
+    if types_check:
+        _check_row_types(rows, (dict,), "dict")
     columns = []
     for name, type_name in structure:
         values = list(map(itemgetter(name), rows))
         if type_name.startswith("Nested"):
             fields = _fields(_type_parts(type_name)[1])
-            values = [list(zip(*_named_columns(fields, value))) for value in values]
+            values = [list(zip(*_named_columns(fields, value, types_check))) or value for value in values]
         columns.append(values)
     return columns
 
