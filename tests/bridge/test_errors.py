@@ -2,42 +2,12 @@
 
 import os
 import socket
-import threading
-from contextlib import contextmanager
-from http.client import HTTPConnection
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from traceback import format_exception
 
-from sides import HTTP_PORT, NEW, Comparison, bridge, outcome, plugin, server, spelled_error
+from proxy import proxy
+from sides import NEW, Comparison, bridge, outcome, plugin, server, spelled_error
 
 LATE = "SELECT throwIf(number = 300000), number FROM numbers(400000)"
-
-
-@contextmanager
-def proxy(answer):
-    """Pass requests on to the test server. `answer` may change, or withhold, the reply to a marked statement."""
-    seen = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = self.rfile.read(int(self.headers["Content-Length"]))
-            upstream = HTTPConnection("127.0.0.1", HTTP_PORT)
-            upstream.request("POST", self.path, body, dict(self.headers))
-            reply = upstream.getresponse()
-            kept = [
-                f"{name}: {value}\r\n" for name, value in reply.getheaders() if name.startswith(("X-", "Content-E"))
-            ]
-            head, data = f"HTTP/1.0 {reply.status} -\r\n{''.join(kept)}\r\n".encode(), reply.read()
-            if b"marked" in body:
-                seen.append(self.path)
-            self.wfile.write(answer(head, data) if b"marked" in body else head + data)
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as listener:
-        threading.Thread(target=listener.serve_forever, args=[0.01]).start()
-        try:
-            yield NEW.hook(port=listener.server_port), seen
-        finally:
-            listener.shutdown()
 
 
 class Errors(Comparison):
@@ -90,22 +60,17 @@ class Errors(Comparison):
             (lambda head, data: b"HTTP/1.0 503 Busy\r\n\r\n", bridge.NetworkError),
         ]:
             server("CREATE OR REPLACE TABLE t (n UInt8) ENGINE = Memory")
-            with proxy(answer) as (hook, _), self.assertRaises(error):
-                hook.execute("INSERT INTO t SELECT 1 AS marked")
+            with proxy(answer) as (port, _), self.assertRaises(error):
+                NEW.hook(port=port).execute("INSERT INTO t SELECT 1 AS marked")
             self.assertEqual(server("SELECT count() FROM t"), "1")
 
     def test_a_result_that_breaks_off(self):
-        with proxy(lambda head, data: head + data[:-3]) as (hook, _), self.assertRaises(EOFError):
-            hook.execute("SELECT number AS marked FROM numbers(9)")
+        with proxy(lambda head, data: head + data[:-3]) as (port, _), self.assertRaises(EOFError):
+            NEW.hook(port=port).execute("SELECT number AS marked FROM numbers(9)")
 
     def test_a_late_failure_as_older_servers_write_it(self):
         text = b"Code: 241. DB::Exception: Memory limit exceeded. (MEMORY_LIMIT_EXCEEDED) (version 23.8.1.1)\n"
-        with proxy(lambda head, data: head + data + text) as (hook, _):
+        with proxy(lambda head, data: head + data + text) as (port, _):
             for sql in "SELECT 1 AS marked", "DROP TABLE IF EXISTS marked":
                 expected = ("raised", "ServerException", 241, "Code: 241.\nDB::Exception: Memory limit exceeded")
-                self.assertEqual(outcome(hook.execute, sql), expected)
-
-    def test_a_proxy_gets_few_progress_headers(self):
-        with proxy(lambda head, data: head + data) as (hook, seen):
-            hook.execute("SELECT 1 AS marked")
-        self.assertIn("http_headers_progress_interval_ms=120000", seen[0])
+                self.assertEqual(outcome(NEW.hook(port=port).execute, sql), expected)

@@ -78,13 +78,14 @@ class Inserts(Comparison):
             "\ufeffINSERT INTO t VALUES",
             'insert into `default`."t"(\n`a b`, -- name\n id\n)values ',
             "INSERT INTO TABLE t (id, e, n.k) SETTINGS max_threads = 1 VALUES",
+            "INSERT INTO t (t.id, default.t.`a b`, t.n.k) VALUES",
             "INSERT INTO t (* EXCEPT (id)) FORMAT Values",
             "INSERT INTO t (id) SELECT x + 1 FROM input('x UInt8') FORMAT Native",
             "INSERT INTO FUNCTION null('x UInt8, id UInt8') (x) VALUES",
         ]:
             with self.subTest(sql):
                 self.assert_same_table(columns, lambda side, sql=sql: side.hook().execute(sql, [row]))
-        for listed in "missing", "m", "id, id":
+        for listed in "missing", "m", "id, id", "other.id":
             with self.subTest(listed):
                 sql = f"INSERT INTO t ({listed}) VALUES"
                 self.assert_same_table(columns, lambda side, sql=sql: side.hook().execute(sql, [row]), fails=True)
@@ -136,6 +137,9 @@ class Inserts(Comparison):
             self.assert_same_values("JSON", {"t": [["a", 2.0], 1]}, types_check=types_check, fails=True)
         self.assert_same_values("FixedString(3)", "a", settings={"strings_as_bytes": True}, fails=True)
         self.assert_same_values("FixedString(3)", "long", settings={"strings_as_bytes": True}, fails=True)
+
+    def test_a_row_that_is_longer_than_the_first(self):
+        self.assert_same_table("n UInt8", lambda side: side.hook().execute(INSERT, [(1,), (2, "spare")]))
 
     def test_rows_and_columns_that_do_not_line_up(self):
         for data, columnar in ([[1, 2], [3]], True), ([(1, 2), (3,)], False), ([{"a": 1}, (1, 2)], False):

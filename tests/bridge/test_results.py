@@ -1,7 +1,7 @@
 """Statements, parameters and what is read back."""
 
 import pickle
-from datetime import datetime, timedelta, timezone
+from datetime import datetime, time, timedelta, timezone
 from uuid import uuid4
 
 import pandas
@@ -51,7 +51,13 @@ class Results(Comparison):
         self.assert_same_result("SELECT '100%%'", {})
         self.assert_same_result("SELECT '100%%', '{a:b}', lower(%(name)s)", {"name": "O'%%"})
 
-    def test_a_pandas_time_as_a_parameter(self):
+    def test_digits_below_a_microsecond(self):
+        self.assert_same_result(
+            "SELECT fromUnixTimestamp64Nano(toInt64(1719828000999999000 + number * 125)) FROM numbers(9)"
+        )
+
+    def test_times_as_parameters(self):
+        self.assert_same_result("SELECT %(at)s", {"at": time(1, 2, 3, 456789)})
         self.assert_same_result("SELECT %(at)s", {"at": pandas.Timestamp("2024-07-01 10:00", tz="Asia/Tokyo")})
 
     def test_a_closing_format(self):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import chain, repeat
 from typing import Any
 
@@ -25,12 +25,18 @@ def _insert_structure(execution: _Execution, insert: _Insert) -> _Structure:
     part = rf"{_QUOTED}|\w+"
     if not all(re.fullmatch(rf"({part})(\s*\.\s*({part}))*", item) for item in listed):  # as in * EXCEPT (a)
         return _result_structure(execution, f"SELECT {insert.column_list}\nFROM {insert.source} LIMIT 0")
-    names = [".".join(map(_unquoted, re.findall(part, item))) for item in listed]
     types = {name: kind for name, kind, _ in described}
+    names = [_column_name(list(map(_unquoted, re.findall(part, item))), types) for item in listed]
     ordinary = {name for name, _, default in described if default not in ("MATERIALIZED", "ALIAS")}
     if len(ordinary.intersection(names)) != len(names):
         _post_insert(execution, insert, [])  # for the server to say what is wrong with the list
     return [(name, types[name]) for name in names]
+
+
+def _column_name(parts: list[str], known: Container[str]) -> str:
+    """`a.b` is a column of a nested table if there is one, and otherwise the column `b` of the table `a`."""
+    endings = [".".join(parts[at:]) for at in range(len(parts))]
+    return next((name for name in endings if name in known), endings[0])
 
 
 def _send_rows(execution: _Execution, insert: _Insert, structure: _Structure, data: Any, columnar: bool) -> int:
