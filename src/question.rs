@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::uses::Assumption;
+use crate::uses::{Assumption, ConnectionId};
 
 macro_rules! topics {
     ($($variant:ident = $id:literal,)*) => {
@@ -50,6 +50,10 @@ impl Topic {
 
     pub fn title(self) -> &'static str {
         self.page().lines().next().unwrap_or_default().trim_start_matches("# ")
+    }
+
+    pub fn is_known_to_server(self) -> bool {
+        matches!(self, Self::ResultTypes | Self::ServerZone | Self::InsertColumns)
     }
 
     pub fn explanation(self) -> &'static str {
@@ -132,11 +136,42 @@ impl From<&Question> for Assumption {
     }
 }
 
-/// The questions about plain forms that the user has said yes to.
+/// How a server can answer a question for one use. It is never shown or stored, since it may hold SQL.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Probe {
+    pub question: Question,
+    /// Each would settle it, and the first that the server can make counts. With none, it stays open.
+    pub checks: Vec<Check>,
+    /// `None` stands for the connection's own.
+    pub database: Option<String>,
+    pub connections: BTreeSet<ConnectionId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Check {
+    TimeZone,
+    /// The column at `position`, if the result has `width` of them, or else all.
+    Query {
+        sql: String,
+        has_subquery: bool,
+        position: usize,
+        width: usize,
+    },
+    /// `table` is quoted, and the name `*` stands for all columns.
+    Column {
+        table: String,
+        name: String,
+        is_written: bool,
+    },
+}
+
+/// What the user or a server has said to the questions about plain forms.
 #[derive(Clone, Debug, Default)]
 pub struct Answers {
     pub all: bool,
     pub ids: BTreeSet<String>,
+    /// A no overrules any yes.
+    pub denied: BTreeSet<String>,
 }
 
 impl Answers {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::catalogue::Rule;
-use crate::question::Question;
+use crate::question::{Probe, Question};
 use crate::splice::Splice;
 
 #[derive(Clone, Debug)]
@@ -21,6 +21,8 @@ pub struct Use {
     pub questions: Vec<Question>,
     /// Those of its plain form that have their yes.
     pub answered: Vec<Question>,
+    /// How a server could answer them.
+    pub probes: Vec<Probe>,
     /// The connections that this use opens through the plugin.
     pub connections: BTreeSet<ConnectionId>,
     /// Uses that share a tie must land together, and so form one change.
@@ -30,8 +32,8 @@ pub struct Use {
 impl Use {
     pub fn new(path: &str, line: usize, rule: Rule, message: impl Into<String>, verdict: Verdict) -> Self {
         let (path, message) = (path.to_owned(), message.into());
-        let (form, questions, answered, connections, ties) = Default::default();
-        Self { path, line, rule, message, verdict, form, questions, answered, connections, ties }
+        let (form, questions, answered, probes, connections, ties) = Default::default();
+        Self { path, line, rule, message, verdict, form, questions, answered, probes, connections, ties }
     }
 
     pub fn is_for_bridge(&self) -> bool {

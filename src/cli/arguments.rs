@@ -119,7 +119,8 @@ fn is_settled_by_bridge(id: &str) -> bool {
 impl Choice {
     /// The answers decide the form of a rewrite, so the scan needs them.
     pub fn answering(&self, options: &Options) -> Options {
-        let answers = Answers { all: self.plain, ids: self.consent.assume.iter().cloned().collect() };
+        let answers =
+            Answers { all: self.plain, ids: self.consent.assume.iter().cloned().collect(), ..Answers::default() };
         Options { answers, ..options.clone() }
     }
 

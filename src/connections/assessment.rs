@@ -5,17 +5,18 @@ use std::sync::Arc;
 use super::case::Case;
 use super::compose::ComposeFiles;
 use super::definition::{Definition, Place, Progress};
-use super::fields::{PROVIDER_TYPE, plain};
+use super::fields::{DEFAULT_DATABASE, Fields, PROVIDER_TYPE, plain};
 use super::layout::{AsWritten, Layout};
 use super::live::{Stored, Target};
 use super::neighbours::Neighbour;
 use super::ownership::Claim;
 use super::sources::{PREFIX, Site};
-use super::translate::{has_driver_extras, translate};
+use super::translate::{has_driver_extras, let_code_set_timeout, translate};
 use super::variables::{EnvFiles, Resolver};
 use super::{Options, ports};
 use crate::formats::{Text, shell};
 use crate::secrets::Secret;
+use crate::uses::ConnectionId;
 use crate::workspace::Workspace;
 
 /// A site, where it is, and the variables of its file.
@@ -129,7 +130,11 @@ impl Assessor<'_> {
 
     fn settle(&self, mut case: Case, definition: &mut Definition) {
         let (id, present) = (case.id, ports::present(&case.resolved));
-        let identity = Target::identity_of(&case.translation.fields);
+        let fields = &case.translation.fields;
+        let without_schema = Target::identity_of(&Fields { schema: String::new(), ..fields.clone() });
+        let own_database = self.stored.iter().rev().find_map(|it| it.database_for(id, &without_schema, present));
+        // A test from before the schema was written out is still about the same database.
+        let identity = if own_database == Some(&fields.schema) { without_schema } else { Target::identity_of(fields) };
         let tested = self.stored.iter().rev().find_map(|result| result.http_port_for(id, &identity, present));
         let usual = present.and_then(|port| ports::http_port(&case.resolved.host, port, &case.services));
         // A load balancer may carry the native protocol on a web port, and the plugin needs that.
@@ -140,12 +145,22 @@ impl Assessor<'_> {
             case.claim != Claim::Plugin && case.before.conn_type == PROVIDER_TYPE && !has_driver_extras(&case.before);
         (definition.identity, definition.present_port) = (identity.clone(), present);
         definition.target = case.target(&definition.place, identity, http_port, looks_switched, self.workspace);
+        let was_plugins = !looks_switched || self.options.moved_ids.contains(&ConnectionId::Named(id.to_owned()));
+        if let (Ok(target), false, true) = (&mut definition.target, was_plugins, case.resolved.schema.is_empty()) {
+            target.database = DEFAULT_DATABASE.to_owned();
+        }
         definition.dropped = std::mem::take(&mut case.translation.dropped);
         definition.notes = std::mem::take(&mut case.translation.notes);
         let Some(http_port) = http_port else {
             return leave_for_port(definition, id, looks_switched && case.is_unchanged(&case.translation.fields));
         };
-        let (after, mut assumptions) = case.after(http_port, present, definition.site.name.line());
+        let (mut after, mut assumptions) = case.after(http_port, present, definition.site.name.line());
+        if was_plugins || !case.is_unchanged(&after) {
+            assumptions.extend(case.name_database(&mut after, own_database));
+            if self.options.has_long_statements {
+                let_code_set_timeout(&mut after);
+            }
+        }
         if case.is_unchanged(&after) {
             (definition.progress, definition.after) = (Progress::Switched, Some(case.before));
             return;

@@ -2,13 +2,14 @@
 
 use super::compose::Service;
 use super::definition::{Definition, Place};
-use super::fields::{Fields, PROVIDER_TYPE};
+use super::fields::{DEFAULT_DATABASE, Fields, PROVIDER_TYPE};
 use super::layout::Layout;
-use super::live::Target;
+use super::live::{Target, proxy_variable};
 use super::ownership::Claim;
 use super::translate::{Translation, is_false_as_text, tidied};
 use super::variables::Resolver;
 use super::{Options, ports};
+use crate::formats::shell;
 use crate::uses::Assumption;
 use crate::workspace::Workspace;
 
@@ -56,6 +57,23 @@ impl Case<'_> {
         (after, vec![self.assume("port", question)])
     }
 
+    /// With no schema the plugin used the login's own database, and the provider uses `default`.
+    pub fn name_database(&self, after: &mut Fields, by_server: Option<&str>) -> Option<Assumption> {
+        let has_login = !["", "default"].contains(&&*after.login);
+        let database = by_server.unwrap_or(DEFAULT_DATABASE);
+        if !after.schema.is_empty() || !has_login && database == DEFAULT_DATABASE {
+            return None;
+        }
+        after.schema = database.to_owned();
+        let question = format!(
+            "Is `default` the default database of the login of `{}`? If it is another, write it as the schema, \
+             or run `clickshift connections test --id {}`, which asks the server.",
+            self.id,
+            shell::quote(self.id)
+        );
+        by_server.is_none().then(|| self.assume("database", question))
+    }
+
     pub fn other_assumptions(&self, definition: &Definition, http_port: u16, options: &Options) -> Vec<Assumption> {
         let (id, mut assumptions) = (self.id, Vec::new());
         for (name, cost) in definition.dropped.iter().filter(|(name, _)| self.translation.costly.contains(name)) {
@@ -72,6 +90,14 @@ impl Case<'_> {
                  unless Airflow 3 stored it as a real false."
             );
             assumptions.push(self.assume("verify", question));
+        }
+        let target = Target::of(id, &self.resolved, Some(http_port), String::new());
+        if let Some(name) = proxy_variable(&target, |name| Some(self.resolver.written_value(name)?.to_string())) {
+            let question = format!(
+                "May the queries of `{id}` go through the proxy in `{name}`? The plugin ignored it. \
+                 If not, add the host to `NO_PROXY`."
+            );
+            assumptions.push(self.assume("proxy", question));
         }
         if let Some(shared) = &definition.site.anchor {
             assumptions.push(self.assume("value", format!("Is `{id}` the only reader of `{shared}`?")));

@@ -1,4 +1,4 @@
-//! The `airflow connections add` command for a connection. Secrets are left to shell variables.
+//! The shell commands that define a connection in Airflow. Secrets are left to shell variables.
 
 use super::fields::{Fields, PROVIDER_TYPE};
 use super::ports;
@@ -6,6 +6,17 @@ use crate::formats::{references, shell};
 use crate::secrets::MASK;
 
 const PASSWORD: &str = "${CLICKHOUSE_PASSWORD}";
+
+/// Converts what Airflow itself holds, so that no field is lost. The export has every password, and is deleted.
+pub(super) fn through_export(id: &str, as_twin: bool) -> String {
+    let (split, overwrite) = if as_twin { (" --split twin", "") } else { ("", " --overwrite") };
+    let (id, file) = (shell::quote(id), "\"$d/all.json\"");
+    format!(
+        "(d=$(mktemp -d) && trap 'rm -r \"$d\"' EXIT && airflow connections export {file} && \
+         clickshift connections convert --from {file} --id {id}{split} --write && \
+         airflow connections import{overwrite} {file})"
+    )
+}
 
 /// With no fields to go by, every value is a variable for the user to set.
 pub(super) fn add(id: &str, fields: Option<&Fields>) -> String {

@@ -76,6 +76,11 @@ impl Definition {
         matches!(&self.place, Place::File { path, .. } if super::variables::is_example(path))
     }
 
+    /// Whether its new schema is a guess, which a live test would settle.
+    pub fn lacks_database(&self) -> bool {
+        self.assumptions.iter().any(|it| it.id.starts_with("connection-database:"))
+    }
+
     /// The plugin ignores the type, and with no port and no extras each package picks its own default.
     pub(super) fn serves_both(&self) -> bool {
         let is_bare = |fields: &Option<Fields>| {
@@ -99,6 +104,9 @@ impl Definition {
             "extra" => "its extras are translated".to_owned(),
             "type" | "port" if !before.is_empty() => format!("{name} {before} becomes {after}"),
             "type" | "port" => format!("{name} becomes {after}"),
+            "schema" if self.before.as_ref().is_some_and(|it| !it.extra.contains_key("database")) => {
+                format!("the login's default database, {after}, is written as its schema")
+            }
             _ => format!("{name} moves out of the extras"),
         };
         let dropped = self.dropped.iter().map(|(name, _)| format!("`{name}` is dropped"));

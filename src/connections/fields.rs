@@ -6,6 +6,8 @@ use crate::formats::references;
 use crate::secrets::{self, MASK, Secret};
 
 pub(super) const PROVIDER_TYPE: &str = "clickhouse";
+/// What the provider takes for a connection with no schema.
+pub(super) const DEFAULT_DATABASE: &str = "default";
 
 pub(super) type Extra = Map<String, Value>;
 

@@ -26,9 +26,9 @@ use std::path::PathBuf;
 
 pub use definition::{Definition, Place, Progress};
 pub use fields::Fields;
-pub use rewriting::{rewritten, write_export};
+pub use rewriting::{rewritten, with_twins, write_export};
 pub use scanner::{scan, scan_export};
-pub use twin::Twin;
+pub use twin::{Twin, twin_id};
 
 use crate::uses::{ConnectionId, Use};
 
@@ -38,6 +38,10 @@ pub struct Options {
     pub plugin_ids: BTreeSet<ConnectionId>,
     /// The ids that code opens through the provider.
     pub provider_ids: BTreeSet<ConnectionId>,
+    /// Of those, the ones that the migration's commits took off the plugin.
+    pub moved_ids: BTreeSet<ConnectionId>,
+    /// Some code sets a `send_receive_timeout` of its own, which a connection must not override.
+    pub has_long_statements: bool,
     /// The ids that the user has named as ClickHouse connections, whatever they look like.
     pub chosen_ids: BTreeSet<String>,
     /// Where live-test results are kept; `None` outside a git repository.
@@ -146,14 +150,28 @@ impl Connection {
         command::add(id, self.definitions.iter().find_map(|definition| definition.after.as_ref()))
     }
 
+    /// A shell command that gives this connection the provider's form.
+    pub fn switch_command(&self) -> String {
+        if self.has_new_form() { self.command(&self.id) } else { command::through_export(&self.id, false) }
+    }
+
+    fn has_new_form(&self) -> bool {
+        self.definitions.iter().any(|definition| definition.after.is_some())
+    }
+
+    /// A shell command that defines the twin of this connection. Only Airflow knows the fields that no file has.
+    pub fn twin_command(&self, twin_id: &str) -> String {
+        if self.has_new_form() { self.command(twin_id) } else { command::through_export(&self.id, true) }
+    }
+
     /// What to do about a connection that no file defines.
     pub fn advice(&self) -> String {
         let id = crate::formats::shell::quote(&self.id);
         format!(
             "No file here defines it, so it is in Airflow's database or a secrets backend. Switch it with\n    \
              clickshift connections push --from \"$AIRFLOW_URL\" --id {id}\n\
-             or delete it in Airflow and add it again:\n    {}",
-            self.command(&self.id)
+             or, where Airflow's own command runs:\n    {}",
+            self.switch_command()
         )
     }
 }

@@ -16,6 +16,16 @@ pub fn rewritten(path: &str, definitions: &[&Definition]) -> Result<FileChange> 
     Ok(FileChange { path: path.to_owned(), before: Some(before.into()), after: Some(after.into()) })
 }
 
+/// The file at `path` with a twin beside each of these definitions, which are all in it, under the given id.
+pub fn with_twins(path: &str, twins: &[(String, &Definition)]) -> Result<FileChange> {
+    let before = twins.first().context("no definition is given")?.1.site.name.file_text();
+    let addition = |(id, definition): &(String, &Definition)| {
+        definition.twin_splice(id).with_context(|| format!("{} cannot be copied as `{id}`", definition.place))
+    };
+    let after = splice::apply(before, &twins.iter().map(addition).collect::<Result<Vec<_>>>()?)?;
+    Ok(FileChange { path: path.to_owned(), before: Some(before.into()), after: Some(after.into()) })
+}
+
 /// Replaces an export, which may lie outside the repository, in one step and with its mode kept.
 pub fn write_export(file: &Path, change: &FileChange) -> Result<()> {
     let write = || {

@@ -26,20 +26,18 @@ fn cost_of_dropping(name: &str) -> Option<&'static str> {
         "quota_key" => "queries no longer count against that quota key",
         "keypass" => "the provider cannot open an encrypted client key, so the key file must be decrypted",
         "check_hostname" => "the name on the certificate is always checked while `verify` is on",
+        "namedtuple_as_json" => "under `allow_experimental_object_type`, named tuples are read as dicts",
+        "client_revision" => "values are no longer read as an older client read them, which matters for time zones",
+        "ssl_version" | "ciphers" => "TLS is no longer held to that choice",
         "round_robin"
         | "sync_request_timeout"
         | "tcp_keepalive"
         | "compress_block_size"
-        | "ssl_version"
-        | "ciphers"
-        | "client_revision"
         | "settings_is_important"
         | "opentelemetry_traceparent"
         | "opentelemetry_tracestate"
         | "disable_reconnect"
-        | "insert_block_size"
-        | "namedtuple_as_json"
-        | "input_format_null_as_default" => HARMLESS,
+        | "insert_block_size" => HARMLESS,
         _ => return None,
     })
 }
@@ -92,6 +90,28 @@ pub(super) fn tidied(fields: &Fields) -> Fields {
     fields
 }
 
+/// The old driver acted on this setting without sending it. The bridge acts on it too, but a false one would now
+/// reach the server, where it is on by default.
+fn keep_null_as_default(name: &str, value: &mut Value) -> bool {
+    if name != "input_format_null_as_default" {
+        return true;
+    }
+    if is_false_as_text(value) {
+        *value = 1.into();
+    }
+    boolean(value) != Some(false)
+}
+
+/// The provider lets this extra override the timeout of a task, and lets the task override it in `client_kwargs`.
+pub(super) fn let_code_set_timeout(fields: &mut Fields) {
+    const NAME: &str = "send_receive_timeout";
+    let Some(mut client) = fields.extra.get("client_kwargs").map_or(Some(Extra::new()), object) else { return };
+    if let Some(timeout) = fields.extra.remove(NAME) {
+        client.insert(NAME.to_owned(), timeout);
+        fields.extra.insert("client_kwargs".to_owned(), client.into());
+    }
+}
+
 /// Python takes any text but the empty one as true.
 pub(super) fn is_false_as_text(value: &Value) -> bool {
     boolean(value) == Some(false) && value.as_str().is_some_and(|text| !text.is_empty())
@@ -113,7 +133,7 @@ impl Translation {
             "compression" => drop(fields.extra.insert("compress".into(), boolean(value).unwrap_or(true).into())),
             "settings" => {
                 let mut settings = object(value).ok_or("its extra `settings` is not a JSON object")?;
-                settings.retain(|name, value| !self.discard(name, value));
+                settings.retain(|name, value| !self.discard(name, value) && keep_null_as_default(name, value));
                 self.merge("session_settings", settings)?;
             }
             "session_settings" | "client_kwargs" if fields.extra.contains_key(name) => {
@@ -160,7 +180,7 @@ impl Translation {
     fn discard(&mut self, name: &str, value: &Value) -> bool {
         let Some(cost) = cost_of_dropping(name) else { return false };
         let had_no_effect = match name {
-            "check_hostname" => boolean(value) == Some(true),
+            "check_hostname" | "namedtuple_as_json" => boolean(value) == Some(true),
             "strings_encoding" => ["utf-8", "utf8"].contains(&&*plain(value).to_ascii_lowercase()),
             _ => boolean(value) == Some(false),
         };

@@ -135,17 +135,22 @@ impl<'a> Resolver<'a> {
         if let Some(value) = std::env::var(name).ok().filter(|_| self.files.reads_process) {
             return Some(value);
         }
-        let hands_on = |value: &str| references::variable(value).is_some_and(|(other, _)| other == name);
-        let local = self.local.iter().rfind(|(known, value)| &**known == name && !hands_on(value));
-        let local = local.map(|(_, value)| value.clone());
-        let around = self.files.around(self.path);
-        let shared = around.iter().find(|variable| &*variable.name == name).map(|variable| variable.value.clone());
-        let value = if self.is_compose() { shared.or(local) } else { local.or(shared) }?;
+        let value = self.written_value(name)?;
         Some(if value.is_within(Quoting::expands_variables) {
             self.expand(&value, depth + 1)
         } else {
             value.to_string()
         })
+    }
+
+    /// As the definition's own file or an env file above it has it.
+    pub fn written_value(&self, name: &str) -> Option<Text> {
+        let hands_on = |value: &str| references::variable(value).is_some_and(|(other, _)| other == name);
+        let local = self.local.iter().rfind(|(known, value)| &**known == name && !hands_on(value));
+        let local = local.map(|(_, value)| value.clone());
+        let around = self.files.around(self.path);
+        let shared = around.iter().find(|variable| &*variable.name == name).map(|variable| variable.value.clone());
+        if self.is_compose() { shared.or(local) } else { local.or(shared) }
     }
 }
 

@@ -22,6 +22,8 @@ pub struct Config {
     pub exclude: Vec<String>,
     /// Accepted assumptions: the id, then where the answer came from.
     pub assumed: BTreeMap<String, String>,
+    /// The questions whose answer is no, in the same form.
+    pub denied: BTreeMap<String, String>,
     pub dismissed: BTreeMap<Key, Dismissal>,
     text: Option<Arc<str>>,
     document: DocumentMut,
@@ -57,6 +59,7 @@ impl Config {
                     config.exclude = patterns.context("`exclude` must be a list of patterns in quotes")?;
                 }
                 "assumed" => config.assumed.extend(entries(name, item)?),
+                "denied" => config.denied.extend(entries(name, item)?),
                 "skipped" | "confirmed" => {
                     let dismissal = if name == "skipped" { Dismissal::Skipped } else { Dismissal::Confirmed };
                     for (key, reason) in entries(name, item)? {
@@ -64,7 +67,9 @@ impl Config {
                         ensure!(earlier.is_none(), "`{key}` is both skipped and confirmed: keep one");
                     }
                 }
-                _ => bail!("`{name}` is not one of format, dags_folder, exclude, assumed, skipped and confirmed"),
+                _ => {
+                    bail!("`{name}` is not one of format, dags_folder, exclude, assumed, denied, skipped and confirmed")
+                }
             }
         }
         Ok(Self { text: Some(text), document, ..config })
@@ -80,6 +85,17 @@ impl Config {
                     }
                     _ => insert(document, "assumed", &assumption.id, source),
                 }
+            }
+        })
+    }
+
+    /// The file with these answers in place of earlier ones: the id, whether it is yes, and where it came from.
+    pub(super) fn answering(&self, answers: &[(String, bool, String)]) -> FileChange {
+        self.edited(|document| {
+            for (id, is_yes, source) in answers {
+                let (table, other) = if *is_yes { ("assumed", "denied") } else { ("denied", "assumed") };
+                document.get_mut(other).and_then(Item::as_table_like_mut).map(|other| other.remove(id));
+                insert(document, table, id, source);
             }
         })
     }

@@ -72,7 +72,9 @@ impl<'a> Deployment<'a> {
         let twin = |(id, twin)| {
             let is_defined = self.migration.is_defined(twin) || self.values(trailer::DEFINES).any(|it| it == twin);
             match self.migration.definitions.connection(id).filter(|_| !is_defined) {
-                Some(connection) => format!("Create connection `{twin}` beside `{id}`: `{}`", connection.command(twin)),
+                Some(connection) => {
+                    format!("Create connection `{twin}` beside `{id}`: `{}`", connection.twin_command(twin))
+                }
                 None => format!("Deploy the definition of connection `{twin}`, and leave `{id}` as it is."),
             }
         };

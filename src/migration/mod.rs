@@ -12,6 +12,7 @@ mod dags_folder;
 mod decision;
 mod deploy;
 mod dismissal;
+mod evidence;
 mod finding;
 mod forms;
 mod graph;
@@ -39,6 +40,7 @@ pub use commits::Commit;
 pub use config::{CONFIG_FILE, Config};
 pub use decision::{Decision, Held};
 pub use dismissal::Dismissal;
+pub use evidence::{Answer, DEFAULT_HOURS, Evidence, Reached};
 pub use finding::Finding;
 pub use forms::{Forms, OpenQuestion};
 pub use graph::{Connection, Division};
@@ -60,8 +62,6 @@ const PART_OF_REPOSITORY: &str = "Only this folder was read. If code outside it 
 pub struct Options {
     /// The Airflow that the code will run on, in place of the one found in the repository.
     pub airflow: Option<String>,
-    /// Column types read from a live server: table, then column, then type.
-    pub column_types: BTreeMap<String, BTreeMap<String, String>>,
     /// The user's own answers: the HTTP port of a connection, by its id.
     pub http_ports: BTreeMap<String, u16>,
     /// Yes to questions that make uses plain, beside those that `clickshift.toml` records.
@@ -110,11 +110,11 @@ impl Migration {
         let airflow_major = named_airflow.map(|version| version.major).or(dependencies.airflow_major());
         let mut answers = options.answers.clone();
         answers.ids.extend(config.assumed.keys().cloned());
+        answers.denied.extend(config.denied.keys().cloned());
         let code_options = rules::Options {
             dags_folder: config.dags_folder.clone(),
             twins,
             exclude: exclude.clone(),
-            column_types: options.column_types.clone(),
             answers,
             replaces_edited_bridge: options.replaces_edited_bridge,
         };
@@ -127,6 +127,8 @@ impl Migration {
         let connection_options = connections::Options {
             plugin_ids: code.uses.iter().flat_map(|usage| &usage.connections).cloned().collect(),
             provider_ids: &code.provider_connections | &moved,
+            moved_ids: moved,
+            has_long_statements: code.has_long_statements,
             state_dir,
             http_ports: options.http_ports.clone(),
             exclude,

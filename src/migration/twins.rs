@@ -6,10 +6,8 @@ use anyhow::Result;
 
 use super::decision::Obstacles;
 use super::{Change, Decision, Key, Migration, Selection};
+use crate::connections::twin_id;
 use crate::uses::{Assumption, ConnectionId, Edit, Use};
-
-/// Not `_http`, which teams already give to connections of Airflow's HTTP provider.
-const SUFFIX: &str = "_provider";
 
 pub(super) struct Twins {
     /// The old id, then the new one.
@@ -41,8 +39,7 @@ impl Migration {
             let lands = division.moving.iter().any(|index| decision.landing.binary_search(index).is_ok());
             let (true, ConnectionId::Named(id)) = (lands, &division.connection) else { continue };
             // An id that the plugin uses is taken. One that only the provider uses is the twin of an earlier run.
-            let mut candidates =
-                (1..).map(|nth| format!("{id}{SUFFIX}{}", if nth > 1 { nth.to_string() } else { String::new() }));
+            let mut candidates = (1..).map(|nth| twin_id(id) + &if nth > 1 { nth.to_string() } else { String::new() });
             let is_free =
                 |id: &String| self.connection(id).is_none_or(|it| it.users.is_empty() && it.switches.is_empty());
             let twin_id = candidates.find(is_free).expect("the candidates never end");

@@ -8,6 +8,7 @@ use super::repository::Repository;
 use super::sites::{self, Site};
 use super::{bridge, mention, mocks, totals};
 use crate::python::{Field, Flow, Import, Kind, Module, Node};
+use crate::question::Question;
 use crate::rule;
 use crate::uses::{ConnectionId, Form, Rewrite, Use, Verdict};
 
@@ -147,6 +148,14 @@ impl<'a> Group<'a> {
     fn settle(&self, repository: &'a Repository<'a>, flow: &Flow<'a>) -> Vec<Use> {
         let mut draft = Draft::new(repository, flow);
         let attempt = self.try_plain(&mut draft);
+        let mut probes = if attempt.is_ok() { std::mem::take(&mut draft.probes) } else { Vec::new() };
+        let connections = || self.sites.iter().flat_map(|site| &site.connections).cloned().collect();
+        probes.iter_mut().for_each(|probe| probe.connections = connections());
+        let attempt = attempt.and_then(|()| {
+            let denied =
+                draft.questions.iter().map(Question::id).find(|id| repository.options.answers.denied.contains(id));
+            denied.map_or(Ok(()), |id| Err(Detour::new(self.sites[0].node, format!("the answer to `{id}` is no"))))
+        });
         let asked = draft.questions.iter().filter(|_| attempt.is_ok());
         let (answered, open): (Vec<_>, Vec<_>) = asked.cloned().partition(|it| repository.options.answers.accept(it));
         let (form, mut sentences, verdict) = match attempt {
@@ -177,6 +186,7 @@ impl<'a> Group<'a> {
             usage.form = form.filter(|_| usage.verdict.rewrite().is_some());
             (usage.questions, usage.answered) = (open.clone(), answered.clone());
         }
+        uses[0].probes = probes;
         uses
     }
 

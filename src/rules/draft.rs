@@ -7,8 +7,9 @@ use super::references::Reference;
 use super::repository::Repository;
 use crate::catalogue::Rule;
 use crate::python::{Flow, Import, Kind, Module, Node};
-use crate::question::{Question, Topic};
+use crate::question::{Check, Probe, Question, Topic};
 use crate::splice::Splice;
+use crate::sql::has_gap;
 use crate::uses::{Action, Assumption, Edit, Rewrite, Tie, Use, Verdict};
 
 /// Why there is no rewrite in either form, and what to do.
@@ -42,6 +43,7 @@ pub struct Draft<'a, 'f> {
     pub repository: &'a Repository<'a>,
     /// What must hold for this plain form to behave as before.
     pub questions: BTreeSet<Question>,
+    pub probes: Vec<Probe>,
     /// What changes at a place, under which rule.
     pub sentences: Vec<(Node<'a>, Option<Rule>, String)>,
     edits: Vec<Edit>,
@@ -50,13 +52,25 @@ pub struct Draft<'a, 'f> {
 
 impl<'a, 'f> Draft<'a, 'f> {
     pub fn new(repository: &'a Repository<'a>, flow: &'f Flow<'a>) -> Self {
-        let (questions, sentences, edits, assumptions) = Default::default();
-        Self { flow, repository, questions, sentences, edits, assumptions }
+        let (questions, probes, sentences, edits, assumptions) = Default::default();
+        Self { flow, repository, questions, probes, sentences, edits, assumptions }
     }
 
     /// Asks about a value of the file at hand.
     pub fn ask(&mut self, topic: Topic, subject: &str) {
         self.questions.insert(Question::in_file(topic, &self.flow.home.path, subject));
+    }
+
+    /// Asks what a server can tell by one of `checks`, in `database`.
+    pub fn ask_server(&mut self, question: Question, mut checks: Vec<Check>, database: Option<&str>) {
+        checks.retain(|check| *check == Check::TimeZone || !database.is_some_and(has_gap));
+        self.questions.insert(question.clone());
+        self.probes.push(Probe {
+            question,
+            checks,
+            database: database.map(str::to_owned),
+            connections: BTreeSet::new(),
+        });
     }
 
     /// Makes the rewrite one to review.

@@ -39,8 +39,6 @@ pub struct Options {
     pub twins: BTreeMap<String, String>,
     /// Files that the user has excluded from the migration.
     pub exclude: globset::GlobSet,
-    /// Column types read from a live server: table, then column, then type.
-    pub column_types: BTreeMap<String, BTreeMap<String, String>>,
     pub answers: Answers,
     /// Take a copy of the bridge that the user has edited for one that may be rewritten.
     pub replaces_edited_bridge: bool,
@@ -58,6 +56,8 @@ pub struct Scan {
     pub driver_importers: Vec<String>,
     /// The connections that code opens through the provider's hook.
     pub provider_connections: BTreeSet<ConnectionId>,
+    /// Whether code gives the provider's client a timeout of its own, or will once it has moved.
+    pub has_long_statements: bool,
     /// Comments and documents that name the plugin, by path and line. Nothing depends on them.
     pub mentions: Vec<(String, usize)>,
     modules: FxHashMap<String, Module>,
@@ -89,6 +89,9 @@ fn find_uses<'a>(repository: &'a Repository<'a>) -> Scan {
         scan.mentions.append(&mut found.mentions);
     }
     scan.provider_connections = connection::of_provider_hooks(repository);
+    let sets_timeout = |path: &&str| program.workspace.text_passes(path, |text| text.contains("client_kwargs"));
+    scan.has_long_statements = scan.uses.iter().chain(&scan.bridged).any(|found| found.rule.id == "long-statement")
+        || repository.files_with(&[Word::Timeout]).iter().any(sets_timeout);
     scan.bridged.iter_mut().for_each(|found| scan.provider_connections.append(&mut found.connections));
     let moving = scan.uses.iter().flat_map(|found| &found.connections).chain(&scan.provider_connections);
     scan.uses.extend(native_port::find_readers(repository, &moving.cloned().collect()));

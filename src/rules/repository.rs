@@ -9,7 +9,7 @@ use super::mocks::Mocks;
 use super::plain::{TaskInspector, XcomPulls};
 use super::{Options, plugin};
 use crate::python::{Module, Program};
-use crate::sql::{Schema, Table};
+use crate::sql::Schema;
 use crate::workspace::{Word, file_name};
 
 /// Shared by all workers. Each fact is worked out when a rule first asks for it.
@@ -96,10 +96,6 @@ impl<'a> Repository<'a> {
                 scripts
                     .filter(|it| it.contains("TABLE") || it.contains("table"))
                     .for_each(|script| schema.read(script));
-            }
-            for (table, columns) in &self.options.column_types {
-                let (database, name) = table.rsplit_once('.').map_or((None, &**table), |(a, b)| (Some(a), b));
-                schema.add(Table { database, name }, columns.clone());
             }
             schema
         })

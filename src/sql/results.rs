@@ -53,11 +53,17 @@ pub struct ResultColumn {
     /// `table.column` where it comes from one, else its alias. It is empty if it has neither.
     pub name: String,
     pub likeness: Likeness,
+    /// The quoted table and the column that it is sure to come from.
+    pub source: Option<(String, String)>,
 }
 
 impl ResultColumn {
     fn unnamed(likeness: Likeness) -> Self {
-        Self { name: String::new(), likeness }
+        Self::named("", likeness)
+    }
+
+    fn named(name: &str, likeness: Likeness) -> Self {
+        Self { name: name.to_owned(), likeness, source: None }
     }
 }
 
@@ -109,11 +115,12 @@ impl<'a> Statement<'a> {
                 let table = Table { database: table.database.or(database), ..*table };
                 let likeness =
                     in_catalogue(table, name).unwrap_or_else(|| schema().likeness(table, name, Likeness::of_type));
+                let source = table.quoted().filter(|_| is_certain).map(|table| (table, name.to_owned()));
                 let name = if is_certain && !has_gap(table.name) { format!("{table}.{name}") } else { name.to_owned() };
-                ResultColumn { name, likeness: if is_certain { likeness } else { likeness.max(unknown) } }
+                ResultColumn { name, likeness: if is_certain { likeness } else { likeness.max(unknown) }, source }
             };
             let candidates = tables.iter().take(if is_one_table { 1 } else { usize::MAX });
-            worst(candidates.map(of_table)).unwrap_or(ResultColumn { name: name.to_owned(), likeness: unknown })
+            worst(candidates.map(of_table)).unwrap_or(ResultColumn::named(name, unknown))
         };
         let column = |(expression, alias): (&[Token], Option<&str>)| {
             let found = of_expression(expression, &of_column).unwrap_or(ResultColumn::unnamed(unknown));
@@ -166,7 +173,12 @@ fn in_catalogue(table: Table, column: &str) -> Option<Likeness> {
 }
 
 fn worst(columns: impl Iterator<Item = ResultColumn>) -> Option<ResultColumn> {
-    columns.max_by_key(|column| column.likeness)
+    let mut columns: Vec<_> = columns.collect();
+    columns.sort_by_key(|column| column.likeness);
+    let worst = columns.pop()?;
+    // One column's type says nothing of a value that another unproved one goes into.
+    let is_alone = columns.iter().all(|other| other.likeness == Likeness::Same);
+    Some(ResultColumn { source: worst.source.filter(|_| is_alone), ..worst })
 }
 
 /// `None` for a form that is not listed here.
@@ -200,7 +212,7 @@ fn of_expression(expression: &[Token], of_column: &dyn Fn(&str) -> ResultColumn)
         [open, ..] if open.is("(") => match bracketed(expression)? {
             ([select, inner @ ..], []) if select.is("SELECT") => {
                 let column = inner.split(|token| token.depth == depth + 1 && token.is("FROM")).next()?;
-                of_expression(column, &|name| ResultColumn { name: name.to_owned(), likeness: Likeness::Unknown })
+                of_expression(column, &|name| ResultColumn::named(name, Likeness::Unknown))
             }
             (inner, []) => of_all(split_list(inner, depth + 1).collect()),
             _ => None,

@@ -1,4 +1,4 @@
-//! Column types, from the repository's `CREATE TABLE` statements or from a server.
+//! Column types, from the repository's `CREATE TABLE` statements.
 
 use rustc_hash::FxHashMap;
 
@@ -25,6 +25,14 @@ impl std::fmt::Display for Table<'_> {
     }
 }
 
+impl Table<'_> {
+    /// As SQL, unless a part of it is known only at run time.
+    pub fn quoted(&self) -> Option<String> {
+        let quote = |part: &&str| (!has_gap(part) && !part.contains(['`', '\\'])).then(|| format!("`{part}`"));
+        Some(self.database.iter().chain([&self.name]).map(quote).collect::<Option<Vec<_>>>()?.join("."))
+    }
+}
+
 #[derive(Default)]
 pub struct Schema {
     /// By the table's name: each column, with the database that its definition names.
@@ -32,7 +40,7 @@ pub struct Schema {
 }
 
 impl Schema {
-    pub fn add(&mut self, table: Table, columns: impl IntoIterator<Item = Column>) {
+    fn add(&mut self, table: Table, columns: impl IntoIterator<Item = Column>) {
         let with_database = columns.into_iter().map(|column| (table.database.map(str::to_owned), column));
         self.tables.entry(table.name.to_owned()).or_default().extend(with_database);
     }

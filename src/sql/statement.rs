@@ -1,7 +1,7 @@
 //! The facts about one statement that decide how it can be sent.
 
 use super::tokens::{Class, Token, bracketed, split_list, table_name, tokenize};
-use super::{Table, gap_number};
+use super::{Table, gap_number, has_gap};
 
 const QUERIES: [&str; 6] = ["SELECT", "WITH", "SHOW", "DESCRIBE", "DESC", "EXISTS"];
 /// Those that both protocols run alike, and that answer with no rows.
@@ -27,6 +27,8 @@ const OUTSIDE_SOURCES: [&str; 15] = [
     "remote",
     "executable",
 ];
+/// Table functions that reach out too, and answer quickly.
+const OTHER_SOURCES: [&str; 6] = ["file", "cluster", "clusterAllReplicas", "redis", "sqlite", "dictionary"];
 /// Words after which only a name can stand.
 const BEFORE_NAME: [&str; 10] =
     ["INTO", "TABLE", "TABLES", "DATABASE", "EXISTS", "VIEW", "DICTIONARY", "CLUSTER", "TO", "."];
@@ -190,14 +192,26 @@ impl<'a> Statement<'a> {
 
     /// Whether it waits on another system, and so can run for minutes without the progress that keeps HTTP alive.
     pub fn may_stall(&self) -> bool {
-        let is_source = |name: &Token| {
-            OUTSIDE_SOURCES
-                .iter()
-                .any(|source| name.text.get(..source.len()).is_some_and(|start| start.eq_ignore_ascii_case(source)))
-        };
         self.tokens
             .windows(3)
-            .any(|run| run[0].is_any(&["FROM", "JOIN", "FUNCTION"]) && is_source(&run[1]) && run[2].is("("))
+            .any(|run| run[0].is_any(&["FROM", "JOIN", "FUNCTION"]) && is_outside_source(&run[1]) && run[2].is("("))
+    }
+
+    /// The query without a closing semicolon, if it is all known and `DESCRIBE` would reach no other system for it.
+    pub fn describable(&self) -> Option<&'a str> {
+        let is_table_function = |run: &[Token]| {
+            let is_table =
+                run[0].is_any(&["FROM", "JOIN", "IN"]) && run[1].class == Class::Word && !run[1].is("numbers");
+            run[2].is("(") && (is_table || is_outside_source(&run[1]) || run[1].is_any(&OTHER_SOURCES))
+        };
+        let is_known = !has_gap(self.text) && !self.text.contains("%(");
+        let is_query = self.opens_with("SELECT") || self.opens_with("WITH");
+        let last = self.tokens.last()?;
+        (is_query && is_known && !self.tokens.windows(3).any(is_table_function)).then(|| &self.text[..last.end()])
+    }
+
+    pub fn has_subquery(&self) -> bool {
+        self.tokens.iter().skip(1).any(|token| token.is("SELECT"))
     }
 
     pub fn is_on_cluster(&self) -> bool {
@@ -218,4 +232,9 @@ impl<'a> Statement<'a> {
         };
         matches!(rest, [values] if values.is("VALUES")).then_some((table, columns))
     }
+}
+
+fn is_outside_source(name: &Token) -> bool {
+    let opens_with = |source: &&str| name.text.get(..source.len()).is_some_and(|it| it.eq_ignore_ascii_case(source));
+    OUTSIDE_SOURCES.iter().any(opens_with)
 }

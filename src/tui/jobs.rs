@@ -12,9 +12,9 @@ use super::subject::Subject;
 use super::survey::Survey;
 use super::theme;
 use super::widgets::reader::Page;
-use crate::connections::live::{self, ColumnTypes, Outcome, Report, Stage, Target};
+use crate::connections::live::{self, Outcome, Report, Stage, Target};
 use crate::git::{self, Git};
-use crate::migration::{Applied, Destination, Options, Plan, Selection};
+use crate::migration::{Applied, DEFAULT_HOURS, Destination, Evidence, Options, Plan, Reached, Selection};
 
 pub enum Job {
     Scan {
@@ -45,9 +45,9 @@ pub enum Job {
         slot: Slot,
         target: Box<Target>,
     },
-    ReadColumns {
-        target: Box<Target>,
-        port: u16,
+    Ask {
+        survey: Arc<Survey>,
+        reached: Vec<Reached>,
     },
 }
 
@@ -87,7 +87,7 @@ pub enum Message {
         report: Report,
         stored: Result<()>,
     },
-    ColumnsRead(Result<ColumnTypes>),
+    Asked(Result<Evidence>),
 }
 
 pub struct Touched {
@@ -129,8 +129,8 @@ impl Job {
             Self::Discard(survey) => drop(survey),
             Self::Write(write) => send(Message::Written(write())),
             Self::Test { root, slot, target } => test(&root, slot, *target, send),
-            Self::ReadColumns { target, port } => {
-                send(Message::ColumnsRead(live::column_types(&target, port, live::DEFAULT_TIMEOUT)))
+            Self::Ask { survey, reached } => {
+                send(Message::Asked(survey.migration.ask_servers(&reached, DEFAULT_HOURS)))
             }
         }
     }

@@ -55,7 +55,7 @@ pub fn update(state: &mut State, message: Message) {
         }
         Message::StageEnded(slot, outcome) => trials::stage_ended(state, &slot, outcome),
         Message::Tested { slot, report, stored } => trials::ended(state, slot, report, stored),
-        Message::ColumnsRead(types) => trials::columns_read(state, types),
+        Message::Asked(evidence) => trials::asked(state, evidence),
     }
     settle(state);
 }

@@ -19,6 +19,7 @@ words! {
     Bridge = "clickhouse_calls",
     Provider = "providers.clickhousedb",
     Driver = "clickhouse_driver",
+    Timeout = "send_receive_timeout",
     Cityhash = "clickhouse_cityhash",
     Engine = "ENGINE",
     XcomPull = "xcom_pull",

@@ -8,10 +8,11 @@ use clap::Args;
 use serde_json::json;
 
 use super::{Consent, Outcome, Output, Source, Survey, list, print_json};
-use crate::connections::{self, Place, Progress};
+use crate::connections::{self, Place, Progress, twin_id};
+use crate::migration::Split;
 
 #[derive(Args)]
-#[command(mut_arg("split", super::without_twin))]
+#[command(mut_arg("split", super::split_of_connections))]
 pub struct Arguments {
     #[command(flatten)]
     pub source: Source,
@@ -24,17 +25,27 @@ pub struct Arguments {
 
 pub(super) fn run(arguments: &Arguments, survey: &Survey, out: &mut Output) -> Result<Outcome> {
     ensure!(!arguments.write || survey.airflow.is_none(), "--write edits files: `connections push` writes to Airflow");
+    let as_twins = arguments.consent.split == Split::Twin;
+    ensure!(
+        !as_twins || survey.source.from.is_some(),
+        "--split twin copies passwords, so it needs an export: add --from FILE, or use `clickshift apply --split twin`"
+    );
     let (mut by_path, mut held) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
     let is_left = |progress| progress == Progress::Manual || (arguments.write && progress == Progress::Pending);
     for (connection, definition) in survey.definitions().filter(|(_, definition)| is_left(definition.progress)) {
         match (survey.obstacle(connection, definition, &arguments.consent), &definition.place) {
-            (None, Place::File { path, .. }) => by_path.entry(path).or_default().push(definition),
+            (None, Place::File { path, .. }) => {
+                by_path.entry(path).or_default().push((twin_id(&connection.id), definition))
+            }
             (reason, place) => {
                 held.push((&connection.id, place, reason.unwrap_or_else(|| "it is not in a file".to_owned())))
             }
         }
     }
-    let changes = by_path.iter().map(|(path, definitions)| connections::rewritten(path, definitions));
+    let changes = by_path.iter().map(|(path, twins)| match as_twins {
+        true => connections::with_twins(path, twins),
+        false => connections::rewritten(path, &Vec::from_iter(twins.iter().map(|(_, definition)| *definition))),
+    });
     let changes = changes.collect::<Result<Vec<_>>>()?;
     match &survey.source.from {
         Some(file) => changes.iter().try_for_each(|change| connections::write_export(Path::new(file), change))?,

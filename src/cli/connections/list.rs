@@ -86,7 +86,7 @@ pub(super) fn connections_json(survey: &Survey) -> Value {
             "http_reachable": state(connection.http_reachable()),
             "switched": state(connection.switched()),
             "definitions": connection.definitions.iter().map(definition_json).collect::<Vec<_>>(),
-            "command": connection.command(&connection.id),
+            "command": connection.switch_command(),
         })
     };
     survey.scan.connections.iter().map(connection).collect()

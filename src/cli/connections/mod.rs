@@ -1,5 +1,6 @@
-//! `clickshift connections`: its four commands, and the arguments that they share.
+//! `clickshift connections`: its commands, and the arguments that they share.
 
+mod ask;
 mod convert;
 mod list;
 mod push;
@@ -26,6 +27,8 @@ pub enum Command {
     List(Source),
     /// Open each connection in the provider's form from this machine, and report stage by stage
     Test(test::Arguments),
+    /// Ask each server for the types that make uses plain, and for what its query log shows; it only reads
+    Ask(ask::Arguments),
     /// Show the provider's form of each connection, or write it in place
     Convert(convert::Arguments),
     /// Switch the connections in a running Airflow, after a test and a question
@@ -50,14 +53,15 @@ pub struct Source {
     format: Format,
 }
 
-/// Narrows `--split` for the commands that edit no code, and so cannot move any to a twin.
-fn without_twin(split: Arg) -> Arg {
+/// `--split` as it reads for the commands that edit no code.
+fn split_of_connections(split: Arg) -> Arg {
     let choices = [
         PossibleValue::new("hold").help("Leave it as it is"),
+        PossibleValue::new("twin").help("Leave it, and define its new form beside it as ID_provider"),
         PossibleValue::new("keep").help("Switch it all the same"),
     ];
     split
-        .help("What to do about a connection that code in the repository still opens natively")
+        .help("What to do about a connection that code on the plugin may still open")
         .value_parser(PossibleValuesParser::new(choices).try_map(|choice| Split::from_str(&choice, false)))
 }
 
@@ -65,11 +69,16 @@ pub fn run(command: &Command, options: &Options, out: &mut Output) -> Result<Out
     match command {
         Command::List(source) => list::run(&Survey::of(source, options)?, out),
         Command::Test(arguments) => test::run(arguments, &Survey::of(&arguments.source, options)?, out),
+        Command::Ask(arguments) => ask::run(arguments, &Survey::of(&arguments.source, options)?, out),
         Command::Convert(arguments) => convert::run(arguments, &Survey::of(&arguments.source, options)?, out),
         Command::Push(arguments) => {
             let has_url = arguments.source.from.as_deref().is_some_and(airflow::is_url);
             ensure!(has_url, "push needs the address of Airflow: --from https://airflow.example.com");
-            push::run(arguments, &Survey::of(&arguments.source, options)?, out)
+            let mut survey = Survey::of(&arguments.source, options)?;
+            if push::ask_for_databases(arguments, &survey)? {
+                survey = Survey::of(&arguments.source, options)?;
+            }
+            push::run(arguments, &survey, out)
         }
     }
 }

@@ -8,12 +8,12 @@ use serde_json::json;
 
 use super::trials::{Reach, Trial, run_trials};
 use super::{Consent, Outcome, Output, Source, Survey, list, print_json};
-use crate::connections::Progress;
 use crate::connections::airflow::{Airflow, Rollback, Update};
-use crate::connections::live;
+use crate::connections::{Progress, live, twin_id};
+use crate::migration::Split;
 
 #[derive(Args)]
-#[command(mut_arg("split", super::without_twin))]
+#[command(mut_arg("split", super::split_of_connections))]
 pub struct Arguments {
     #[command(flatten)]
     pub source: Source,
@@ -45,6 +45,16 @@ impl Tally {
     }
 }
 
+/// Tests the connections whose schema only their server knows. Returns whether there were any.
+pub(super) fn ask_for_databases(arguments: &Arguments, survey: &Survey) -> Result<bool> {
+    let asking = survey.definitions().filter(|(_, definition)| !arguments.rollback && definition.lacks_database());
+    let mut trials: Vec<_> = asking.map(|(connection, definition)| Trial::of(connection, definition)).collect();
+    if !trials.is_empty() {
+        run_trials(&mut trials, &arguments.reach, survey)?;
+    }
+    Ok(!trials.is_empty())
+}
+
 pub(super) fn run(arguments: &Arguments, survey: &Survey, out: &mut Output) -> Result<Outcome> {
     let airflow = survey.airflow.as_ref().context("push needs the address of Airflow")?;
     let state_dir =
@@ -55,7 +65,11 @@ pub(super) fn run(arguments: &Arguments, survey: &Survey, out: &mut Output) -> R
     } else {
         to_push(arguments, airflow, survey, &mut tally, out)?
     };
-    let verb = if arguments.rollback { "Roll back" } else { "Switch" };
+    let (verb, done) = match arguments.consent.split {
+        _ if arguments.rollback => ("Roll back", "rolled back"),
+        Split::Twin => ("Create", "created"),
+        _ => ("Switch", "switched"),
+    };
     let ids: Vec<_> = updates.iter().map(|update| format!("`{}`", update.id)).collect();
     let question = format!("{verb} {} in {}? Every DAG sees it at once.", ids.join(", "), airflow.url());
     let is_confirmed = updates.is_empty() || arguments.yes || confirm(&question, out)?;
@@ -64,6 +78,10 @@ pub(super) fn run(arguments: &Arguments, survey: &Survey, out: &mut Output) -> R
             Err(anyhow!("not confirmed; answer y, or add --yes"))
         } else if arguments.rollback {
             airflow.roll_back(update, &mut rollback)
+        } else if update.creates() {
+            let tested = trials.iter().find(|trial| twin_id(&trial.name) == update.id);
+            let target = tested.and_then(|trial| trial.target.as_ref().ok()).context("it was not tested");
+            target.and_then(|target| airflow.create(update, &target.password, &mut rollback))
         } else {
             airflow.push(update, &mut rollback)
         };
@@ -76,7 +94,7 @@ pub(super) fn run(arguments: &Arguments, survey: &Survey, out: &mut Output) -> R
         let connections = list::connections_json(survey);
         print_json(out, &json!({"connections": connections, "tests": tests, "written": tally.written, "held": held}))?;
     } else {
-        print_tally(&tally, arguments.rollback, &rollback, out)?;
+        print_tally(&tally, done, arguments, &rollback, out)?;
     }
     Ok(Outcome::done_if(tally.held.is_empty()))
 }
@@ -89,10 +107,12 @@ fn to_push(
     out: &mut Output,
 ) -> Result<(Vec<Update>, Vec<Trial>)> {
     let (mut updates, mut trials) = (Vec::new(), Vec::new());
+    let as_twins = arguments.consent.split == Split::Twin;
     let is_left = |progress| matches!(progress, Progress::Pending | Progress::Manual);
     for (connection, definition) in survey.definitions().filter(|(_, definition)| is_left(definition.progress)) {
         let prepared = match survey.obstacle(connection, definition, &arguments.consent) {
             Some(reason) => Err(anyhow!(reason)),
+            None if as_twins => airflow.prepare_twin(&twin_id(&connection.id), definition),
             None => airflow.prepare(&connection.id, definition),
         };
         match prepared {
@@ -115,8 +135,11 @@ fn to_push(
             out.lines("", live::CAVEAT)?;
         }
     }
-    let failed: Vec<_> = trials.iter().filter(|trial| !is_enough(trial)).map(|trial| trial.name.clone()).collect();
-    updates.retain(|update| !failed.contains(&update.id));
+    // A twin gets the password that the test used, so its login must have passed.
+    let has_failed = |trial: &Trial| if as_twins { !trial.passed() } else { !is_enough(trial) };
+    let failed: Vec<_> = trials.iter().filter(|trial| has_failed(trial)).map(|trial| trial.name.clone()).collect();
+    let passed = updates.into_iter().zip(&trials).filter(|(_, trial)| !has_failed(trial));
+    let updates = passed.map(|(update, _)| update).collect();
     tally.held.extend(failed.into_iter().map(|id| (id, "its test did not pass".to_owned())));
     Ok((updates, trials))
 }
@@ -131,10 +154,17 @@ fn is_enough(trial: &Trial) -> bool {
 
 fn to_roll_back(airflow: &Airflow, rollback: &Rollback, survey: &Survey, out: &mut Output) -> Result<Vec<Update>> {
     let mut updates = rollback.latest(airflow);
-    updates.retain(|update| survey.source.id.is_empty() || survey.source.id.contains(&update.id));
+    updates.retain(|update| {
+        let is_meant = |id: &String| *id == update.id || twin_id(id) == update.id;
+        survey.source.id.is_empty() || survey.source.id.iter().any(is_meant)
+    });
     ensure!(!updates.is_empty(), "there is no push to {} to roll back", airflow.url());
     for update in updates.iter().filter(|_| !survey.is_json()) {
-        out.lines("", &format!("`{}` gets back its {}", update.id, update.field_names().join(", ")))?;
+        let fate = match update.creates() {
+            true => "is deleted".to_owned(),
+            false => format!("gets back its {}", update.field_names().join(", ")),
+        };
+        out.lines("", &format!("`{}` {fate}", update.id))?;
     }
     Ok(updates)
 }
@@ -146,23 +176,20 @@ fn confirm(question: &str, out: &mut Output) -> Result<bool> {
     Ok(["y", "yes"].contains(&&*answer.trim().to_lowercase()))
 }
 
-fn print_tally(tally: &Tally, is_rollback: bool, rollback: &Rollback, out: &mut Output) -> Result<()> {
+fn print_tally(tally: &Tally, done: &str, arguments: &Arguments, rollback: &Rollback, out: &mut Output) -> Result<()> {
     for id in &tally.written {
-        out.lines("", &format!("`{id}` was {}.", if is_rollback { "rolled back" } else { "switched" }))?;
+        out.lines("", &format!("`{id}` was {done}."))?;
     }
     for (id, reason) in &tally.held {
         out.lines("", &format!("`{id}` was left as it is: {reason}"))?;
     }
     if tally.written.is_empty() {
         out.lines("", "Nothing was written.")?;
-    } else if !is_rollback {
-        let way_back = format!("The same command with --rollback undoes it, from {}.", rollback.path().display());
-        out.lines(
-            "",
-            &format!(
-                "Code on the plugin can no longer use what was switched: deploy the migrated code now.\n{way_back}"
-            ),
-        )?;
+    } else if !arguments.rollback {
+        if arguments.consent.split != Split::Twin {
+            out.lines("", "Code on the plugin can no longer use what was switched: deploy the migrated code now.")?;
+        }
+        out.lines("", &format!("The same command with --rollback undoes it, from {}.", rollback.path().display()))?;
     }
     Ok(())
 }

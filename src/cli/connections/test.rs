@@ -18,16 +18,7 @@ pub struct Arguments {
 
 pub(super) fn run(arguments: &Arguments, survey: &Survey, out: &mut Output) -> Result<Outcome> {
     let reach = &arguments.reach;
-    let mut trials = Vec::new();
-    for connection in &survey.scan.connections {
-        let real = connection.definitions.iter().filter(|definition| !definition.is_example());
-        let known = trials.len();
-        trials.extend(real.map(|definition| Trial::of(connection, definition)));
-        if trials.len() == known {
-            let example = connection.definitions.first().map(|definition| Trial::of(connection, definition));
-            trials.push(example.unwrap_or_else(|| Trial::entered(connection, reach, survey)));
-        }
-    }
+    let mut trials = Trial::of_each_connection(reach, survey);
     if survey.source.id.is_empty() && reach.host.is_none() {
         trials.extend(survey.scan.neighbours.iter().filter_map(Trial::of_neighbour));
     }

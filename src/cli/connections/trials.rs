@@ -73,6 +73,21 @@ impl Trial {
         Self::new(&connection.id, definition.place.to_string(), definition.target.clone())
     }
 
+    /// One for each definition. An example counts only where there is no other.
+    pub fn of_each_connection(reach: &Reach, survey: &Survey) -> Vec<Self> {
+        let mut trials = Vec::new();
+        for connection in &survey.scan.connections {
+            let real = connection.definitions.iter().filter(|definition| !definition.is_example());
+            let known = trials.len();
+            trials.extend(real.map(|definition| Self::of(connection, definition)));
+            if trials.len() == known {
+                let example = connection.definitions.first().map(|definition| Self::of(connection, definition));
+                trials.push(example.unwrap_or_else(|| Self::entered(connection, reach, survey)));
+            }
+        }
+        trials
+    }
+
     /// `None` for one that has no HTTP endpoint of its own.
     pub fn of_neighbour(neighbour: &Neighbour) -> Option<Self> {
         let source = format!("{}:{}", neighbour.path, neighbour.line);
@@ -80,7 +95,7 @@ impl Trial {
     }
 
     /// A connection that nothing defines is made up of `--host` and the variables of its ready command.
-    pub fn entered(connection: &Connection, reach: &Reach, survey: &Survey) -> Self {
+    fn entered(connection: &Connection, reach: &Reach, survey: &Survey) -> Self {
         let target = reach.host.as_ref().map(|host| {
             let mut target = Target::new(&connection.id, host);
             target.login = std::env::var("CLICKHOUSE_USER").unwrap_or(target.login);

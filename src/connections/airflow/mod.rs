@@ -112,7 +112,8 @@ impl Airflow {
     fn call(&self, method: &str, path: &str, body: Option<&Value>) -> Result<Extra> {
         let reply = self.send(method, &self.api(path), body)?;
         match (reply.status, reply.json) {
-            (200, Value::Object(object)) => Ok(object),
+            (200 | 201, Value::Object(object)) => Ok(object),
+            (204, _) => Ok(Extra::new()),
             (status @ (401 | 403), _) => bail!(self.refusal(status)),
             (200, _) => bail!("{} did not answer {method} {path} with JSON", self.url),
             (status, _) => bail!("{} answered {method} {path} with HTTP {status}", self.url),
@@ -126,6 +127,10 @@ impl Airflow {
 
     fn get(&self, id: &str) -> Result<Extra> {
         self.call("GET", &Self::path_of(id), None)
+    }
+
+    fn has(&self, id: &str) -> Result<bool> {
+        Ok(self.send("GET", &self.api(&Self::path_of(id)), None)?.status != 404)
     }
 
     /// A server may cap its pages below the size that is asked for, so the offset follows what has come.

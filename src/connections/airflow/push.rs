@@ -11,7 +11,7 @@ use crate::connections::Definition;
 use crate::connections::fields::{Extra, Fields, number_or_text, object};
 use crate::connections::layout::AsWritten;
 use crate::private_file;
-use crate::secrets::MASK;
+use crate::secrets::{MASK, Secret};
 
 const FILE: &str = "connection-rollback.json";
 const FORMAT_VERSION: u32 = 1;
@@ -21,11 +21,16 @@ const FORMAT_VERSION: u32 = 1;
 pub struct Update {
     pub id: String,
     url: String,
+    /// Empty for a connection that the push creates.
     before: Extra,
     after: Extra,
 }
 
 impl Update {
+    pub fn creates(&self) -> bool {
+        self.before.is_empty()
+    }
+
     pub fn field_names(&self) -> Vec<&str> {
         self.after.keys().map(String::as_str).collect()
     }
@@ -77,6 +82,31 @@ impl Airflow {
         Ok(update)
     }
 
+    /// Works out a new connection that is the provider's form of a definition from `scan`.
+    pub fn prepare_twin(&self, twin_id: &str, definition: &Definition) -> Result<Update> {
+        let fields = definition.after.as_ref().context("it cannot be translated")?;
+        ensure!(!self.has(twin_id)?, "Airflow has `{twin_id}` already");
+        let all = api_fields(fields).into_iter().chain([("host", fields.host.clone().into())]);
+        let set = all.filter(|(name, value)| *name != "password" && value != "");
+        let after: Extra = set.map(|(name, value)| (name.to_owned(), value)).collect();
+        ensure!(
+            !json!(after).to_string().contains(MASK),
+            "Airflow hides a secret in its extra. `clickshift connections convert --split twin` copies it in an export"
+        );
+        Ok(Update { id: twin_id.to_owned(), url: self.url.clone(), before: Extra::new(), after })
+    }
+
+    /// The password is sent to Airflow, and is not kept with the way back.
+    pub fn create(&self, update: &Update, password: &Secret, rollback: &mut Rollback) -> Result<()> {
+        ensure!(!self.has(&update.id)?, "it was created in Airflow since it was read");
+        rollback.updates.push(update.clone());
+        rollback.save()?;
+        let mut body = update.after.clone();
+        body.insert("connection_id".to_owned(), update.id.clone().into());
+        body.extend((!password.is_empty()).then(|| ("password".to_owned(), password.expose().into())));
+        self.call("POST", "/connections", Some(&body.into())).map(drop)
+    }
+
     /// The way back is on disk before anything is written.
     pub fn push(&self, update: &Update, rollback: &mut Rollback) -> Result<()> {
         ensure!(holds(&self.get(&update.id)?, &update.before), "it was changed in Airflow since it was read");
@@ -87,10 +117,17 @@ impl Airflow {
 
     /// Restores what `update` replaced, unless someone has changed those fields since.
     pub fn roll_back(&self, update: &Update, rollback: &mut Rollback) -> Result<()> {
-        let present = self.get(&update.id)?;
-        if !holds(&present, &update.before) {
-            ensure!(holds(&present, &update.after), "it was changed in Airflow after the push, and is left as it is");
-            self.write(&update.id, &update.before)?;
+        let is_undone = match update.creates() {
+            true => !self.has(&update.id)?,
+            false => holds(&self.get(&update.id)?, &update.before),
+        };
+        if !is_undone {
+            let is_as_pushed = holds(&self.get(&update.id)?, &update.after);
+            ensure!(is_as_pushed, "it was changed in Airflow after the push, and is left as it is");
+            match update.creates() {
+                true => drop(self.call("DELETE", &Self::path_of(&update.id), None)?),
+                false => self.write(&update.id, &update.before)?,
+            }
         }
         if let Some(latest) = rollback.updates.iter().rposition(|it| it.id == update.id && it.url == update.url) {
             rollback.updates.remove(latest);

@@ -1,8 +1,8 @@
 //! Tests connections from this machine, stage by stage, as the provider would open them. It only reads.
 
-mod columns;
 mod probe;
 mod queries;
+mod reading;
 mod results;
 mod route;
 mod target;
@@ -13,9 +13,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-pub use columns::{ColumnTypes, column_types};
+pub use reading::{Server, Traffic};
 pub(super) use results::load;
 pub use results::{Stored, note_switched_in_airflow, store};
+pub(super) use route::proxy_variable;
 pub use target::Target;
 pub(super) use tls::client_config;
 
@@ -67,12 +68,21 @@ pub struct Report {
     pub outcomes: Vec<Outcome>,
     /// The HTTP port that the server named when it was reached on its native one.
     pub named_port: Option<u16>,
+    /// Where the login's queries go when a connection names no database.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub default_database: Option<String>,
 }
 
 impl Report {
     /// For a test that has only begun.
     pub fn begin(target: &Target) -> Self {
-        Self { host: target.host.clone(), port: target.port, outcomes: Vec::new(), named_port: None }
+        Self {
+            host: target.host.clone(),
+            port: target.port,
+            outcomes: Vec::new(),
+            named_port: None,
+            default_database: None,
+        }
     }
 
     /// A stage that comes again takes the place of itself and of those after it.

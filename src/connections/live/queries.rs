@@ -30,24 +30,33 @@ impl Run<'_> {
         self.pass(format!("logged in as {}", target.login));
 
         self.stage = Stage::Database;
-        let client = client.with_database(&target.database);
+        let own = fetch(&client, target, "SELECT currentDatabase()").await.unwrap_or_default().trim().to_owned();
+        let database = if target.database.is_empty() { own.clone() } else { target.database.clone() };
+        // It may be written into a definition, where other signs have a meaning.
+        let is_word =
+            |name: &String| !name.is_empty() && name.chars().all(|it| it.is_alphanumeric() || "_-".contains(it));
+        self.report.default_database = Some(own).filter(is_word);
+        let client = client.with_database(&database);
         fetch(&client, target, "SELECT 1").await.map_err(|error| match code(&error) {
             Some(81) => Failure::new(
-                format!("unknown database: {} does not exist", target.database),
+                format!("unknown database: {database} does not exist"),
                 "Correct the connection's schema, or create the database.",
             ),
-            _ => Failure::new(error, format!("Grant {} access to {}.", target.login, target.database)),
+            _ => Failure::new(error, format!("Grant {} access to {database}.", target.login)),
         })?;
-        self.pass(format!("{} exists", target.database));
+        self.pass(match target.database.is_empty() {
+            true => format!("{database} is the default database of {}", target.login),
+            false => format!("{database} exists"),
+        });
 
         self.stage = Stage::Settings;
-        for (name, value) in target.settings.iter().filter(|(name, _)| !FOR_TRANSPORT.contains(&&**name)) {
+        for (name, value) in settings(target) {
             let fix =
                 "Correct or remove it in session_settings. The plugin ignored an unknown name; the provider fails.";
-            if REFUSED_BY_CLIENT.contains(&&**name) {
+            if REFUSED_BY_CLIENT.contains(&name) {
                 return Err(Failure::new(format!("unknown setting: `{name}` is part of the HTTP request"), fix));
             }
-            let with_setting = client.clone().with_setting(name, value.expose());
+            let with_setting = client.clone().with_setting(name, value);
             fetch(&with_setting, target, "SELECT 1").await.map_err(|error| match code(&error) {
                 Some(115) => Failure::new(format!("unknown setting `{name}`"), fix),
                 _ if crate::secrets::is_secret_name(name) => {
@@ -68,6 +77,12 @@ impl Run<'_> {
     }
 }
 
+/// The session settings that the provider would send as settings.
+pub(super) fn settings(target: &Target) -> impl Iterator<Item = (&str, &str)> {
+    let all = target.settings.iter().map(|(name, value)| (name.as_str(), value.expose()));
+    all.filter(|(name, _)| !FOR_TRANSPORT.contains(name))
+}
+
 fn login_failure(target: &Target, error: String) -> Failure {
     match code(&error) {
         _ if target.logs_in_by_certificate => Failure::new(
@@ -85,7 +100,7 @@ fn login_failure(target: &Target, error: String) -> Failure {
     }
 }
 
-fn code(error: &str) -> Option<u32> {
+pub(super) fn code(error: &str) -> Option<u32> {
     error.split_once("Code: ")?.1.split(|next: char| !next.is_ascii_digit()).next()?.parse().ok()
 }
 
@@ -110,11 +125,15 @@ pub(super) fn client(target: &Target, port: u16) -> Result<Client, Failure> {
 }
 
 /// The answer as tab-separated text, or the first line of the error with the password masked.
-pub(super) async fn fetch(client: &Client, target: &Target, sql: &str) -> Result<String, String> {
+async fn fetch(client: &Client, target: &Target, sql: &str) -> Result<String, String> {
+    fetch_as("TabSeparatedRaw", client, target, sql).await
+}
+
+pub(super) async fn fetch_as(format: &str, client: &Client, target: &Target, sql: &str) -> Result<String, String> {
     let describe = |error: clickhouse::error::Error| {
         target.password.scrub(&causes(&error)).lines().next().unwrap_or_default().chars().take(300).collect::<String>()
     };
-    let mut cursor = client.query_raw(sql).fetch_bytes("TabSeparatedRaw").map_err(describe)?;
+    let mut cursor = client.query_raw(sql).fetch_bytes(format).map_err(describe)?;
     let mut answer = Vec::new();
     while let Some(chunk) = cursor.next().await.map_err(describe)? {
         answer.extend(chunk);

@@ -44,7 +44,10 @@ impl Stored {
         Self {
             id: target.id.clone(),
             time: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs()),
-            report: report.clone(),
+            report: Report {
+                default_database: report.default_database.clone().filter(|_| target.login == origin.login),
+                ..report.clone()
+            },
             switched_in_airflow: origin.switched_in_airflow,
             identity: origin.identity.clone(),
             is_of_file: matches!(&target.place, Some(Place::File { .. })) && origin.switched_in_airflow.is_none(),
@@ -65,6 +68,11 @@ impl Stored {
     pub(in crate::connections) fn http_port_for(&self, id: &str, identity: &str, port: Option<u16>) -> Option<u16> {
         let is_shown = self.passed(Stage::Http) || self.report.named_port.is_some();
         self.http_port.filter(|_| is_shown && self.id == id && port.is_some() && self.is_about(identity, port))
+    }
+
+    /// The default database of the login, as this test found it for a definition with no schema.
+    pub(in crate::connections) fn database_for(&self, id: &str, identity: &str, port: Option<u16>) -> Option<&str> {
+        self.report.default_database.as_deref().filter(|_| self.id == id && self.is_about(identity, port))
     }
 
     pub(in crate::connections) fn applies_to(&self, definitions: &[Definition]) -> bool {

@@ -114,6 +114,16 @@ fn proxy_setting(target: &Target, port: u16, environment: impl Fn(&str) -> Optio
     setting("https_proxy", target.https_proxy.expose()).or_else(|| plain().filter(|_| !has_own_pool))
 }
 
+/// The variable, of those that `environment` has, that would send the provider's queries through a proxy.
+pub(in crate::connections) fn proxy_variable(
+    target: &Target,
+    environment: impl Fn(&str) -> Option<String>,
+) -> Option<String> {
+    proxy_setting(target, target.port, environment)
+        .map(|(name, _)| name)
+        .filter(|name| !name.starts_with("client_kwargs"))
+}
+
 /// clickhouse-connect knows names, domains and `name:port`, and no address ranges.
 fn is_listed(no_proxy: &str, host: &str, port: u16) -> bool {
     let host = host.to_lowercase();

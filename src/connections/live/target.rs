@@ -24,6 +24,7 @@ pub struct Target {
     pub password: Secret,
     /// Airflow does not give a password out, so the user has to.
     pub lacks_password: bool,
+    /// Empty for the default database of the login.
     pub database: String,
     /// Paths; empty for none.
     pub ca_cert: String,
@@ -48,6 +49,7 @@ pub struct Target {
 pub(in crate::connections) struct Origin {
     pub identity: String,
     pub host: String,
+    pub login: String,
     pub present_port: Option<u16>,
     pub http_port: Option<u16>,
     pub switched_in_airflow: Option<bool>,
@@ -69,17 +71,17 @@ impl Target {
         let setting = |(name, value): (String, Value)| {
             (name, Secret::new(value.as_bool().map_or_else(|| plain(&value), |flag| u8::from(flag).to_string())))
         };
-        let host = or(&fields.host, "localhost");
+        let (host, login) = (or(&fields.host, "localhost"), or(&fields.login, "default"));
         Self {
             id: id.to_owned(),
             place: None,
             port: http_port.or(present_port).unwrap_or(ports::HTTP),
             secure: fields.flag("secure").unwrap_or(false) || argument("interface") == "https",
             verify: fields.flag("verify").unwrap_or(true),
-            login: or(&fields.login, "default"),
+            login: login.clone(),
             password: fields.password.clone(),
             lacks_password: false,
-            database: or(&fields.schema, "default"),
+            database: fields.schema.clone(),
             ca_cert: Some(argument("ca_cert")).filter(|path| path != "certifi").unwrap_or_default(),
             client_cert: argument("client_cert"),
             client_cert_key: argument("client_cert_key"),
@@ -92,7 +94,7 @@ impl Target {
                 && ["", "mutual"].contains(&&*argument("tls_mode")),
             settings: nested("session_settings").into_iter().map(setting).collect(),
             may_be_native: false,
-            origin: Origin { identity, host: host.clone(), present_port, http_port, switched_in_airflow: None },
+            origin: Origin { identity, host: host.clone(), login, present_port, http_port, switched_in_airflow: None },
             host,
         }
     }

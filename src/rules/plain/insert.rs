@@ -9,7 +9,7 @@ use super::parameters::is_number_or_text;
 use super::script::Script;
 use super::{Plain, detour};
 use crate::python::{Flow, Kind, Node, quoted};
-use crate::question::{Question, Topic};
+use crate::question::{Check, Question, Topic};
 use crate::rules::draft::Draft;
 use crate::rules::plugin::Hook;
 use crate::splice::Splice;
@@ -83,19 +83,19 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, call: &mut Call<'a>, script: &Scri
 }
 
 fn check_columns<'a>(draft: &mut Draft<'a, '_>, at: Node<'a>, table: Table, columns: Option<&[&str]>) -> Plain<'a, ()> {
-    let schema = draft.repository.schema();
+    let (schema, path) = (draft.repository.schema(), &draft.flow.home.path);
     for column in columns.unwrap_or(&["*"]) {
-        match schema.likeness(table, column, Likeness::of_inserted_type) {
-            Likeness::Same => {}
+        let question = match schema.likeness(table, column, Likeness::of_inserted_type) {
+            Likeness::Same => continue,
             Likeness::Different => return detour(at, format!("the drivers fill a column of `{table}` differently")),
-            _ if table.database.is_some_and(|it| !sql::has_gap(it)) && !sql::has_gap(table.name) => {
-                draft.questions.insert(Question::in_database(Topic::InsertColumns, &table.to_string()));
+            _ if sql::has_gap(table.name) => Question::in_file(Topic::InsertColumns, path, "of the INSERT"),
+            _ if table.database.is_none_or(sql::has_gap) => {
+                Question::in_file(Topic::InsertColumns, path, &table.to_string())
             }
-            _ => draft.ask(
-                Topic::InsertColumns,
-                Some(table.to_string()).filter(|_| !sql::has_gap(table.name)).as_deref().unwrap_or("of the INSERT"),
-            ),
-        }
+            _ => Question::in_database(Topic::InsertColumns, &table.to_string()),
+        };
+        let check = table.quoted().map(|table| Check::Column { table, name: (*column).to_owned(), is_written: true });
+        draft.ask_server(question, Vec::from_iter(check), None);
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use super::{Plain, detour, settings, template};
 use crate::python::{Flow, Known, Node, Value};
-use crate::question::{Question, Topic};
+use crate::question::{Check, Question, Topic};
 use crate::rules::draft::Draft;
 use crate::sql::{self, Action, Filling, Likeness, Statement};
 
@@ -167,27 +167,36 @@ impl<'a> Script<'a> {
     pub fn check_result(&self, draft: &mut Draft<'a, '_>, database: Option<Node<'a>>, owner: &str) -> Plain<'a, ()> {
         let (flow, repository) = (draft.flow, draft.repository);
         let database = database.map(|name| flow.constant(name).unwrap_or_else(|_| flow.gap_named("database").into()));
+        let database = database.as_deref().filter(|name| *name != "None");
         for statement in self.last() {
             if statement.action() == Action::Command {
                 return detour(self.node, "the result of a command is read");
             }
-            for column in
-                statement.result_columns(database.as_deref().filter(|name| *name != "None"), &|| repository.schema())
-            {
+            let columns = statement.result_columns(database, &|| repository.schema());
+            for (position, column) in columns.iter().enumerate() {
                 let name = if column.name.is_empty() { owner } else { &column.name };
                 let about = |topic| match name.matches('.').count() {
                     2 => Question::in_database(topic, name),
                     _ => Question::in_file(topic, &flow.home.path, name),
                 };
-                draft.questions.extend(match column.likeness {
-                    Likeness::Same => None,
-                    Likeness::Decimal => Some(about(Topic::Decimals)),
-                    Likeness::ServerTime => Some(Question::in_database(Topic::ServerZone, "")),
-                    Likeness::Unknown => Some(about(Topic::ResultTypes)),
+                match column.likeness {
+                    Likeness::Same => {}
+                    Likeness::Decimal => _ = draft.questions.insert(about(Topic::Decimals)),
+                    Likeness::ServerTime => {
+                        draft.ask_server(Question::in_database(Topic::ServerZone, ""), vec![Check::TimeZone], None)
+                    }
+                    Likeness::Unknown => {
+                        let (has_subquery, width) = (statement.has_subquery(), columns.len());
+                        let query = |sql: &str| Check::Query { sql: sql.to_owned(), has_subquery, position, width };
+                        let source = |(table, name)| Check::Column { table, name, is_written: false };
+                        let checks =
+                            statement.describable().map(query).into_iter().chain(column.source.clone().map(source));
+                        draft.ask_server(about(Topic::ResultTypes), checks.collect(), database);
+                    }
                     Likeness::Different => {
                         return detour(self.node, format!("the provider gives other Python values for `{name}`"));
                     }
-                });
+                }
             }
         }
         Ok(())

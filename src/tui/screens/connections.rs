@@ -66,8 +66,8 @@ impl Screen for Connections {
         ];
         if trials::passed(state, entry).is_some() {
             commands.push(
-                letter('d', trials::read_column_types, "answer questions on values from this server's tables")
-                    .hint("read types"),
+                letter('d', trials::ask_servers, "ask the tested servers for types and for their query log")
+                    .hint("ask server"),
             );
         }
         commands.extend([

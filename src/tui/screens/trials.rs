@@ -5,7 +5,8 @@ use ratatui::text::Span;
 use rustc_hash::FxHashMap;
 
 use super::connections::{Entry, entries, selected};
-use crate::connections::live::{self, ColumnTypes, Outcome, Report, Stage, Target};
+use crate::connections::live::{self, Outcome, Report, Stage, Target};
+use crate::migration::{Evidence, Reached};
 use crate::secrets::Secret;
 use crate::tui::dialog::Dialog;
 use crate::tui::jobs::Job;
@@ -69,7 +70,7 @@ pub fn ask_for_target(state: &mut State) {
         Field::new("TLS", if target.secure { "yes" } else { "no" }),
         Field::new("Login", &target.login),
         Field::new("Password", "").secret().placeholder(if target.password.is_empty() { "none" } else { "unchanged" }),
-        Field::new("Database", &target.database),
+        Field::new("Database", &target.database).placeholder("the login's own"),
         Field::new("CA file", &target.ca_cert).placeholder("the system's"),
     ];
     let mut prose = Prose::default();
@@ -111,26 +112,30 @@ pub fn ended(state: &mut State, slot: Slot, report: Report, stored: Result<()>) 
 }
 
 /// The target of a test that passed, at the port that answered.
-pub fn passed(state: &State, entry: Entry) -> Option<(Target, u16)> {
+pub fn passed(state: &State, entry: Entry) -> Option<Reached> {
     let trial = state.trials.get(&entry.slot()).filter(|trial| trial.report.passed(Stage::Version))?;
     Some((trial.target.clone(), trial.report.port))
 }
 
-pub fn read_column_types(state: &mut State) {
-    if let Some((target, port)) = selected(state).and_then(|entry| passed(state, entry)) {
-        state.tell("Reading `system.columns`…");
-        state.run(Job::ReadColumns { target: Box::new(target), port });
+/// Asks every server whose test has passed, since one question may be about several.
+pub fn ask_servers(state: &mut State) {
+    let reached = entries(state).filter_map(|entry| passed(state, entry)).collect();
+    if let Some(survey) = state.survey.clone() {
+        state.tell("Asking…");
+        state.run(Job::Ask { survey, reached });
     }
 }
 
-pub fn columns_read(state: &mut State, types: Result<ColumnTypes>) {
-    match types {
-        Ok(types) => {
-            state.options.column_types.extend(types);
-            state.tell("The column types are read. Uses that they prove plain are now plain.");
+pub fn asked(state: &mut State, evidence: Result<Evidence>) {
+    match evidence {
+        Ok(evidence) => {
+            let mut prose = Prose::default();
+            evidence.summary().iter().for_each(|sentence| _ = prose.say(sentence));
+            state.dialog = Some(Dialog::new("What the servers say", &prose));
+            state.tell("");
             state.rescan();
         }
-        Err(error) => state.fail("The column types were not read", &error),
+        Err(error) => state.fail("The answers were not recorded", &error),
     }
 }
 

@@ -4,7 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 
-use super::servers::{Airflow, web_server};
+use super::servers::{Airflow, execute, web_server};
 use super::{assert_says, connections};
 use crate::support::repo::{BINARY, Repo, Run};
 use crate::support::services::ClickHouse;
@@ -13,16 +13,19 @@ fn reads_pushes_and_rolls_back(version: &'static str) {
     let (clickhouse, airflow) = (ClickHouse::start(), Airflow::new(version));
     let native = |conn_type: &str, extra: serde_json::Value| {
         let (host, port) = ("127.0.0.1", clickhouse.native_port);
-        json!({"conn_type": conn_type, "host": host, "port": port, "login": "airflow", "password": "secret", "extra": extra.to_string()})
+        json!({"conn_type": conn_type, "host": host, "port": port, "login": "airflow", "password": "secret", "schema": "default", "extra": extra.to_string()})
     };
     let export = json!({
         "a_shop": {"conn_type": "mysql", "host": "db", "port": 3306},
         "b_notes": {"conn_type": "sqlite", "host": "notes.db"},
         "hidden": native("clickhouse", json!({"settings": {"s3_secret_token": "hunter2"}})),
         "misspelt": native("generic", json!({"settings": {"max_treads": 1}})),
+        "own": {"conn_type": "generic", "host": "127.0.0.1", "port": clickhouse.native_port, "login": "analyst",
+            "password": "secret", "extra": json!({"settings": {"join_use_nulls": 1}}).to_string()},
         "plain": native("generic", json!({})),
         "wh": native("generic", json!({"settings": {"max_threads": 2}, "compression": true})),
     });
+    execute(&clickhouse, "CREATE DATABASE sales");
     let (repo, elsewhere) = (Repo::with(&[]).committed(), Repo::with(&[("export.json", &export.to_string())]));
     airflow.run(&["connections", "import", elsewhere.path().join("export.json").to_str().unwrap()]);
     let (_server, url) = airflow.serve();
@@ -73,6 +76,22 @@ fn reads_pushes_and_rolls_back(version: &'static str) {
     assert_eq!(airflow.stored("misspelt")[0], "generic");
     assert_says(&run_with(&format!("push --id plain --yes {port}"), &[]).1, "`plain` was switched");
     assert_eq!(airflow.stored("plain")[4], "secret");
+
+    let (own, twin) = (airflow.stored("own"), format!("push --id own --split twin --yes {port}"));
+    let extra = json!({"session_settings": {"join_use_nulls": 1}});
+    let new_form = json!(["clickhouse", "127.0.0.1", clickhouse.http_port, "analyst", "secret", "sales", extra]);
+    assert_says(&run_with(&twin, &[]).1, "--assume connection-database:own");
+    expect(&twin, 0, "`own_provider` was created");
+    assert_eq!([airflow.stored("own"), airflow.stored("own_provider")], [own.clone(), new_form.clone()]);
+    assert!(!std::fs::read_to_string(&rollback).unwrap().contains("secret"));
+    expect(&twin, 1, "Airflow has `own_provider` already");
+    expect("push --id own --rollback --yes", 0, "`own_provider` was rolled back");
+
+    // The same through an export, by the command that the deploy order prints.
+    let printed =
+        clickshift::connections::Connection { id: "own".into(), definitions: Vec::new(), results: Vec::new() };
+    let run = Run::of(airflow.shell(&printed.twin_command("own_provider")).current_dir(repo.path()));
+    assert_eq!((run.code, airflow.stored("own"), airflow.stored("own_provider")), (0, own, new_form), "{run:?}");
 
     repo.write("dags/load.py", super::dag(&["wh"]));
     expect("push --id wh --yes", 1, "may still open it natively");

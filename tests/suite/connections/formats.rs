@@ -210,7 +210,7 @@ fn definitions_are_found_inside_other_text() {
         ),
         ("values.yaml", "extraSecrets:\n  mine:\n    stringData: |\n      AIRFLOW_CONN_WH: 'ftp://h:9000'\n"),
         (".env", "URL=ftp://h:9000\nAIRFLOW_CONN_WH=${URL}\n"),
-        ("a.py", "import os\nos.environ[\"AIRFLOW_CONN_WH\"] = f\"ftp://{user}:{password}@h:9000\"\n"),
+        ("a.py", "import os\nos.environ[\"AIRFLOW_CONN_WH\"] = f\"ftp://{user}:{password}@h:9000/sales\"\n"),
         ("a.py", "ID = \"wh\"\npost(url, json={\"connection_id\": ID, \"conn_type\": \"ftp\", \"port\": 9000})\n"),
         (
             "a.py",

@@ -7,7 +7,7 @@ use std::time::Duration;
 use clickshift::connections::live::{self, Stage, Target};
 use serde_json::{Value, json};
 
-use super::servers::{execute, tls_fronts, web_server};
+use super::servers::{tls_fronts, web_server};
 use super::{assert_says, connections, definition};
 use crate::support::repo::{Repo, Run};
 use crate::support::services::{ClickHouse, airflow_python, free_port};
@@ -131,8 +131,16 @@ fn the_provider_logs_in_through_a_translated_tls_connection() {
     let (clickhouse, repo) = (ClickHouse::start(), Repo::with(&[]));
     let (_fronts, ports) = tls_fronts(&clickhouse, repo.path());
     let query = "secure=True&ca_certs=ca.pem&certfile=client.pem&keyfile=client.key&ssl_version=5";
-    repo.write(".env", format!("AIRFLOW_CONN_WH=generic://airflow:secret@localhost:9440?{query}"));
-    assert_eq!(connections(&repo, &format!("convert --write --port {}", ports["mutual"]), &["wh"]).code, 0);
+    repo.write(".env", format!("AIRFLOW_CONN_WH=generic://airflow:secret@localhost:9440/default?{query}"));
+    assert_eq!(
+        connections(
+            &repo,
+            &format!("convert --write --assume connection-ssl-version:wh --port {}", ports["mutual"]),
+            &["wh"]
+        )
+        .code,
+        0
+    );
     let program = "from airflow.providers.clickhousedb.hooks.clickhouse import ClickHouseHook\n\
                    print('user:', ClickHouseHook('wh').get_first('SELECT currentUser()')[0])";
     for version in ["2", "3"] {
@@ -203,17 +211,4 @@ fn a_compose_service_is_tested_through_its_published_port() {
     assert_eq!(unset.code, 1);
     repo.write(".env", "WH_PASSWORD=secret\n");
     assert_says(&connections(&repo, "test --timeout 60", &["wh"]).stdout, "1 of 1 passed");
-}
-
-#[test]
-fn column_types_are_read_under_both_names_unless_databases_disagree() {
-    let clickhouse = ClickHouse::start();
-    execute(&clickhouse, "CREATE DATABASE sales");
-    for table in ["sales.orders (code FixedString(2))", "sales.events (id UInt8)", "default.events (id String)"] {
-        execute(&clickhouse, &format!("CREATE TABLE {table} ENGINE = Memory"));
-    }
-    let types =
-        live::column_types(&Target::new("wh", "127.0.0.1"), clickhouse.http_port, Duration::from_secs(60)).unwrap();
-    assert_eq!(types.keys().collect::<Vec<_>>(), ["default.events", "orders", "sales.events", "sales.orders"]);
-    assert_eq!(types["orders"]["code"], "FixedString(2)");
 }

@@ -36,9 +36,9 @@ fn it_is_still_ours_after_the_code_has_moved() {
 #[test]
 fn an_id_that_no_file_defines_gets_a_command() {
     let repo = repository(&[]);
-    assert_says(&connections(&repo, "list", &[]).stdout, "airflow connections add wh --conn-type clickhouse");
+    assert_says(&connections(&repo, "list", &[]).stdout, "convert --from \"$d/all.json\" --id wh --write");
     repo.clickshift(&["apply"]);
-    assert_says(&connections(&repo, "list", &[]).stdout, "airflow connections add wh --conn-type clickhouse");
+    assert_says(&connections(&repo, "list", &[]).stdout, "convert --from \"$d/all.json\" --id wh --write");
 }
 
 #[test]
@@ -90,8 +90,8 @@ fn a_twin_refers_to_the_password() {
     for (path, before, added) in [
         (
             ".env",
-            "AIRFLOW_CONN_WH=ftp://me:${PASS}@h:9000",
-            "\nAIRFLOW_CONN_WH_PROVIDER=clickhouse://me:${PASS}@h:8123",
+            "AIRFLOW_CONN_WH=ftp://me:${PASS}@h:9000/a",
+            "\nAIRFLOW_CONN_WH_PROVIDER=clickhouse://me:${PASS}@h:8123/a",
         ),
         (
             "compose.yml",
@@ -150,4 +150,42 @@ fn a_planted_password_is_never_shown_or_copied() {
         assert!(!repo.git(&["log", "--format=%B"]).contains("hunter2"));
         assert_eq!(count(), before);
     }
+}
+
+#[test]
+fn a_proxy_beside_a_connection_is_asked_about_unless_the_host_is_exempt() {
+    for (exempt, is_switched) in [("other", false), ("localhost,.internal", true)] {
+        let variables =
+            format!("HTTP_PROXY=http://proxy:3128\nNO_PROXY={exempt}\nAIRFLOW_CONN_WH=ftp://h.internal:9000\n");
+        let repo = repository(&[("airflow.env", &variables)]);
+        repo.clickshift(&["apply"]);
+        assert_eq!(repo.read("airflow.env") != variables, is_switched);
+        assert_eq!(repo.check()["assumptions"][0]["id"] == "connection-proxy:wh", !is_switched);
+    }
+}
+
+#[test]
+fn the_timeout_of_a_connection_gives_way_to_that_of_a_long_load() {
+    let before = r#"AIRFLOW_CONN_WH='{"conn_type": "ftp", "extra": {"send_receive_timeout": 60}}'"#;
+    let repo = repository(&[
+        (".env", before),
+        ("dags/s3.py", &dag(&["wh"]).replace("TRUNCATE t", "INSERT INTO t SELECT * FROM s3('a')")),
+    ]);
+    repo.clickshift(&["apply", "--no-commit", "--only", "dags", "--split", "keep"]);
+    assert_eq!(connections(&repo, "convert --write", &["wh"]).code, 0);
+    assert_says(&repo.read(".env"), r#"{"client_kwargs": {"send_receive_timeout": 60}}"#);
+    assert_eq!(super::switched(".env", before), before.replace("ftp", "clickhouse"));
+}
+
+#[test]
+fn null_as_default_stays_in_the_settings_if_it_was_on() {
+    let with = |name: &str, value: &str| {
+        format!(r#"AIRFLOW_CONN_WH='{{"conn_type": "clickhouse", "extra": {{"{name}": {{"a": 1{value}}}}}}}'"#)
+    };
+    let setting = |value: &str| format!(r#", "input_format_null_as_default": {value}"#);
+    assert_eq!(
+        super::switched(".env", &with("settings", &setting("true"))),
+        with("session_settings", &setting("true"))
+    );
+    assert_eq!(super::switched(".env", &with("settings", &setting("0"))), with("session_settings", ""));
 }

@@ -1,6 +1,7 @@
 //! Finding, translating, testing and pushing connections.
 
 mod api;
+mod evidence;
 mod formats;
 mod live;
 mod migration;
@@ -8,7 +9,7 @@ mod neighbours;
 mod properties;
 mod proxy;
 mod secrets;
-mod servers;
+pub mod servers;
 
 use serde_json::Value;
 

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use crate::support::repo::{Run, project_path};
+use crate::support::repo::{BINARY, Run, project_path};
 use crate::support::services::{ClickHouse, airflow_python, free_port};
 
 /// Runs one statement as the user `default`.
@@ -72,8 +72,24 @@ impl Airflow {
     }
 
     pub fn python(&self) -> Command {
-        let mut command = Command::new(&self.python);
-        command.arg("-B").env("AIRFLOW_HOME", self.home.path()).envs([
+        let mut command = self.command(&self.python);
+        command.arg("-B");
+        command
+    }
+
+    /// A shell line, with `airflow` and `clickshift` on its path.
+    pub fn shell(&self, line: &str) -> Command {
+        let folders = [&self.python, Path::new(BINARY)].map(|program| program.parent().unwrap().display());
+        let mut command = self.command(Path::new("sh"));
+        command
+            .args(["-c", line])
+            .env("PATH", format!("{}:{}:{}", folders[0], folders[1], std::env::var("PATH").unwrap()));
+        command
+    }
+
+    fn command(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.env("AIRFLOW_HOME", self.home.path()).envs([
             ("AIRFLOW__CORE__LOAD_EXAMPLES", "false"),
             ("AIRFLOW__CORE__FERNET_KEY", ""),
             ("AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS", "admin:admin"),

@@ -50,8 +50,7 @@ fn outside_git_only_committing_fails() {
 #[test]
 fn a_file_that_cannot_be_understood_is_manual_and_left_alone() {
     let repo = two_connections();
-    let (broken, latin) =
-        (format!("{}def (:\n", safe("c").replace(")\n", "\n")), [safe("c").as_bytes(), b"# caf\xe9\n"].concat());
+    let (broken, latin) = (format!("def (:\n{}", safe("c")), [safe("c").as_bytes(), b"# caf\xe9\n"].concat());
     repo.write("dags/broken.py", &broken);
     repo.write("dags/latin.py", &latin);
     assert_eq!(repo.clickshift(&["apply", "--review", "--split", "keep"]).code, 1);

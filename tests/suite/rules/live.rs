@@ -6,7 +6,9 @@ use std::process::Command;
 
 use super::unchanged::FIXTURES;
 use super::{Scanned, case_files, case_names};
+use crate::connections::servers::execute;
 use crate::support::repo::{Repo, Run, project_path};
+use crate::support::services::ClickHouse;
 
 /// Cases where the true answer to a question is no, so that `--plain` changes them.
 const ANSWERED_NO: [(&str, &str); 3] =
@@ -96,4 +98,35 @@ fn every_rule_that_rewrites_code_has_a_live_case_and_a_fixture_that_must_not_cha
     let rewriting: BTreeSet<_> = named.filter(|id| !never_rewrite.contains(id)).collect();
     assert_eq!(in_cases, rewriting);
     assert_eq!(FIXTURES.iter().map(|(rule, _)| *rule).collect::<BTreeSet<_>>(), rewriting);
+}
+
+#[test]
+fn with_only_a_server_to_ask_cases_go_plain_where_their_types_allow_and_run_the_same() {
+    let server = ClickHouse::start();
+    let schema = std::fs::read_to_string(project_path("tests/cases/schema.sql")).unwrap();
+    schema.lines().for_each(|statement| execute(&server, statement));
+    let (after, mut names) = (Repo::with(&[]), Vec::new());
+    let address = format!("127.0.0.1:{}", server.native_port);
+    let connections = format!(
+        "AIRFLOW_CONN_CLICKHOUSE_DEFAULT=generic://{address}\nAIRFLOW_CONN_WAREHOUSE=generic://airflow:secret@{address}/sales\n"
+    );
+    for name in case_names() {
+        let files = case_files(&name);
+        let unasked = Scanned::of(&files);
+        if !unasked.uses.iter().flat_map(|found| &found.questions).any(|it| it.topic.is_known_to_server()) {
+            continue;
+        }
+        files.iter().for_each(|(path, text)| after.write(&format!("{name}/{path}"), text));
+        after.write(&format!("{name}/clickshift.toml"), "dags_folder = '.'\n");
+        after.write(&format!("{name}/.env"), &connections);
+        after.clickshift(&["connections", "ask", &name]);
+        after.write(&format!("{name}/.env"), "");
+        assert_eq!(after.clickshift(&["apply", "--no-commit", &name]).code, 0, "{name}");
+        let stored = after.read(&format!("{name}/clickshift.toml"));
+        names.extend(stored.contains("[assumed]").then_some(name));
+    }
+    for name in ["hook_insert", "hook_select", "operator_column_types", "operator_statement_list"] {
+        assert!(!after.read(&format!("{name}/dag.py")).contains("clickhouse_calls"), "{name}");
+    }
+    assert_same("3", &project_path("tests/cases"), &after, &Vec::from_iter(names.iter().map(String::as_str)));
 }

@@ -40,13 +40,13 @@ fn a_connection_that_no_file_defines_is_entered_corrected_and_tested() {
     let server = ClickHouse::start();
     let repo = Repo::with(&[("dags/daily.py", &operator_dag("daily"))]).committed();
     let mut terminal = start(clickshift(&repo), LARGE);
-    terminal.press("3").see("airflow connections add warehouse").see("daily_rollup in dags/daily.py");
+    terminal.press("3").see("airflow connections export").see("daily_rollup in dags/daily.py");
     terminal.press("t").see("Test warehouse").press("127.0.0.1\tx\r").see("The port is a number");
     terminal.press(CLEAR_FIELD).press(&format!("{}\r", free_port())).see("✗ TCP");
     terminal.press("\r\t").press(CLEAR_FIELD).press(&format!("{}\t\t", server.http_port));
     terminal.press(CLEAR_FIELD).press("airflow\tZzwrong\r").see("✗ login");
     terminal.press("\r\t\t\t\tsecret").see("••••••").press(ENTER).see("✓ works").see("1 reached over HTTP");
-    terminal.press("d").see("The column types are read");
+    terminal.press("d").see("What the servers say").see("in the last 24 hours");
     assert!(!String::from_utf8_lossy(&terminal.transcript).contains("Zz"));
     assert!(!repo.read(".git/clickshift/connection-tests.json").contains("secret"));
 }

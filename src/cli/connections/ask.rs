@@ -1,0 +1,49 @@
+//! `clickshift connections ask`.
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use serde_json::json;
+
+use super::trials::{Reach, Trial, run_trials};
+use super::{Outcome, Output, Source, Survey, list, print_json};
+use crate::cli::progress;
+use crate::migration::{Answer, DEFAULT_HOURS};
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    pub source: Source,
+    /// How far back to read the query log
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_HOURS, value_parser = clap::value_parser!(u32).range(1..=8784))]
+    hours: u32,
+    #[command(flatten)]
+    reach: Reach,
+}
+
+pub(super) fn run(arguments: &Arguments, survey: &Survey, out: &mut Output) -> Result<Outcome> {
+    let mut trials = Trial::of_each_connection(&arguments.reach, survey);
+    ensure!(!trials.is_empty(), list::NOTHING_FOUND);
+    run_trials(&mut trials, &arguments.reach, survey)?;
+    let (passed, failed): (Vec<_>, Vec<_>) = trials.iter().partition(|trial| trial.passed());
+    let reached: Vec<_> =
+        passed.iter().filter_map(|it| Some((it.target.clone().ok()?, it.report.as_ref()?.port))).collect();
+    let evidence = progress::during("Asking", |_| survey.migration.ask_servers(&reached, arguments.hours))?;
+    let word = |answer: &Option<Answer>| answer.as_ref().map_or("open", |it| if it.is_yes { "yes" } else { "no" });
+    if survey.is_json() {
+        let answers =
+            evidence.answers.iter().map(|(question, answer)| json!({"id": question.id(), "answer": word(answer)}));
+        let logs = evidence.traffic.iter();
+        let logs =
+            logs.map(|(id, log)| json!({"id": id, "queries": log.as_ref().ok(), "no_answer": log.as_ref().err()}));
+        let tests = trials.iter().map(Trial::to_json);
+        let [answers, logs, tests]: [Vec<_>; 3] = [answers.collect(), logs.collect(), tests.collect()];
+        print_json(out, &json!({"answers": answers, "logs": logs, "tests": tests}))?;
+    } else {
+        failed.iter().try_for_each(|trial| trial.print(out))?;
+        let answers =
+            evidence.answers.iter().map(|(question, answer)| format!("{:<4} {}", word(answer), question.id()));
+        out.section("Questions", answers)?;
+        out.lines("", &evidence.summary().join("\n"))?;
+    }
+    Ok(Outcome::done_if(failed.is_empty() && evidence.shows_clean_cutover()))
+}
