@@ -40,6 +40,7 @@ topics! {
     ErrorText = "error-text",
     DagsFolder = "dags-folder",
     Totals = "totals",
+    MovedByHand = "moved-by-hand",
 }
 
 impl Topic {
@@ -77,6 +78,14 @@ impl Question {
 
     pub fn in_database(topic: Topic, subject: &str) -> Self {
         Self::in_file(topic, "", subject)
+    }
+
+    /// The question that `id` stands for, in a repository of which `is_file` knows the paths.
+    pub fn of_id(id: &str, is_file: impl Fn(&str) -> bool) -> Option<Self> {
+        let (topic, rest) = (Topic::of_id(id)?, id.split_once(':').map_or("", |(_, rest)| rest));
+        let mut ends = rest.match_indices(':').map(|(at, _)| at).chain([rest.len()]);
+        let (path, subject) = rest.split_at(ends.find(|&end| is_file(&rest[..end])).unwrap_or(0));
+        Some(Self::in_file(topic, path, subject.trim_start_matches(':')))
     }
 
     /// What `--assume` takes. It holds no line number, so it survives edits.
@@ -122,6 +131,9 @@ impl Question {
                 format!(
                     "Is {it} your DAGs folder, or otherwise on Airflow's import path? clickhouse_calls.py goes there."
                 )
+            }
+            Topic::MovedByHand => {
+                format!("Should the code in {path} do what it says, where today that fails or is ignored?")
             }
             Topic::Totals => {
                 format!("Is the `WITH TOTALS` in {path} never sent through the plugin? HTTP leaves its row out.")

@@ -40,13 +40,15 @@ impl Use {
         self.form == Some(Form::Bridge)
     }
 
+    /// What its rewrite does in its own file.
+    pub fn actions(&self) -> impl Iterator<Item = &Action> + Clone {
+        let edits = self.verdict.rewrite().into_iter().flat_map(|rewrite| &rewrite.edits);
+        edits.filter(|edit| edit.path == self.path).map(|edit| &edit.action)
+    }
+
     /// What its rewrite replaces in its own file.
     pub fn splices(&self) -> impl Iterator<Item = &Splice> {
-        let edits = self.verdict.rewrite().into_iter().flat_map(|rewrite| &rewrite.edits);
-        edits.filter(|edit| edit.path == self.path).filter_map(|edit| match &edit.action {
-            Action::Splice(splice) => Some(splice),
-            _ => None,
-        })
+        net_splices(self.actions())
     }
 }
 
@@ -171,6 +173,8 @@ pub struct Edit {
 #[derive(Clone, Debug)]
 pub enum Action {
     Splice(Splice),
+    /// This splice of an earlier change is moot, since what it edits goes.
+    Withdraw(Splice),
     /// Make `from module import name` hold, next to the import at byte `beside`.
     Import {
         module: String,
@@ -191,4 +195,14 @@ pub enum Action {
     },
     /// Make the bridge at this path hold today's version of what is imported from it, and no more.
     Refresh,
+}
+
+/// The splices among `actions` that none of them withdraws.
+pub fn net_splices<'a>(actions: impl Iterator<Item = &'a Action> + Clone) -> impl Iterator<Item = &'a Splice> {
+    let withdrawn: Vec<_> = actions
+        .clone()
+        .filter_map(|action| if let Action::Withdraw(splice) = action { Some(splice) } else { None })
+        .collect();
+    let splices = actions.filter_map(|action| if let Action::Splice(splice) = action { Some(splice) } else { None });
+    splices.filter(move |splice| !withdrawn.contains(splice))
 }

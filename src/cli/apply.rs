@@ -24,10 +24,14 @@ pub struct Arguments {
     /// Commit on a new branch
     #[arg(long, value_name = "NAME", conflicts_with = "no_commit")]
     branch: Option<String>,
+    /// Run this before each commit, with the commit's Python files as further arguments
+    #[arg(long, value_name = "COMMAND")]
+    format_with: Option<String>,
 }
 
 pub fn run(arguments: &Arguments, options: &Options, out: &mut Output) -> Result<Outcome> {
-    let migration = progress::scan(&arguments.folder.path, &arguments.choice.answering(options))?;
+    let options = Options { format_with: arguments.format_with.clone(), ..arguments.choice.answering(options) };
+    let migration = progress::scan(&arguments.folder.path, &options)?;
     let selection = arguments.choice.selection(&migration, arguments.commit_per)?;
     let destination = match &arguments.branch {
         Some(name) => Destination::NewBranch(name.clone()),

@@ -30,7 +30,7 @@ pub enum Format {
 }
 
 pub fn run(arguments: &Arguments, options: &Options, out: &mut Output) -> Result<Outcome> {
-    let migration = progress::scan(&arguments.folder.path, options)?;
+    let migration = progress::scan(&arguments.folder.path, &Options { only_lists: true, ..options.clone() })?;
     match arguments.format {
         Format::Text => text::write(&migration, out)?,
         Format::Json => json::write(&migration, out)?,

@@ -9,6 +9,7 @@ use super::arguments::{Choice, Folder};
 use super::output::warn;
 use super::{Outcome, Output, progress, summary};
 use crate::migration::{CommitPer, Options, Patch};
+use crate::workspace::Encoding;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -25,22 +26,15 @@ pub fn run(arguments: &Arguments, options: &Options, out: &mut Output) -> Result
     let options = Options { replaces_edited_bridge: arguments.replace_bridge, ..arguments.choice.answering(options) };
     let migration = progress::scan(&arguments.folder.path, &options)?;
     let selection = arguments.choice.selection(&migration, CommitPer::Step)?;
-    let plan = progress::during("Rewriting", |_| migration.plan(&selection))?;
+    let plan = progress::during("Rewriting", |_| migration.plan_for_patch(&selection))?;
     let (files, folder) = (plan.files(), migration.folder_in_git());
-    let patches: Vec<_> = files.par_iter().map(|file| Patch::new(file, &folder)).collect();
-    patches.iter().try_for_each(|patch| write_patch(&patch.text, out))?;
+    let is_terminal = out.is_terminal;
+    let encoding = |file| if is_terminal { Encoding::UTF_8 } else { migration.workspace().encoding(file) };
+    let patches: Vec<_> = files.par_iter().filter_map(|file| Patch::new(file, &folder, encoding(file))).collect();
+    patches.iter().try_for_each(|patch| write_patch(patch, out))?;
     out.flush()?;
 
     let mut notes = Vec::new();
-    for (file, patch) in files.iter().zip(&patches) {
-        let note = |line| {
-            format!(
-                "{}:{line}: a hunk that holds a password is left out, so the patch is incomplete; `clickshift apply` makes that edit too.",
-                file.path
-            )
-        };
-        notes.extend(patch.withheld.iter().map(note));
-    }
     notes.extend(summary::held(&migration, &plan).into_iter().map(|line| format!("held: {line}")));
     notes.extend(summary::divisions(&plan.divisions, selection.split));
     notes.extend(migration.notices.iter().cloned().chain(migration.refusal().filter(|_| !files.is_empty())));
@@ -49,12 +43,12 @@ pub fn run(arguments: &Arguments, options: &Options, out: &mut Output) -> Result
     Ok(Outcome::done_if(!migration.has_work_left()))
 }
 
-fn write_patch(patch: &str, out: &mut Output) -> std::io::Result<()> {
+fn write_patch(Patch(patch): &Patch, out: &mut Output) -> std::io::Result<()> {
     if !out.is_terminal {
-        return out.write_all(patch.as_bytes());
+        return out.write_all(patch);
     }
     let mut in_hunk = false;
-    for line in patch.lines() {
+    for line in String::from_utf8_lossy(patch).lines() {
         in_hunk |= line.starts_with("@@");
         if in_hunk { out.diff_line(line)? } else { out.heading(line)? }
     }

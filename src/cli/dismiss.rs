@@ -25,8 +25,17 @@ pub struct Arguments {
 
 pub fn run(subject: &Subject, dismissal: Option<Dismissal>, options: &Options, out: &mut Output) -> Result<Outcome> {
     let migration = progress::scan(&subject.folder.path, options)?;
-    migration.dismiss(&migration.keys_named(&subject.what)?, dismissal.as_ref())?;
+    let keys = migration.keys_named(&subject.what)?;
+    migration.dismiss(&keys, dismissal.as_ref())?;
     let state = dismissal.as_ref().map_or("open again", Dismissal::name);
     out.lines("", &format!("{} is {state}. Commit {CONFIG_FILE} to share that.", subject.what))?;
+    if let Some(Dismissal::Confirmed(_)) = dismissal {
+        for other in migration.still_holding(&keys) {
+            out.lines(
+                "",
+                &format!("{} is one change with it, and holds it until that is confirmed too.", other.place()),
+            )?;
+        }
+    }
     Ok(Outcome::Done)
 }

@@ -8,7 +8,8 @@ use super::arguments::Folder;
 use super::formats::headline;
 use super::output::printable;
 use super::{Outcome, Output, progress, summary};
-use crate::migration::{Finding, Migration, Options, State};
+use crate::migration::{ABOUT_BRIDGE, Finding, Migration, Options, State};
+use crate::rules::is_bridge;
 use crate::secrets;
 use crate::verify;
 use crate::wording::count;
@@ -31,7 +32,11 @@ pub fn markdown(migration: &Migration) -> Result<String> {
         format!("- {} {} ({})", it.short_id(), escaped(&it.subject), count(it.files.len(), "file"))
     };
     section("Commits", history.commits.iter().map(commit), out)?;
-    let assumed = history.assumptions.iter().map(|(id, source)| format!("- {}: {}", code(id), escaped(source)));
+    write_bridge(migration, out)?;
+    let assumed = history.assumptions.iter().map(|(id, source)| {
+        let question = history.questions.get(id).map(|it| format!("\n  - {} **Yes.**", escaped(it)));
+        format!("- {}: {}{}", code(id), escaped(source), question.unwrap_or_default())
+    });
     section("Assumptions accepted", assumed, out)?;
 
     let mut open: Vec<_> = migration.findings.iter().filter(|finding| migration.is_open(finding)).collect();
@@ -48,10 +53,23 @@ pub fn markdown(migration: &Migration) -> Result<String> {
     section("Skipped or confirmed", dismissed, out)?;
     let deploy = history.deploy.iter().enumerate().map(|(at, line)| format!("{}. {}", at + 1, escaped(line)));
     section("Deploy order", deploy, out)?;
+    if !history.deploy.is_empty() {
+        writeln!(out, "\nTo go back, run `clickshift undo --all` and take these steps back in the opposite order.")?;
+    }
     section("Last verify", verification(migration).into_iter(), out)?;
     let notices = migration.notices.iter().map(|notice| format!("- {}", escaped(notice)));
     section("Notices", notices, out)?;
     Ok(String::from_utf8(std::mem::take(out))?)
+}
+
+fn write_bridge(migration: &Migration, out: &mut Vec<u8>) -> Result<()> {
+    let copies: Vec<_> =
+        migration.workspace().files().iter().filter(|path| is_bridge(path)).map(|it| code(it)).collect();
+    if !copies.is_empty() {
+        let uses = count(migration.forms().on_bridge, "use");
+        writeln!(out, "\n## The bridge\n\n{ABOUT_BRIDGE}\n\nIt is in {}, and serves {uses}.", copies.join(" and "))?;
+    }
+    Ok(())
 }
 
 /// It names what differs and quotes no SQL, since the report is published.

@@ -16,10 +16,7 @@ use super::sources::{self, Format, PREFIX, Search, Site};
 use super::{Options, Scan};
 use crate::formats::Text;
 use crate::python::{Flow, Program};
-use crate::workspace::{File, MAX_FILE_BYTES, Unreadable, Word, Words, Workspace};
-
-const URI_FIELDS: [Word; 5] =
-    [Word::UriKeyword, Word::UriSpaced, Word::UriKey, Word::UriSingleKey, Word::UriEscapedKey];
+use crate::workspace::{File, FileKind, MAX_FILE_BYTES, Unreadable, Words, Workspace, decode};
 
 #[derive(Default)]
 pub(super) struct Gathered {
@@ -42,7 +39,8 @@ pub fn scan_export(workspace: &Workspace, options: &Options, file: &Path) -> Res
     let path = file.display().to_string();
     let size = file.metadata().with_context(|| format!("cannot read {path}"))?.len();
     ensure!(size <= MAX_FILE_BYTES, "cannot read {path}: {}", Unreadable::TooLarge);
-    let text = std::fs::read_to_string(file).with_context(|| format!("cannot read {path}"))?;
+    let bytes = std::fs::read(file).with_context(|| format!("cannot read {path}"))?;
+    let text = decode(&path, &bytes).with_context(|| format!("cannot read {path}: {}", Unreadable::NotUtf8))?;
     let ids = options.named_ids();
     let search = Search { ids: &ids, is_export: true };
     let found = sources::find(&path, &Text::file(text), search);
@@ -62,7 +60,9 @@ pub(super) fn gather_neighbours(workspace: &Workspace, options: &Options, ids: &
 }
 
 fn gather(workspace: &Workspace, options: &Options, ids: &BTreeSet<String>) -> Gathered {
-    let files = workspace.each_file().filter(|file| may_matter(*file) && !options.exclude.is_match(file.path));
+    let files = workspace
+        .each_file()
+        .filter(|file| workspace.lets_through(|| may_matter(*file)) && !options.exclude.is_match(file.path));
     let search = Search { ids, is_export: false };
     let by_file: Vec<_> = files.filter_map(|file| in_file(workspace, file.path, search)).collect();
     let mut all = Gathered { neighbours: neighbours::dlt_files(workspace), ..Gathered::default() };
@@ -77,12 +77,8 @@ fn gather(workspace: &Workspace, options: &Options, ids: &BTreeSet<String>) -> G
 
 /// The words of each Python file are known by now, so most need not be read again.
 fn may_matter(file: File) -> bool {
-    let is_telling = |words: Words| {
-        words.has_any(&[Word::ConnVariable, Word::ConnFlag, Word::ConnType, Word::ConnUri])
-            || words.has(Word::ConnId) && words.has_any(&URI_FIELDS)
-            || words.has_any(&neighbours::WORDS)
-    };
-    !file.path.ends_with(".py") || is_telling(file.words())
+    let is_telling = |words: Words| Search::may_match_python(words) || words.has_any(&neighbours::WORDS);
+    !FileKind::is_python(file.path) || is_telling(file.words())
 }
 
 fn in_file(workspace: &Workspace, path: &str, search: Search) -> Option<Gathered> {
@@ -98,7 +94,7 @@ fn in_file(workspace: &Workspace, path: &str, search: Search) -> Option<Gathered
     };
     let has = |needle: &str| memchr::memmem::find(&bytes, needle.as_bytes()).is_some();
     let (may_define, has_neighbours) =
-        (search.may_match(path, format, &bytes), neighbours::may_match(path, format, has));
+        (workspace.lets_through(|| search.may_match(path, format, &bytes)), neighbours::may_match(path, format, has));
     if !may_define && !has_neighbours {
         return None;
     }

@@ -1,34 +1,22 @@
 //! Finds the dependency files, and which of them are installed together.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use memchr::memmem;
 use rayon::prelude::*;
 
 use super::manifest::{Include, Manifest, Role};
-use super::packages::PLUGIN;
+use super::packages::{self, PLUGIN};
 use super::readers::{self, Format};
 use crate::workspace::{Workspace, file_name, folder_of, folders_above, join};
 
 /// One of these is in every file that can matter, once it is folded.
-const SIGNS: [&str; 16] = [
-    "apache-airflow",
-    "/airflow",
-    "airflow-version",
-    "airflowversion",
-    "airflowtag",
-    "-airflow-",
-    "-airflow:",
-    "- airflow",
-    "/runtime:",
-    "astro-runtime",
-    "-clickhouse",
-    "[clickhouse",
-    "clickhouse-",
-    "aioch",
-    "-r ",
-    "-c ",
-];
+static SIGNS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let signs = packages::signs().chain(readers::signs()).map(|sign| folded(sign.as_bytes()));
+    AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(signs).expect("the signs are few")
+});
 
 pub struct Manifests {
     pub all: Vec<Manifest>,
@@ -102,11 +90,12 @@ fn read(workspace: &Workspace, path: &str, format: Format) -> Option<Manifest> {
             return surely_lists_packages(path).then(|| Manifest { fault: Some(error.to_string()), ..manifest });
         }
     };
-    // With the zero bytes gone, a UTF-16 file is noticed too.
+    // With the zero bytes gone, UTF-16 that lacks its byte order mark is noticed too.
     searched.retain(|&byte| byte != 0);
     let holds = |sign: &str| memmem::find(&searched, sign.as_bytes()).is_some();
-    let signs = if format == Format::Requirements || format == Format::Dockerfile { &SIGNS } else { &SIGNS[..14] };
-    if !signs.iter().any(|sign| holds(sign)) {
+    let may_include = matches!(format, Format::Requirements | Format::Dockerfile);
+    let includes = || may_include && readers::INCLUDE_OPTIONS.into_iter().any(holds);
+    if !workspace.lets_through(|| SIGNS.is_match(&searched) || includes()) {
         return None;
     }
     match workspace.text(path) {

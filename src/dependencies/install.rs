@@ -1,9 +1,9 @@
 //! Step 1: the provider goes wherever the plugin is installed.
 
-use super::Blocker;
 use super::list::{Layout, List};
 use super::manifest::{Manifest, Role};
-use super::packages::{AIRFLOW, CONNECT, CONNECT_BOUND, PLUGIN, PROVIDER, PROVIDER_BOUND};
+use super::packages::{AIRFLOW, CONNECT, CONNECT_BOUND, PLUGIN, PROVIDER, PROVIDER_BOUND, RAISED_PLUGIN};
+use super::{Blocker, old_plugin};
 use crate::rule;
 use crate::splice::{self, Splice};
 use crate::uses::{Rewrite, Use, Verdict};
@@ -20,10 +20,16 @@ fn lists_provider(list: &List) -> bool {
 pub fn uses(manifest: &Manifest, blocker: Option<&Blocker>) -> Vec<Use> {
     let requirement = format!("{PROVIDER}{PROVIDER_BOUND}");
     let add = |list: &List| {
-        let index = list.position(PLUGIN).filter(|_| !lists_provider(list))?;
+        let index = list.position(PLUGIN)?;
         let (plugin, manual) = (&list.items[index], |recipe| Verdict::Manual { recipe });
+        let raise =
+            old_plugin::raise(manifest, plugin).filter(|_| matches!(manifest.role, Role::Source | Role::Constraints));
+        let lifted =
+            format!("lift the plugin to {RAISED_PLUGIN}, since the provider cannot be installed beside one below 1.5");
         let (message, verdict) = match (&manifest.role, blocker) {
-            (Role::Constraints, _) => return None,
+            (role, _) if *role == Role::Constraints || lists_provider(list) => {
+                (lifted, Verdict::Safe(Rewrite::splices(&manifest.path, [raise.filter(|_| blocker.is_none())?])))
+            }
             (Role::Lock(command), _) => (
                 "the lock file does not list the provider yet".to_owned(),
                 manual(format!("Once {requirement} is declared, run `{command}` and commit the result.")),
@@ -36,17 +42,25 @@ pub fn uses(manifest: &Manifest, blocker: Option<&Blocker>) -> Vec<Use> {
                 "this file needs hashes for the provider and for what it depends on".to_owned(),
                 manual(format!("Add {requirement} with the tool that wrote the other hashes.")),
             ),
-            (Role::Source, None) => {
+            (_, None) => {
                 let mut additions = vec![(PROVIDER, PROVIDER_BOUND)];
                 additions.extend((!manifest.declares(CONNECT)).then_some((CONNECT, CONNECT_BOUND)));
                 let splices = match list.layout {
                     Layout::Conda => add_through_pip(manifest, list, index, &additions)?,
                     _ => {
-                        let entries: Vec<_> = additions.iter().map(|(name, bound)| plugin.spell(name, bound)).collect();
+                        let entries: Vec<_> =
+                            additions.iter().map(|(name, bound)| list.spell(index, name, bound)).collect();
                         list.insert(&manifest.text, index, &entries)
                     }
                 };
-                (format!("add {PROVIDER} beside the plugin"), Verdict::Safe(Rewrite::splices(&manifest.path, splices)))
+                let message = match (&raise, old_plugin::to_swap(manifest)) {
+                    (Some(_), _) => format!("add {PROVIDER}, and {lifted}"),
+                    (None, Some(_)) => {
+                        format!("add {PROVIDER} in the place of a plugin that it cannot be installed beside")
+                    }
+                    (None, None) => format!("add {PROVIDER} beside the plugin"),
+                };
+                (message, Verdict::Safe(Rewrite::splices(&manifest.path, splices.into_iter().chain(raise))))
             }
         };
         Some(Use::new(&manifest.path, manifest.line(plugin.span.start), rule!("install-provider"), message, verdict))

@@ -66,6 +66,13 @@ impl List {
         self.items.iter().position(|item| item.requirement.name == name)
     }
 
+    /// An entry like item `index`. Between commas, as in YAML's `[a, b]`, a bound with a comma needs quotes.
+    pub fn spell(&self, index: usize, name: &str, bound: &str) -> String {
+        let entry = self.items[index].spell(name, bound);
+        let is_bare = self.layout == Layout::Commas && !entry.contains(['"', '\'']);
+        if is_bare && entry.contains(',') { format!("\"{entry}\"") } else { entry }
+    }
+
     /// Puts `entries` just before item `index`.
     pub fn insert(&self, text: &str, index: usize, entries: &[String]) -> Vec<Splice> {
         let span = &self.items[index].span;

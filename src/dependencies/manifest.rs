@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::list::{Item, Layout, List};
 use super::packages::{self, AIRFLOW};
-use super::version::Bounds;
+use super::version::{Bounds, Version};
 use crate::splice;
 
 #[derive(Default)]
@@ -17,8 +17,8 @@ pub struct Manifest {
     pub pins: Vec<Pin>,
     /// Files named by `-r` or `-c`, as written.
     pub includes: Vec<Include>,
-    /// Where the file installs under one of Airflow's published constraint files.
-    pub constraint_urls: Vec<usize>,
+    /// Where the file installs under constraints at a URL, and if they are Airflow's, of which release.
+    pub constraint_urls: Vec<(usize, Option<Version>)>,
     /// Why some or all of the file was not understood.
     pub fault: Option<String>,
 }

@@ -5,6 +5,7 @@ mod install;
 mod list;
 mod manifest;
 mod needs;
+mod old_plugin;
 mod packages;
 mod pins;
 mod read_back;
@@ -30,8 +31,8 @@ pub struct Scan {
     pub airflow: Vec<Airflow>,
     /// The lines that keep step 1 blocked, sorted. Their files get `manual` uses in place of edits.
     pub blockers: Vec<Blocker>,
-    /// What the user should know, though it stops nothing.
-    pub notices: Vec<String>,
+    /// What to do at each install under constraints at a URL, which may keep the provider out.
+    pub constrained_installs: Vec<String>,
     manifests: Manifests,
     /// For each file, the files that are installed along with it.
     environments: Vec<std::collections::BTreeSet<usize>>,
@@ -45,8 +46,8 @@ pub fn scan(workspace: &Workspace, exclude: &globset::GlobSet) -> Scan {
     let is_airflows = |index: &usize| environments[*index].iter().any(|&other| manifests.all[other].is_airflows());
     let relevant: Vec<_> = (0..environments.len()).filter(is_airflows).map(|index| &manifests.all[index]).collect();
     let (airflow, blockers) = (pins::airflow(&relevant), pins::blockers(&relevant));
-    let scan =
-        Scan { airflow, blockers, notices: pins::notices(&relevant), manifests, environments, additions: Vec::new() };
+    let constrained_installs = pins::constrained_installs(&relevant);
+    let scan = Scan { airflow, blockers, constrained_installs, manifests, environments, additions: Vec::new() };
     Scan { additions: (0..scan.environments.len()).map(|index| scan.additions_to(index)).collect(), ..scan }
 }
 
@@ -61,6 +62,12 @@ impl Scan {
     pub fn declares_provider(&self) -> bool {
         let installs = |manifest: &Manifest| manifest.role != Role::Constraints && install::has_provider(manifest);
         self.manifests.all.iter().any(installs)
+    }
+
+    /// Where a plugin is held that the provider cannot be installed beside, so that one commit must swap them.
+    pub fn plugin_to_swap(&self) -> Option<String> {
+        let unblocked = (0..self.additions.len()).filter(|&index| self.blocker_of(index).is_none());
+        unblocked.into_iter().find_map(|index| old_plugin::to_swap(&self.manifests.all[index]))
     }
 
     /// The uses of step 1. Their edits apply to the scanned text with or without those of `uninstall`.

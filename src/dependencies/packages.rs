@@ -7,8 +7,12 @@ pub const PROVIDER: &str = "apache-airflow-providers-clickhousedb";
 /// The provider itself requires the common-sql that our rewrites need.
 pub const PROVIDER_BOUND: &str = ">=1.0.0";
 pub const CONNECT: &str = "clickhouse-connect";
-/// The provider takes 1.3, and the helper module needs more.
-pub const CONNECT_BOUND: &str = ">=1.14";
+/// The bridge reaches into the client, and is tested with these versions.
+pub const CONNECT_BOUND: &str = ">=1.3.0,<1.15";
+pub const CONNECT_TOO_NEW: Version = Version::new(1, 15, 0);
+/// The first that allows an Airflow which the provider runs on, and the one that an older 1.x is lifted to.
+pub const PLUGIN_BESIDE_PROVIDER: Version = Version::new(1, 5, 0);
+pub const RAISED_PLUGIN: &str = "1.8.0";
 pub const DRIVER: &str = "clickhouse-driver";
 pub const DRIVER_BOUND: &str = ">=0.2.9";
 pub const CITYHASH: &str = "clickhouse-cityhash";
@@ -24,19 +28,30 @@ pub const MINIMUMS: [(&str, &str, Version); 4] = [
     (AIRFLOW, "Airflow", MINIMUM_AIRFLOW),
     (PYTHON, "Python", Version::new(3, 10, 0)),
     ("apache-airflow-providers-common-sql", "common-sql", Version::new(1, 32, 0)),
-    (CONNECT, CONNECT, Version::new(1, 14, 0)),
+    (CONNECT, CONNECT, Version::new(1, 3, 0)),
 ];
 
+/// Built on the driver.
+const DEPENDENTS: [&str; 7] = [
+    "aioch",
+    "clickhouse-migrations",
+    "clickhouse-pool",
+    "clickhouse-sqlalchemy",
+    "dbt-clickhouse",
+    "django-clickhouse-backend",
+    RIVAL,
+];
+
+/// A file that names a package that matters holds one of these. The last ones are for extras.
+pub fn signs() -> impl Iterator<Item = &'static str> {
+    [AIRFLOW, PLUGIN, CONNECT, DRIVER, CITYHASH].into_iter().chain(DEPENDENTS).chain([
+        "[clickhouse",
+        "clickhouse]",
+        "clickhouse,",
+    ])
+}
+
 pub fn needs_driver(name: &str, extras: &[String]) -> bool {
-    const DEPENDENTS: [&str; 7] = [
-        "aioch",
-        "clickhouse-migrations",
-        "clickhouse-pool",
-        "clickhouse-sqlalchemy",
-        "dbt-clickhouse",
-        "django-clickhouse-backend",
-        RIVAL,
-    ];
     // As in `dlt[clickhouse]` and `astronomer-cosmos[dbt-clickhouse]`.
     let has_clickhouse_extra = extras.iter().any(|extra| extra.contains("clickhouse") && extra != "clickhousedb");
     DEPENDENTS.contains(&name) || has_clickhouse_extra

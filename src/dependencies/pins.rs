@@ -1,7 +1,7 @@
 //! The versions that the files settle, and those that keep the provider out.
 
 use super::manifest::{Manifest, Pin, Role};
-use super::packages::{AIRFLOW, MINIMUM_AIRFLOW, MINIMUMS, RIVAL};
+use super::packages::{AIRFLOW, CONNECT, CONNECT_BOUND, CONNECT_TOO_NEW, MINIMUM_AIRFLOW, MINIMUMS, PROVIDER, RIVAL};
 use super::version::{Bounds, Version};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,11 +61,15 @@ pub fn blockers(manifests: &[&Manifest]) -> Vec<Blocker> {
     let blocker = |manifest: &Manifest, pin: Pin| {
         let message = if pin.package == RIVAL && manifest.role != Role::Constraints {
             format!("{RIVAL} claims the connection type clickhouse, as the provider does: remove it")
+        } else if pin.package == CONNECT && pin.bounds.from.is_some_and(|from| from >= CONNECT_TOO_NEW) {
+            format!("{CONNECT} is held at {CONNECT_TOO_NEW} or later, and the migration needs {CONNECT_BOUND}")
         } else {
             let (_, name, needed) = MINIMUMS.iter().find(|(package, ..)| *package == pin.package)?;
             let held = Some(pin.bounds).filter(|bounds| !bounds.allows_at_least(*needed))?;
             format!("{name} is held {}, and the migration needs {needed} or later", describe(held))
         };
+        let is_constraint = manifest.role == Role::Constraints && pin.package != AIRFLOW;
+        let message = if is_constraint { message + ": change or delete this constraint first" } else { message };
         let (path, line) = (manifest.path.clone(), manifest.line(pin.offset));
         Some(Blocker { path, line, message, is_airflow: pin.package == AIRFLOW })
     };
@@ -81,18 +85,26 @@ fn describe(bounds: Bounds) -> String {
     }
 }
 
-pub fn notices(manifests: &[&Manifest]) -> Vec<String> {
-    let lacking = manifests.iter().filter(|manifest| !super::install::has_provider(manifest));
-    sorted(lacking.flat_map(|manifest| {
-        manifest.constraint_urls.iter().map(|&offset| {
-            format!(
-                "{}:{}: a constraint file older than the provider may hold common-sql below 1.32; if the install fails, \
-                 add the provider in a second install without it",
-                manifest.path,
-                manifest.line(offset)
-            )
-        })
-    }))
+/// A URL is never fetched. Which release it is for tells what can be known.
+pub fn constrained_installs(manifests: &[&Manifest]) -> Vec<String> {
+    let notice = |manifest: &Manifest, (offset, release): (usize, Option<Version>)| {
+        let predates_provider = release.is_some_and(|it| it <= MINIMUM_AIRFLOW || it.major == 3 && it.minor < 2);
+        let cause = match predates_provider {
+            true => {
+                "Airflow's constraints for this release hold common-sql below the provider's minimum, 1.32".to_owned()
+            }
+            false => {
+                format!("these constraints were not read, and may rule out common-sql 1.32 or {CONNECT}{CONNECT_BOUND}")
+            }
+        };
+        format!(
+            "{}:{}: {cause}. {} Airflow under them first, and {PROVIDER} in a second install without them.",
+            manifest.path,
+            manifest.line(offset),
+            if predates_provider { "Install" } else { "If the install fails, install" }
+        )
+    };
+    sorted(manifests.iter().flat_map(|manifest| manifest.constraint_urls.iter().map(|&url| notice(manifest, url))))
 }
 
 fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {

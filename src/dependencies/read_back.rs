@@ -4,12 +4,12 @@ use super::manifest::Manifest;
 use crate::formats::{Text, yaml};
 use crate::python::Module;
 use crate::splice;
-use crate::uses::{Use, Verdict};
+use crate::uses::{Use, Verdict, net_splices};
 
 /// `uses` as they are, or with a `recipe` in place of their edits. They may land after `earlier`, or alone.
 pub fn checked(manifest: &Manifest, earlier: &[Use], mut uses: Vec<Use>, recipe: &str) -> Vec<Use> {
     let is_sound = |uses: &[&[Use]]| {
-        let splices = uses.iter().copied().flatten().flat_map(Use::splices);
+        let splices = net_splices(uses.iter().copied().flatten().flat_map(Use::actions));
         splice::apply(&manifest.text, splices).is_ok_and(|text| is_valid(&manifest.path, text))
     };
     let has_edits = |usage: &Use| usage.verdict.rewrite().is_some();

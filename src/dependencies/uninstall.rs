@@ -6,9 +6,9 @@ use super::list::{Layout, List};
 use super::manifest::{Manifest, Role};
 use super::needs::Needs;
 use super::packages::{self, DRIVER, DRIVER_BOUND, PLUGIN};
-use super::{Blocker, discover};
+use super::{Blocker, discover, old_plugin};
 use crate::splice::{self, Splice};
-use crate::uses::{Rewrite, Tie, Use, Verdict};
+use crate::uses::{Action, Edit, Rewrite, Tie, Use, Verdict};
 use crate::{catalogue::Rule, rule};
 
 const PLUGIN_RULE: Rule = rule!("uninstall-plugin");
@@ -95,7 +95,10 @@ fn removals(place: &Place, list: &List, needs: &Needs) -> Vec<Use> {
             message += ", and declare pandas, which came with it";
             splices.extend(list.insert(text, index, &[item.spell("pandas", ">=1")]));
         }
-        let verdict = Verdict::Safe(Rewrite::splices(&manifest.path, splices));
+        let mut rewrite = Rewrite::splices(&manifest.path, splices);
+        let withdraw = |raise| Edit { path: manifest.path.clone(), action: Action::Withdraw(raise) };
+        rewrite.edits.extend(old_plugin::raise(manifest, item).map(withdraw));
+        let verdict = Verdict::Safe(rewrite);
         let mut usage = Use::new(&manifest.path, manifest.line(item.span.start), rule, message, verdict);
         // One environment loses its packages in one change.
         usage.ties = [manifest, owner].map(|file| Tie { path: file.path.clone(), offset: usize::MAX }).into();
@@ -114,7 +117,7 @@ fn mentions(manifest: &Manifest) -> Vec<Use> {
             manifest,
             0,
             &format!("it may install the plugin, but {cause}"),
-            &format!("Save it as a readable UTF-8 file, with LF or CRLF line endings. {recipe}"),
+            &format!("Save it as a readable file, in UTF-8 or UTF-16, with LF or CRLF line endings. {recipe}"),
         )];
     }
     if matches!(manifest.role, Role::Lock(_)) && manifest.declares(PLUGIN) {

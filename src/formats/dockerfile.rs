@@ -9,11 +9,6 @@ pub struct Instruction {
     pub arguments: Text,
 }
 
-pub fn is_dockerfile(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    !name.ends_with("ignore") && (name.contains("dockerfile") || name.contains("containerfile"))
-}
-
 pub fn instructions(text: &Text) -> Vec<Instruction> {
     let (mut found, mut at) = (Vec::new(), 0);
     let mut lines = text.split_inclusive('\n').map(|line| {

@@ -9,11 +9,6 @@ pub struct Assignment {
     pub source: Text,
 }
 
-pub fn is_env_file(name: &str) -> bool {
-    let is_script = [".py", ".sh", ".yml", ".yaml", ".json", ".md"].iter().any(|suffix| name.ends_with(suffix));
-    !is_script && (name.starts_with(".env") || name.split(['.', '-', '_']).any(|part| part == "env"))
-}
-
 pub fn assignments(text: &Text) -> Vec<Assignment> {
     let (mut found, mut at) = (Vec::new(), 0);
     while at < text.len() {

@@ -14,6 +14,9 @@ use super::{Git, Writer, program};
 /// What our `index.lock` holds, so that one left by a kill can be told from that of a running git.
 const LOCK_MARK: &[u8] = b"held by clickshift\n";
 
+/// One hook's edits may give another something to tidy, but a hook that never settles is a failure.
+const MAX_ATTEMPTS: usize = 4;
+
 /// Git's own lock on the index, held until this is dropped.
 pub struct Draft<'a> {
     writer: &'a Writer<'a>,
@@ -82,16 +85,48 @@ impl<'a> Draft<'a> {
         let parent = git.head()?.id();
         let own_work = program::status(self.program()?, ["--untracked-files=all"])?;
         fs::write(&file, message)?;
-        let options = ["commit", "--quiet", "--only", "--cleanup=whitespace", "--file"];
-        program::run(self.program()?.args(options).arg(file).args(program::exactly(names)))?;
-        // A hook may have staged files: a tidier form of ours, something that it generated, or the user's work.
-        let committed = git.names_changed_by(&git.head()?)?;
-        if let Some(swept) = own_work.iter().find(|name| committed.contains(name) && !names.contains(name)) {
-            git.repository.head()?.set_target(parent, "clickshift: a hook added other work")?;
-            bail!("a git hook added your uncommitted work in {swept} to the commit: commit or stash it first");
+        if let Some(formatter) = &self.writer.formatter {
+            formatter.run(&git.top.join(&git.prefix), names.iter().filter_map(|name| git.workspace_path(name)))?;
         }
-        program::run(self.program()?.args(["reset", "--quiet"]).args(program::exactly(&[names, &committed].concat())))?;
-        Ok(git.head()?.id())
+        let (mut names, mut attempts) = (names.to_vec(), 1);
+        let contents =
+            |names: &[String]| names.iter().map(|name| fs::read(git.top.join(name)).ok()).collect::<Vec<_>>();
+        // A file that was clean and is not any more was tidied by the formatter or a hook, and joins the commit.
+        let edited = |names: &[String]| -> Result<Vec<String>> {
+            let edited = program::status(self.program()?, ["--untracked-files=no"])?;
+            Ok(edited.into_iter().filter(|name| !own_work.contains(name) && !names.contains(name)).collect())
+        };
+        loop {
+            names.extend(edited(&names)?);
+            let before = contents(&names);
+            let options = ["commit", "--quiet", "--only", "--cleanup=whitespace", "--file"];
+            let outcome = program::run(self.program()?.args(options).arg(&file).args(program::exactly(&names)));
+            let is_tidied = contents(&names) != before || !edited(&names)?.is_empty();
+            let may_retry = is_tidied && attempts < MAX_ATTEMPTS;
+            match outcome {
+                Err(error) if !may_retry => return Err(error),
+                Err(_) => {}
+                Ok(_) => {
+                    let committed = git.names_changed_by(&git.head()?)?;
+                    let take_back = || git.repository.head()?.set_target(parent, "clickshift: a hook changed files");
+                    if let Some(swept) = own_work.iter().find(|it| committed.contains(it) && !names.contains(it)) {
+                        take_back()?;
+                        bail!(
+                            "a git hook added your uncommitted work in {swept} to the commit: commit or stash it first"
+                        );
+                    }
+                    let all = [&names[..], &committed].concat();
+                    program::run(self.program()?.args(["reset", "--quiet"]).args(program::exactly(&all)))?;
+                    let left = program::status(self.program()?, ["--untracked-files=no"])?;
+                    // A hook that edits and passes may not have staged its edits.
+                    if !may_retry || left.iter().all(|name| own_work.contains(name) && !names.contains(name)) {
+                        return Ok(git.head()?.id());
+                    }
+                    take_back()?;
+                }
+            }
+            attempts += 1;
+        }
     }
 
     pub fn publish(self) -> Result<()> {

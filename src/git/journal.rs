@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::index::{Draft, remove_if_present};
 use super::{Git, Writer, blob_in};
 use crate::private_file;
-use crate::workspace::{FileChange, Workspace, folder_of, join};
+use crate::workspace::{FileChange, Workspace, decode, folder_of, join};
 
 const FORMAT: u32 = 1;
 
@@ -32,7 +32,7 @@ pub struct Entry {
 
 impl Entry {
     fn on_disk(&self, workspace: &Workspace) -> Option<String> {
-        fs::read_to_string(workspace.root().join(&self.path)).ok()
+        decode(&self.path, &fs::read(workspace.root().join(&self.path)).ok()?)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Commits, their history and their undoing. The repository is always left as it was before or after a commit.
 
+mod formatter;
 mod index;
 mod journal;
 mod log;
@@ -18,6 +19,7 @@ use anyhow::{Context, Result, bail};
 use git2::{ErrorCode, Repository, RepositoryOpenFlags, RepositoryState};
 use rustc_hash::FxHashMap;
 
+pub use formatter::Formatter;
 pub use log::{Commit, FileVersions, TWIN_ARROW, TWIN_TRAILER};
 pub use obstacles::{Obstacle, Reason};
 pub use undo::Undone;

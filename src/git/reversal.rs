@@ -8,7 +8,7 @@ use git2::{Commit, MergeFileInput};
 use rustc_hash::FxHashSet;
 
 use super::Git;
-use crate::workspace::file_name;
+use crate::workspace::{FileKind, file_name};
 
 pub struct Reversal<'a> {
     git: &'a Git,
@@ -56,7 +56,8 @@ impl<'a> Reversal<'a> {
                 None => Ok(()),
             }
         };
-        for name in self.git.names_changed_between(commit, &self.head)?.iter().filter(|name| name.ends_with(".py")) {
+        for name in self.git.names_changed_between(commit, &self.head)?.iter().filter(|name| FileKind::is_python(name))
+        {
             check(name, &self.latest(name).ok().flatten().unwrap_or_default())?;
         }
         // A file that is being taken back is refused later, for having uncommitted changes at all.
@@ -115,7 +116,7 @@ fn revert_within(name: &str, old: &str, new: &str, latest: &str) -> Result<Strin
     )?;
     ensure!(merged.is_automergeable(), "a later commit changed the same lines of {name}");
     let merged = String::from_utf8(merged.content().to_owned())?;
-    if name.ends_with(".py") {
+    if FileKind::is_python(name) {
         let known: FxHashSet<_> = words(old).collect();
         let imports = new.lines().filter(|line| !merged.contains(line) && words(line).any(|word| word == "import"));
         let imported: FxHashSet<_> = imports.flat_map(words).filter(|word| !known.contains(word)).collect();

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use git2::{FileMode, Oid, TreeWalkMode, TreeWalkResult};
 
 use super::{Git, blob_in, program};
+use crate::workspace::decode;
 
 impl Git {
     /// The id of the commit that `revision` names.
@@ -45,6 +46,13 @@ impl Git {
         Ok(())
     }
 
+    /// The Python files with uncommitted changes, each as the latest commit has it.
+    pub fn committed_versions(&self) -> Result<Vec<(String, String)>> {
+        let head = self.head()?;
+        let version = |name: &String| Some((self.workspace_path(name)?.to_owned(), self.text_at(&head, name).ok()??));
+        Ok(self.uncommitted_python()?.iter().filter_map(version).collect())
+    }
+
     pub(super) fn names_changed_by(&self, commit: &git2::Commit) -> Result<Vec<String>> {
         self.names_changed_between(&commit.parent(0)?, commit)
     }
@@ -59,7 +67,7 @@ impl Git {
 
     pub(super) fn text_at(&self, commit: &git2::Commit, name: &str) -> Result<Option<String>> {
         let Some(blob) = blob_in(&commit.tree()?, name) else { return Ok(None) };
-        let text = String::from_utf8(self.contents(blob, name)?);
+        let text = decode(name, &self.contents(blob, name)?);
         text.map(Some).with_context(|| format!("{name} is not UTF-8 in {:.7}", commit.id().to_string()))
     }
 

@@ -11,7 +11,7 @@ use super::reversal::Reversal;
 use super::writer::Landing;
 use super::{Commit, Git, Message, Writer};
 use crate::splice;
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, decode};
 
 #[derive(Clone, Debug)]
 pub struct Undone {
@@ -89,7 +89,7 @@ impl Git {
     /// The files as they are on disk, and as `reversal` has them.
     fn entries(&self, reversal: Reversal) -> Result<Vec<Entry>> {
         let entry = |(name, reverted): (String, Option<String>)| {
-            let before = fs::read_to_string(self.top.join(&name)).ok();
+            let before = fs::read(self.top.join(&name)).ok().and_then(|bytes| decode(&name, &bytes));
             let after = match (reverted, self.text_at(&self.head()?, &name)?, &before) {
                 (Some(reverted), Some(stored), Some(on_disk)) => Some(with_endings_of(on_disk, &stored, &reverted)),
                 (reverted, ..) => reverted,

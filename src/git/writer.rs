@@ -1,14 +1,16 @@
 //! The right to change the repository, which one clickshift holds at a time.
 
+use std::cell::RefCell;
 use std::fs::{self, File, TryLockError};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use git2::{BranchType, ObjectType, Oid};
+use rustc_hash::FxHashMap;
 
 use super::index::{self, Draft};
 use super::journal::{Entry, Journal};
 use super::log::ID_TRAILER;
-use super::{Git, Obstacle, Reason};
+use super::{Formatter, Git, Obstacle, Reason};
 use crate::workspace::{FileChange, Workspace, join};
 
 pub struct Writer<'a> {
@@ -16,6 +18,10 @@ pub struct Writer<'a> {
     pub(super) lock: File,
     /// What was done about an interrupted run. If there is anything, files read earlier may be out of date.
     pub recovered: Option<String>,
+    /// Runs before each commit.
+    pub formatter: Option<Formatter>,
+    /// Our files as hooks or the formatter left them, by path.
+    tidied: RefCell<FxHashMap<String, String>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -47,7 +53,7 @@ impl Git {
             Err(TryLockError::WouldBlock) => return Ok(None),
             locked => locked?,
         }
-        let mut writer = Writer { git: self, lock, recovered: None };
+        let mut writer = Writer { git: self, lock, recovered: None, formatter: None, tidied: RefCell::default() };
         index::release_stale_locks(self)?;
         writer.recovered = Journal::recover(&writer).context("cannot recover from an interrupted run")?;
         Ok(Some(writer))
@@ -72,15 +78,34 @@ impl Writer<'_> {
     /// Writes `changes` and commits exactly those files, or changes nothing. Returns the commit's id.
     /// Files that git ignores are written and left out; with no others there is no commit.
     pub fn commit(&self, workspace: &Workspace, changes: &[FileChange], message: &Message) -> Result<Option<String>> {
-        let changes = || changes.iter().filter(|change| !change.is_idle());
-        changes().try_for_each(|change| workspace.check_writable(change))?;
+        // Each change has the file's whole new text, which is tidied again as the last one was.
+        let on_tidied = |change: &FileChange| match self.tidied.borrow().get(&change.path) {
+            Some(text) => FileChange { before: Some(text.as_str().into()), ..change.clone() },
+            None => change.clone(),
+        };
+        let changes: Vec<_> = changes.iter().filter(|change| !change.is_idle()).map(on_tidied).collect();
+        changes.iter().try_for_each(|change| workspace.check_writable(change))?;
         let entry = |change: &FileChange| Entry {
             path: change.path.clone(),
             before: change.before.as_deref().map(str::to_owned),
             after: change.after.as_deref().map(str::to_owned),
         };
-        let id = self.land(workspace, &self.git.prefix, changes().map(entry).collect(), Landing::Commit(message))?;
+        let id =
+            self.land(workspace, &self.git.prefix, changes.iter().map(entry).collect(), Landing::Commit(message))?;
+        if id.is_some() && self.runs_other_programs()? {
+            for name in self.git.names_changed_by(&self.git.head()?)? {
+                let Some(path) = self.git.workspace_path(&name) else { continue };
+                match workspace.bytes(path).ok().and_then(|bytes| String::from_utf8(bytes).ok()) {
+                    Some(text) => self.tidied.borrow_mut().insert(path.to_owned(), text),
+                    None => self.tidied.borrow_mut().remove(path),
+                };
+            }
+        }
         Ok(id.map(|id| id.to_string()))
+    }
+
+    fn runs_other_programs(&self) -> Result<bool> {
+        Ok(self.formatter.is_some() || self.git.commit_needs_program()?)
     }
 
     /// `prefix` is where `workspace` lies in the repository.
@@ -95,7 +120,7 @@ impl Writer<'_> {
         git.check_ready()?;
         let names = self.committable(prefix, &files)?;
         let by_program =
-            git.staging_needs_program(&names) || matches!(landing, Landing::Commit(_)) && git.commit_needs_program()?;
+            git.staging_needs_program(&names) || matches!(landing, Landing::Commit(_)) && self.runs_other_programs()?;
         let journal = Journal::begin(git, prefix, files).context("cannot write in the git directory")?;
         let written = Draft::begin(self, by_program).and_then(|draft| journal.write_files(workspace).map(|()| draft));
         let hooks_may_run = by_program && written.is_ok();

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, bail};
 
 use super::decision::Obstacles;
-use super::{CONFIG_FILE, Commit, Migration, Plan};
-use crate::git::{Git, Message, Reason, Writer};
+use super::last_check::imports_plugin;
+use super::{CONFIG_FILE, Commit, Key, Kind, Migration, Plan};
+use crate::git::{Formatter, Git, Message, Reason, Writer};
 use crate::rules::is_bridge;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -38,9 +39,13 @@ impl Migration {
         if let Some(refusal) = self.refusal() {
             bail!(refusal);
         }
+        let formatter = self.options.format_with.clone().map(Formatter);
         if *to == Destination::Files {
             let (mut applied, _) = self.what_can_be_written(plan, None)?;
-            self.workspace.write(&applied.plan.files())?;
+            let files = applied.plan.files();
+            self.workspace.write(&files)?;
+            let formatted = formatter.map(|it| it.run(self.workspace.root(), files.iter().map(|file| &*file.path)));
+            applied.failures.extend(formatted.and_then(Result::err).map(|error| format!("{error:#}")));
             applied.ids.resize(applied.plan.commits.len(), String::new());
             return Ok(applied);
         }
@@ -48,7 +53,8 @@ impl Migration {
         let outside =
             || format!("{} is not in a git repository: `apply --no-commit` only writes the files", root.display());
         let git = Git::open(root)?.with_context(outside)?;
-        let writer = git.lock()?;
+        let mut writer = git.lock()?;
+        writer.formatter = formatter;
         git.check_ready()?;
         let (mut applied, config_is_users) = self.what_can_be_written(plan, Some(&git))?;
         applied.notices.extend(writer.recovered.clone());
@@ -75,6 +81,11 @@ impl Migration {
     /// Also tells whether `clickshift.toml` holds uncommitted work, and so must stay out of our commits.
     fn what_can_be_written(&self, wanted: &Plan, git: Option<&Git>) -> Result<(Applied, bool)> {
         let (mut plan, mut obstacles, mut notices) = (wanted.clone(), Obstacles::default(), Vec::new());
+        obstacles.changes = git.map(|git| self.held_by_committed_code(wanted, git)).transpose()?.unwrap_or_default();
+        if !obstacles.changes.is_empty() {
+            plan = self.plan_around(&wanted.selection, obstacles.clone())?;
+            keep_messages(wanted, &mut plan);
+        }
         loop {
             let files = plan.files();
             let refused = |file| Some((file, self.workspace.check_writable(file).err()?));
@@ -111,6 +122,24 @@ impl Migration {
             plan = self.plan_around(&wanted.selection, obstacles.clone())?;
             keep_messages(wanted, &mut plan);
         }
+    }
+
+    /// Our commits go on top of the latest one, where a file that was moved by hand since may still use the plugin.
+    fn held_by_committed_code(&self, plan: &Plan, git: &Git) -> Result<BTreeMap<Key, String>> {
+        let changes = plan.landing().map(|index| &self.changes[index]);
+        let last: Vec<_> = changes.filter(|it| it.kind >= Kind::Connection && !self.precedes_code(it)).collect();
+        if last.is_empty() {
+            return Ok(BTreeMap::new());
+        }
+        let exclude = &self.connection_options.exclude;
+        let is_moved_by_hand = |(path, committed): &(String, String)| {
+            !exclude.is_match(path) && imports_plugin(committed) && !self.workspace.text_passes(path, imports_plugin)
+        };
+        let Some((path, _)) = git.committed_versions()?.into_iter().find(is_moved_by_hand) else {
+            return Ok(BTreeMap::new());
+        };
+        let reason = format!("{path} still imports the plugin in the latest commit: commit your work on it first");
+        Ok(last.into_iter().map(|change| (change.key.clone(), reason.clone())).collect())
     }
 
     fn commit(&self, writer: &Writer, commit: &Commit, config_is_users: bool) -> Result<Option<String>> {

@@ -12,7 +12,7 @@ use crate::uses::{Assumption, ConnectionId, Form, Risk, Use};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     Install,
-    /// Mends the bridge.
+    /// Mends the bridge, or code that was moved by hand.
     Repair,
     Code,
     /// Code that is on the bridge already, and so is no work to do.

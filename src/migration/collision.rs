@@ -2,7 +2,7 @@
 
 use super::Finding;
 use crate::splice::Splice;
-use crate::uses::Verdict;
+use crate::uses::{Action, Verdict};
 
 /// Makes both uses manual where their edits overlap, as when one task is built in an argument that another moves.
 pub(super) fn leave_to_user(in_file: &mut [Finding]) {
@@ -18,6 +18,11 @@ fn colliding(in_file: &[Finding]) -> Vec<usize> {
     let mut claims: Vec<(&Splice, usize)> = Vec::new();
     for (index, finding) in in_file.iter().enumerate() {
         claims.extend(finding.usage.splices().map(|splice| (splice, index)));
+    }
+    for action in in_file.iter().flat_map(|finding| finding.usage.actions()) {
+        if let Action::Withdraw(withdrawn) = action {
+            claims.retain(|(splice, _)| *splice != withdrawn);
+        }
     }
     claims.sort_unstable_by_key(|(splice, _)| (splice.range.start, splice.range.end));
     let (mut found, mut furthest) = (Vec::new(), None::<(&Splice, usize)>);

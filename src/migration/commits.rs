@@ -52,8 +52,10 @@ impl Migration {
         let answered = if self.options.answers.all { "accepted with --plain" } else { "accepted when asked" };
         let mut undefined = twins.filter(|twins| !twins.definitions.is_empty());
         let mut commits = Vec::new();
-        for batch in ordered.chunk_by(|&a, &b| selection.commit_per == CommitPer::Step && place(a) == place(b)) {
-            if let Some(twins) = undefined.take_if(|_| place(batch[0]).0 > Kind::Install) {
+        let is_swap = self.is_swap(landing);
+        let is_same_step = |a, b| selection.commit_per == CommitPer::Step && place(a) == place(b);
+        for batch in ordered.chunk_by(|&a, &b| is_swap || is_same_step(a, b)) {
+            if let Some(twins) = undefined.take_if(|_| is_swap || place(batch[0]).0 > Kind::Install) {
                 commits.push(
                     self.describe_twins(
                         twins,
@@ -76,6 +78,12 @@ impl Migration {
         commits.retain(|commit| !commit.files.is_empty());
         self.tell_apart(&mut commits, selection.commit_per);
         Ok(commits)
+    }
+
+    /// Whether these changes bring the provider where it cannot be installed until the plugin is gone.
+    pub(super) fn is_swap(&self, changes: &[usize]) -> bool {
+        let has = |kind| changes.iter().any(|&index| self.changes[index].kind == kind);
+        has(Kind::Install) && has(Kind::Uninstall) && self.dependencies.plugin_to_swap().is_some()
     }
 }
 

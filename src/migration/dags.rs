@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Migration;
+use crate::workspace::FileKind;
 
 /// `DAG("id")`, `@dag(..., dag_id="id")`, or else the function under `@dag`.
 static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
@@ -18,7 +19,7 @@ static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
 impl Migration {
     /// The ids that `path` spells out. They serve as labels only: an id made at run time is not among them.
     pub fn dags_in(&self, path: &str) -> Vec<String> {
-        let text = path.ends_with(".py").then(|| self.workspace.text(path).ok()).flatten();
+        let text = FileKind::is_python(path).then(|| self.workspace.text(path).ok()).flatten();
         text.map(|text| declared(&text)).unwrap_or_default()
     }
 }

@@ -79,6 +79,18 @@ impl Migration {
         });
 
         sieve.hold(awaits_install);
+        if let Some(pin) = self.dependencies.plugin_to_swap()
+            && let Some(left) =
+                user.or_else(|| sieve.first_staying(|it| it.kind == Kind::Uninstall && it.is_applicable()))
+        {
+            let reason = format!(
+                "the provider cannot be installed beside the plugin of {pin}, so all moves at once, and {left} does not"
+            );
+            // A branch that is not deployed may have moved code, but no requirements that cannot be installed.
+            sieve.hold(|change| {
+                (change.kind == Kind::Install || selection.split != Split::Keep).then(|| reason.clone())
+            });
+        }
 
         let Sieve { moving, mut held, .. } = sieve;
         held.sort_by_key(|held| held.change);

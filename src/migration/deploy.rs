@@ -29,7 +29,8 @@ impl Migration {
             deployment.trailers.entry(key).or_default().insert(value);
         }
         landing.iter().for_each(|&index| deployment.landed[index] = true);
-        let uninstall = deployment.has_step(|step| step == Step::UNINSTALL).then(|| format!("Uninstall {PLUGIN}."));
+        let is_apart = deployment.removes_plugin() && !deployment.is_swap();
+        let uninstall = is_apart.then(|| format!("Uninstall {PLUGIN}, as the last commit does."));
         [deployment.packages(), deployment.twins(), deployment.code_and_connections(), Vec::from_iter(uninstall)]
             .concat()
     }
@@ -42,6 +43,14 @@ impl<'a> Deployment<'a> {
 
     fn has_step(&self, test: impl Fn(u8) -> bool) -> bool {
         self.values(trailer::STEP).flat_map(str::parse).any(test)
+    }
+
+    fn removes_plugin(&self) -> bool {
+        self.has_step(|step| step == Step::UNINSTALL)
+    }
+
+    fn is_swap(&self) -> bool {
+        self.values(trailer::SWAP).next().is_some()
     }
 
     fn moves_code(&self) -> bool {
@@ -63,7 +72,19 @@ impl<'a> Deployment<'a> {
             order.extend(dependencies.blockers.iter().filter(|it| !it.is_airflow).map(|it| format!("Change {it}.")));
             let undeclared = self.left_out((0..changes.len()).filter(|&index| changes[index].kind == Kind::Install));
             let note = undeclared.map(|places| format!(" It is not declared yet: see {places}.")).unwrap_or_default();
-            order.push(format!("Install {PROVIDER} beside the plugin, wherever Airflow runs.{note}"));
+            order.extend(dependencies.constrained_installs.iter().cloned());
+            order.push(match (self.is_swap(), self.removes_plugin()) {
+                (true, _) => format!(
+                    "Build an environment with {PROVIDER} and without the plugin, which cannot be installed beside it. \
+                     Switch to it together with the code.{note}"
+                ),
+                (false, true) => format!(
+                    "Install {PROVIDER} beside the plugin, wherever Airflow runs, from the commit before the last: the \
+                     last one removes the plugin. If packages ship with the DAGs, as in one image, deploy the whole \
+                     branch as the code.{note}"
+                ),
+                (false, false) => format!("Install {PROVIDER} beside the plugin, wherever Airflow runs.{note}"),
+            });
         }
         order
     }

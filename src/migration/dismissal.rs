@@ -2,8 +2,9 @@
 
 use anyhow::{Result, bail, ensure};
 
-use super::{CONFIG_FILE, Finding, Key, Kind, Migration, State};
+use super::{CONFIG_FILE, Config, Finding, Key, Kind, Migration, State};
 use crate::uses::Risk;
+use crate::workspace::Workspace;
 
 /// Why something no longer counts as work.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,6 +42,12 @@ impl Dismissal {
         let is_comment = ["#", "<!--"].iter().any(|mark| above.trim_start().starts_with(mark));
         in_line(line).or_else(|| in_line(above).filter(|_| is_comment))
     }
+}
+
+/// Whether anything in the file at `path` may be skipped or confirmed.
+pub(super) fn may_be_in(path: &str, config: &Config, workspace: &Workspace) -> bool {
+    config.dismissed.keys().any(|key| key.path() == path)
+        || workspace.text_passes(path, |it| it.contains("clickshift:"))
 }
 
 impl Migration {
@@ -85,12 +92,37 @@ impl Migration {
             for finding in self.findings.iter().filter(|finding| keys.contains(&finding.key)) {
                 let is_manual = finding.usage.verdict.risk() == Risk::Manual;
                 ensure!(is_manual, "{} has a rewrite, so it needs one: apply it, or skip it", finding.place());
+                let mut tied = self.findings_of(&self.changes[finding.change]);
+                if let Some(other) = tied.find(|other| other.usage.verdict.risk() != Risk::Manual) {
+                    bail!(
+                        "confirming {} would release nothing, since {} must move with it and still needs the plugin: \
+                         follow its recipe, or exclude the file if it never runs",
+                        finding.place(),
+                        other.place()
+                    );
+                }
+            }
+            for connection in self.connections.iter().filter(|it| keys.contains(&Key::connection(&it.id))) {
+                let open = connection.switches.iter().find(|&&change| !self.changes[change].dismissed);
+                if let Some(place) = open.map(|&change| self.place(change)) {
+                    bail!(
+                        "{place} still defines `{}` for the plugin: switch it there, or skip that line",
+                        connection.id
+                    );
+                }
             }
         }
         if dismissal.is_none() {
             self.check_recorded(keys)?;
         }
         self.workspace.write(&[self.config.dismissing(keys, dismissal)])
+    }
+
+    /// The open uses that share a change with one of `keys`.
+    pub fn still_holding<'a>(&'a self, keys: &'a [Key]) -> impl Iterator<Item = &'a Finding> {
+        let is_tied =
+            |finding: &Finding| self.findings_of(&self.changes[finding.change]).any(|it| keys.contains(&it.key));
+        self.findings.iter().filter(move |it| it.dismissal.is_none() && !keys.contains(&it.key) && is_tied(it))
     }
 
     /// Only what `clickshift.toml` records can be taken back there.

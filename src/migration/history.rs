@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::message::trailer;
+use super::message::{question_in, trailer};
 use super::{Config, Key, Migration};
 use crate::git::{self, Git};
+use crate::question::Question;
 use crate::uses::ConnectionId;
 
 pub struct History {
@@ -14,6 +15,8 @@ pub struct History {
     pub commits: Vec<git::Commit>,
     /// Accepted assumptions: the id, then where the answer came from.
     pub assumptions: BTreeMap<String, String>,
+    /// What each of them asked, where that can be told.
+    pub questions: BTreeMap<String, String>,
     /// What to deploy, in order, for these commits.
     pub deploy: Vec<String>,
 }
@@ -43,6 +46,13 @@ impl Migration {
             }
         }
         let deploy = self.deploy_order(commits.iter().flat_map(|commit| &commit.trailers), &[]);
-        Ok(History { commits, assumptions, deploy })
+        let question = |id: &String| {
+            let as_asked = commits.iter().rev().find_map(|commit| question_in(&commit.body, id));
+            let text = as_asked.or_else(|| Some(Question::of_id(id, |path| self.workspace.contains(path))?.text()));
+            let in_uses = || self.findings.iter().flat_map(|it| it.usage.verdict.assumptions()).find(|it| it.id == *id);
+            Some((id.clone(), text.or_else(|| Some(in_uses()?.question.clone()))?))
+        };
+        let questions = assumptions.keys().filter_map(question).collect();
+        Ok(History { commits, assumptions, questions, deploy })
     }
 }

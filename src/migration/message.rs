@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::rollout::is_personal;
 use super::twins::Twins;
 use super::{Change, Commit, CommitPer, Finding, Kind, Migration, Step};
+use crate::dependencies::PLUGIN;
+use crate::rules::is_bridge;
 use crate::uses::ConnectionId;
 use crate::wording::count;
 use crate::workspace::{FileChange, file_name};
@@ -22,6 +24,8 @@ pub mod trailer {
     pub const SWITCHES: &str = "Clickshift-Switches";
     /// A twin that the repository defines wherever it defines the first connection.
     pub const DEFINES: &str = "Clickshift-Defines";
+    /// The plugin leaves in the commit that brings the provider, since they cannot be installed together.
+    pub const SWAP: &str = "Clickshift-Replaces";
     pub const ASSUMES: &str = "Clickshift-Assumes";
 
     pub const TWIN_ARROW: &str = crate::git::TWIN_ARROW;
@@ -29,6 +33,12 @@ pub mod trailer {
     pub const ANY_CONNECTION: &str = "*";
 }
 
+pub const ABOUT_BRIDGE: &str = "`clickhouse_calls.py` is the bridge: classes that take the plugin's arguments and give its \
+     results and errors, built over the provider. It is there for code that could not be shown to behave the same on \
+     the provider's own API, and only the imports of that code change. clickshift wrote it, and keeps it up to date: \
+     do not edit it. `clickshift check` says what keeps each use on it, and `clickshift apply` deletes it once \
+     nothing imports it.";
+const QUESTIONS: &str = "Right only if the answer is yes:";
 const WIDTH: usize = 72;
 /// Past this, the diff is the better list.
 const LISTED_FILES: usize = 20;
@@ -43,13 +53,22 @@ impl Migration {
     ) -> Commit {
         let changes = || batch.iter().map(|&index| &self.changes[index]);
         let first = &self.changes[batch[0]];
-        let step = self.step(first.step);
-        let mut paragraphs = vec![match per {
-            CommitPer::Step => step.commit_subject.to_owned(),
-            CommitPer::Change => subject(step, file_name(&self.findings[first.lead].usage.path)),
-        }];
-        paragraphs.extend(step.explanation.lines().next().map(|why| fill("", why)));
-        let mut trailers = BTreeSet::new();
+        let (subject, why) = self.gist(batch);
+        let mut paragraphs = vec![
+            match per {
+                CommitPer::Change if !self.is_swap(batch) => {
+                    at(&subject, file_name(&self.findings[first.lead].usage.path))
+                }
+                _ => subject,
+            },
+            fill("", why),
+        ];
+        if files.iter().any(|file| file.before.is_none() && is_bridge(&file.path)) {
+            paragraphs.push(fill("", ABOUT_BRIDGE));
+        }
+        let later_steps = changes().map(|change| change.step).filter(|step| *step != first.step);
+        let mut trailers: BTreeSet<_> = later_steps.map(|step| (trailer::STEP, step.to_string())).collect();
+        trailers.extend(self.is_swap(batch).then(|| (trailer::SWAP, PLUGIN.to_owned())));
         if let Some(version) = self.upgrade() {
             paragraphs.push(fill("", &format!("Needs Airflow {version}: deploy that upgrade first.")));
             trailers.insert((trailer::AIRFLOW, version.to_string()));
@@ -61,12 +80,13 @@ impl Migration {
             .map(|it| (&it.id, &it.question))
             .collect();
         if !assumptions.is_empty() {
-            paragraphs.push(list("Right only if the answer is yes:", assumptions.values().map(|it| (*it).clone())));
+            paragraphs.push(list(QUESTIONS, assumptions.iter().map(|(id, question)| format!("{question} ({id})"))));
             trailers.extend(assumptions.keys().map(|id| (trailer::ASSUMES, (*id).clone())));
         }
-        trailers.extend(changes().flat_map(|change| &change.connections).map(|connection| match connection {
+        let connections = changes().flat_map(|change| change.connections.iter().map(|it| (change.kind, it)));
+        trailers.extend(connections.map(|(kind, connection)| match connection {
             ConnectionId::Unknown => (trailer::MOVES, trailer::ANY_CONNECTION.to_owned()),
-            ConnectionId::Named(id) if first.kind == Kind::Connection => (trailer::SWITCHES, id.clone()),
+            ConnectionId::Named(id) if kind == Kind::Connection => (trailer::SWITCHES, id.clone()),
             ConnectionId::Named(id) => match twins.and_then(|twins| twins.ids.get(id)) {
                 Some(twin) => (trailer::TWIN, format!("{id}{}{twin}", trailer::TWIN_ARROW)),
                 None => (trailer::MOVES, id.clone()),
@@ -82,7 +102,7 @@ impl Migration {
         let mut repeats = BTreeMap::<String, usize>::new();
         for commit in commits.iter_mut().filter(|commit| totals[commit.subject()] > 1) {
             let mut subject = match (per, commit.changes.first()) {
-                (CommitPer::Change, Some(&change)) => subject(self.step(commit.step), &self.place(change)),
+                (CommitPer::Change, Some(&change)) => at(&self.gist(&[change]).0, &self.place(change)),
                 _ => commit.subject().to_owned(),
             };
             if let nth @ 2.. = *repeats.entry(subject.clone()).and_modify(|nth| *nth += 1).or_insert(1) {
@@ -125,8 +145,15 @@ impl Migration {
     }
 }
 
-fn subject(step: &Step, place: &str) -> String {
-    format!("{} ({})", step.commit_subject, place.replace(char::is_control, " "))
+/// The question that the commit's body gives for an assumption of its trailers.
+pub(super) fn question_in(body: &str, id: &str) -> Option<String> {
+    let list = body.split_once(QUESTIONS)?.1.split("\n\n").next()?;
+    let one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    list.split("\n- ").find_map(|item| Some(one_line(item).strip_suffix(&format!(" ({})", one_line(id)))?.to_owned()))
+}
+
+fn at(subject: &str, place: &str) -> String {
+    format!("{subject} ({})", place.replace(char::is_control, " "))
 }
 
 fn commit(

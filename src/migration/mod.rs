@@ -15,9 +15,11 @@ mod dismissal;
 mod evidence;
 mod finding;
 mod forms;
+mod gist;
 mod graph;
 mod history;
 mod key;
+mod last_check;
 mod message;
 mod patch;
 mod plan;
@@ -46,13 +48,15 @@ pub use forms::{Forms, OpenQuestion};
 pub use graph::{Connection, Division};
 pub use history::History;
 pub use key::Key;
+pub use message::ABOUT_BRIDGE;
 pub use patch::Patch;
 pub use plan::Plan;
 pub use selection::{CommitPer, Filter, Selection, Split, globs};
 
 use crate::dependencies::{self, Version};
 use crate::question::Answers;
-use crate::workspace::Workspace;
+use crate::uses::Use;
+use crate::workspace::{Scope, Workspace};
 use crate::{connections, git, rules};
 use airflowignore::AirflowIgnore;
 
@@ -68,6 +72,10 @@ pub struct Options {
     pub answers: Answers,
     /// Take a copy of the bridge that the user has edited for one that may be rewritten.
     pub replaces_edited_bridge: bool,
+    /// Nothing will be written, so while code still needs the plugin, the last check may be the short one.
+    pub only_lists: bool,
+    /// The user's command that formats the Python files of each commit.
+    pub format_with: Option<String>,
 }
 
 /// A repository as it was when scanned. After any write, scan again.
@@ -102,6 +110,11 @@ impl Migration {
         Ok(migration)
     }
 
+    /// As `scan`, with no file spared its parse.
+    pub fn scan_without_filters(path: &Path, options: &Options) -> Result<Self> {
+        Self::analyse(Workspace::open(path)?.without_filters().into(), options, BTreeMap::new())
+    }
+
     fn analyse(workspace: Arc<Workspace>, options: &Options, twins: BTreeMap<String, String>) -> Result<Self> {
         let named_airflow: Option<Version> = options.airflow.as_deref().map(str::parse).transpose()?;
         let config = Config::read(&workspace)?;
@@ -124,6 +137,13 @@ impl Migration {
             (history::moved_connections(git.as_ref(), &config), git.map(|git| git.state_dir()), is_part)
         };
         let (mut code, (moved, state_dir, is_part)) = rayon::join(|| rules::scan(&workspace, &code_options), read_git);
+        // Work that the team has set aside does not fail a check, and so must not shorten this one.
+        let is_work =
+            |usage: &Use| usage.verdict.rewrite().is_some() && !dismissal::may_be_in(&usage.path, &config, &workspace);
+        let is_short = options.only_lists && code.uses.iter().any(is_work);
+        let scope = if is_short { Scope::Unparsed } else { Scope::Everything };
+        let leftovers = last_check::leftovers(&workspace, &code, &exclude, scope);
+        code.uses.extend(leftovers);
         let connection_options = connections::Options {
             plugin_ids: code.uses.iter().flat_map(|usage| &usage.connections).cloned().collect(),
             provider_ids: &code.provider_connections | &moved,
@@ -140,6 +160,11 @@ impl Migration {
         definitions.unify_spellings(&mut code.uses);
         code.driver_importers.extend(definitions.driver_users());
 
+        let is_clickhouse =
+            |id: &String| definitions.connection(id).is_some() || id.to_ascii_lowercase().contains("clickhouse");
+        let traps = code.traps.drain(..).filter(|trap| trap.connection.as_ref().is_none_or(is_clickhouse));
+        code.repairs.extend(traps.map(|trap| trap.usage));
+
         let by_kind = [
             (Kind::Install, dependencies.install()),
             (Kind::Code, std::mem::take(&mut code.uses)),
@@ -154,7 +179,7 @@ impl Migration {
         let changes = change::group(&mut findings, &config);
         let mut migration = Self {
             connections: graph::connections(&changes, &definitions),
-            notices: [workspace.skipped(), &dependencies.notices, &definitions.notices].concat(),
+            notices: [workspace.skipped(), &definitions.notices].concat(),
             steps: Vec::new(),
             options: options.clone(),
             findings,
@@ -168,7 +193,7 @@ impl Migration {
             dependencies,
         };
         migration.steps = migration.checklist();
-        migration.notices.extend(migration.version_notice());
+        migration.notices.extend(migration.install_notices());
         migration.notices.extend(is_part.then(|| PART_OF_REPOSITORY.to_owned()));
         Ok(migration)
     }

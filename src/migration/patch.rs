@@ -1,76 +1,93 @@
 //! A file's change as a patch that `git apply` takes.
 
 use std::collections::BTreeSet;
-use std::fmt::Write;
 use std::ops::Range;
 
+use anyhow::{Result, ensure};
+use rayon::prelude::*;
 use similar::{Algorithm, ChangeTag, DiffOp};
 
+use super::decision::Obstacles;
+use super::{Change, Migration, Plan, Selection};
+use crate::rules::is_bridge;
 use crate::secrets;
-use crate::workspace::FileChange;
+use crate::workspace::{Encoding, FileChange};
 
 const CONTEXT: usize = 3;
 /// The least with which `git apply` takes a hunk, for a file that has a password near an edit.
 const NARROW_CONTEXT: usize = 1;
 
-#[derive(Debug, Default)]
-pub struct Patch {
-    /// Empty if every hunk is left out.
-    pub text: String,
-    /// The first changed line of each hunk that is left out because it holds a password.
-    pub withheld: Vec<usize>,
+/// Of one file, with its bytes in the file's own encoding.
+#[derive(Debug)]
+pub struct Patch(pub Vec<u8>);
+
+impl Migration {
+    /// As `plan`, less each change whose patch would show a password, and all that depends on it.
+    pub fn plan_for_patch(&self, selection: &Selection) -> Result<Plan> {
+        const REASON: &str = "its patch would show a password, so it is left out; `clickshift apply` makes that change";
+        let shows_secret = |file: &FileChange| Patch::new(file, "", self.workspace.encoding(file)).is_none();
+        let mut obstacles = Obstacles::default();
+        loop {
+            let plan = self.plan_around(selection, obstacles.clone())?;
+            let withheld: Vec<_> = plan.files().into_par_iter().filter(shows_secret).collect();
+            if withheld.is_empty() {
+                return Ok(plan);
+            }
+            for FileChange { path, .. } in withheld {
+                let in_file = plan.landing().map(|index| &self.changes[index]).filter(|it| it.paths.contains(&path));
+                let shows_alone = |change: &&Change| {
+                    self.preview_file(&path, [*change]).ok().flatten().is_some_and(|it| shows_secret(&it))
+                };
+                let culprits: Vec<_> = in_file.filter(shows_alone).collect();
+                ensure!(!obstacles.files.contains_key(&path), "a patch of {path} would show a password: use `apply`");
+                obstacles.files.extend(culprits.is_empty().then(|| (path.clone(), REASON.to_owned())));
+                obstacles.changes.extend(culprits.into_iter().map(|change| (change.key.clone(), REASON.to_owned())));
+            }
+        }
+    }
 }
 
 impl Patch {
-    /// `folder` is where the workspace lies in its git repository.
-    pub fn new(file: &FileChange, folder: &str) -> Self {
-        let before = file.before.as_deref().unwrap_or_default();
+    /// `folder` is where the workspace lies in its git repository. `None` if the patch would show a password.
+    pub fn new(file: &FileChange, folder: &str, encoding: Encoding) -> Option<Self> {
+        let texts = [file.before.as_deref().unwrap_or_default(), file.text()];
+        let encoded = texts.map(|text| encoding.encode(text).unwrap_or(text.as_bytes().into()));
         // Git ends a line at a line feed only, whereas `similar` would also end one at a lone carriage return.
-        let (old, new): (Vec<_>, Vec<_>) =
-            (before.split_inclusive('\n').collect(), file.text().split_inclusive('\n').collect());
-        let secret_lines = (secrets::lines(&file.path, before), secrets::lines(&file.path, file.text()));
-        let holds =
-            |lines: &BTreeSet<usize>, range: Range<usize>| lines.range(range.start + 1..range.end + 1).next().is_some();
-        let is_secret = |op: &DiffOp| holds(&secret_lines.0, op.old_range()) || holds(&secret_lines.1, op.new_range());
+        let [old, new] = [0, 1].map(|side| encoded[side].split_inclusive(|&byte| byte == b'\n').collect::<Vec<_>>());
+        // A new bridge is our own text.
+        let is_ours = file.before.is_none() && is_bridge(&file.path);
+        let secret_lines = texts.map(|text| if is_ours { BTreeSet::new() } else { secrets::lines(&file.path, text) });
+        // In UTF-16, half of a character can pass for a line feed, and then git's lines are not the text's.
+        let is_aligned = old.len() <= texts[0].lines().count() + 1 && new.len() <= texts[1].lines().count() + 1;
+        let holds = |lines: &BTreeSet<usize>, range: Range<usize>| {
+            !lines.is_empty() && (!is_aligned || lines.range(range.start + 1..range.end + 1).next().is_some())
+        };
+        let is_secret =
+            |op: &DiffOp| holds(&secret_lines[0], op.old_range()) || holds(&secret_lines[1], op.new_range());
 
         let ops = similar::capture_diff_slices(Algorithm::Patience, &old, &new);
-        let mut hunks = similar::group_diff_ops(ops.clone(), CONTEXT);
-        if hunks.iter().flatten().any(is_secret) {
-            hunks = similar::group_diff_ops(ops, NARROW_CONTEXT);
-        }
-        let (mut patch, mut shift) = (Self::default(), 0);
-        for hunk in hunks {
-            let Some(first) = hunk.first() else { continue };
-            if hunk.iter().any(is_secret) {
-                let context = if matches!(first, DiffOp::Equal { .. }) { first.old_range().len() } else { 0 };
-                patch.withheld.push(first.old_range().start + context + 1);
-                continue;
-            }
-            let length = |side: fn(&DiffOp) -> Range<usize>| hunk.iter().map(|op| side(op).len()).sum::<usize>();
-            let (start, removed, added) =
-                (first.old_range().start, length(DiffOp::old_range), length(DiffOp::new_range));
-            let span = |start: usize, length: usize| format!("{},{length}", start + usize::from(length > 0));
-            let _ = writeln!(
-                patch.text,
-                "@@ -{} +{} @@",
-                span(start, removed),
-                span(start.saturating_add_signed(shift), added)
-            );
-            shift += added as isize - removed as isize;
+        let mut widths = [CONTEXT, NARROW_CONTEXT].into_iter().map(|lines| similar::group_diff_ops(ops.clone(), lines));
+        let hunks = widths.find(|hunks| !hunks.iter().flatten().any(is_secret))?;
+        let mut patch = header(&crate::workspace::join(folder, &file.path), file).into_bytes();
+        for hunk in hunks.iter().filter(|hunk| !hunk.is_empty()) {
+            let span = |side: fn(&DiffOp) -> Range<usize>| {
+                let length: usize = hunk.iter().map(|op| side(op).len()).sum();
+                format!("{},{length}", side(&hunk[0]).start + usize::from(length > 0))
+            };
+            patch.extend(format!("@@ -{} +{} @@\n", span(DiffOp::old_range), span(DiffOp::new_range)).bytes());
             for line in hunk.iter().flat_map(|op| op.iter_changes(&old, &new)) {
-                let sign = match line.tag() {
-                    ChangeTag::Equal => " ",
-                    ChangeTag::Delete => "-",
-                    ChangeTag::Insert => "+",
-                };
-                let unfinished = if line.value().ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
-                patch.text.extend([sign, line.value(), unfinished]);
+                patch.push(match line.tag() {
+                    ChangeTag::Equal => b' ',
+                    ChangeTag::Delete => b'-',
+                    ChangeTag::Insert => b'+',
+                });
+                patch.extend(line.value());
+                if !line.value().ends_with(b"\n") {
+                    patch.extend(b"\n\\ No newline at end of file\n");
+                }
             }
         }
-        if !patch.text.is_empty() {
-            patch.text.insert_str(0, &header(&crate::workspace::join(folder, &file.path), file));
-        }
-        patch
+        Some(Self(patch))
     }
 }
 
@@ -111,24 +128,24 @@ mod tests {
         if let Some(before) = &file.before {
             std::fs::write(folder.path().join(&file.path), &**before).unwrap();
         }
-        std::fs::write(folder.path().join("patch"), &patch.text).unwrap();
+        std::fs::write(folder.path().join("patch"), &patch.0).unwrap();
         let mut git = Command::new("git");
         let run =
             git.args(["apply", "patch"]).env("GIT_CONFIG_GLOBAL", "/dev/null").current_dir(&folder).output().unwrap();
-        assert!(run.status.success(), "{run:?}\n{}", patch.text);
+        assert!(run.status.success(), "{run:?}\n{}", patch.0.escape_ascii());
         std::fs::read_to_string(folder.path().join(&file.path)).unwrap()
     }
 
     #[test]
-    fn a_hunk_with_a_password_is_left_out_and_the_rest_still_applies() {
-        let gap = "pass\n".repeat(2);
-        let before = format!("a = 1\nconnect(password='hunter2')\n{gap}b = 1\n");
-        let after = before.replace("a = 1", "a = 2\nc = 2").replace("b = 1", "b = 2");
-        let file = FileChange { path: "a.py".into(), before: Some(before.as_str().into()), after: Some(after.into()) };
-        let patch = Patch::new(&file, "");
-        assert_eq!(patch.withheld, [1]);
-        assert!(!patch.text.contains("hunter2"));
-        assert_eq!(applied(&file, &patch), before.replace("b = 1", "b = 2"));
+    fn context_shrinks_to_keep_a_password_out_and_no_part_of_a_patch_is_dropped() {
+        let before = "a = 1\nconnect(password='hunter2')\npass\nb = 1\n";
+        let file =
+            |after: String| FileChange { path: "a.py".into(), before: Some(before.into()), after: Some(after.into()) };
+        let far = file(before.replace("b = 1", "b = 2"));
+        let patch = Patch::new(&far, "", Encoding::UTF_8).unwrap();
+        assert!(!String::from_utf8_lossy(&patch.0).contains("hunter2"));
+        assert_eq!(applied(&far, &patch), far.text());
+        assert!(Patch::new(&file(before.replace(" = 1", " = 2")), "", Encoding::UTF_8).is_none());
     }
 
     proptest! {
@@ -144,7 +161,7 @@ mod tests {
             let after: String = lines.iter().map(|(old, new)| new.as_ref().unwrap_or(old).as_str()).collect();
             prop_assume!(before != after && !after.is_empty());
             let file = FileChange { path, before: (!is_new).then(|| before.into()), after: Some(after.as_str().into()) };
-            prop_assert_eq!(applied(&file, &Patch::new(&file, "")), after);
+            prop_assert_eq!(applied(&file, &Patch::new(&file, "", Encoding::UTF_8).unwrap()), after);
         }
     }
 }

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 
 use super::{Migration, State, Step};
 use crate::dependencies::{MINIMUM_AIRFLOW, PROVIDER, Version};
+use crate::workspace::FileKind;
 
 impl Migration {
     /// Why `apply` refuses until `Options::airflow` names a version that the provider supports.
@@ -26,13 +27,16 @@ impl Migration {
         is_pinned_low.then(|| self.named_airflow.unwrap_or(MINIMUM_AIRFLOW).max(MINIMUM_AIRFLOW))
     }
 
-    pub(super) fn version_notice(&self) -> Option<String> {
+    pub(super) fn install_notices(&self) -> Vec<String> {
+        if self.findings.is_empty() {
+            return Vec::new();
+        }
         let notice = || {
             format!(
                 "No file says which Airflow runs here; the provider needs {MINIMUM_AIRFLOW} or later. --airflow VERSION names it."
             )
         };
-        (!self.knows_airflow() && !self.findings.is_empty()).then(notice)
+        self.dependencies.constrained_installs.iter().cloned().chain((!self.knows_airflow()).then(notice)).collect()
     }
 
     pub(super) fn judge_prerequisites(&self, step: &mut Step) {
@@ -62,7 +66,7 @@ impl Migration {
 
     fn concerns_clickhouse(&self) -> bool {
         let mentions = |path: &String| {
-            let bytes = path.ends_with(".py").then(|| self.workspace.searchable(path).ok()).flatten();
+            let bytes = FileKind::is_python(path).then(|| self.workspace.searchable(path).ok()).flatten();
             bytes.is_some_and(|bytes| memmem::find(&bytes.to_ascii_lowercase(), b"clickhouse").is_some())
         };
         !self.findings.is_empty()

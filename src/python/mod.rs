@@ -10,6 +10,7 @@ mod literal;
 mod names;
 mod parse;
 mod program;
+mod style;
 mod syntax;
 
 pub use edit::{CallEdit, opens_line};
@@ -18,4 +19,5 @@ pub use import_edit::{NewImport, import_splices};
 pub use imports::Import;
 pub use literal::quoted;
 pub use program::Program;
+pub use style::{Styles, restyled, without_loose_space};
 pub use syntax::{Field, Kind, Module, Node};

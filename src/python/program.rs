@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::import_index::each_import;
 use super::syntax::Module;
-use crate::workspace::{self, Unreadable, Word, Words, Workspace, file_name, folder_of, folders_above, join};
+use crate::workspace::{self, FileKind, Unreadable, Word, Words, Workspace, file_name, folder_of, folders_above, join};
 
 /// Beside the folders above a file, Airflow and Astro put these on the import path.
 const IMPORT_ROOTS: [&str; 4] = ["", "dags", "plugins", "include"];
@@ -48,7 +48,7 @@ struct Stem {
 
 impl<'w> Program<'w> {
     pub fn new(workspace: &'w Workspace) -> Self {
-        let sources: Vec<_> = workspace.each_file().filter(|file| file.path.ends_with(".py")).collect();
+        let sources: Vec<_> = workspace.each_file().filter(|file| FileKind::is_python(file.path)).collect();
         let mut by_stem = FxHashMap::<_, Stem>::with_capacity_and_hasher(sources.len(), Default::default());
         for (index, source) in sources.iter().enumerate() {
             by_stem.entry(file_name(module_path(source.path)).as_bytes()).or_default().files.push(index);
@@ -116,6 +116,12 @@ impl<'w> Program<'w> {
     pub fn imported_by<'p>(&'p self, path: &'p str) -> impl Iterator<Item = &'w str> + 'p {
         let names = self.by_path.get(path).into_iter().flat_map(|&index| &self.files[index].imports);
         names.filter_map(move |dotted| self.resolve(path, dotted))
+    }
+
+    /// The files of the repository that an import statement in the file at `from`, of any kind, may name.
+    pub fn named_by(&self, from: &str, statement: &str) -> Vec<&'w str> {
+        let names = local_imports(from, statement.as_bytes(), &self.by_stem);
+        names.iter().filter_map(|(_, dotted)| self.resolve(from, dotted)).collect()
     }
 
     /// The files that can name the module at `path`: by importing it, or a package through which it is an attribute.

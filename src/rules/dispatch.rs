@@ -97,6 +97,9 @@ fn gather<'a>(
     let reason = match repository.mocks().over(repository, flow.home) {
         _ if is_broken => Some("its file is not valid Python".to_owned()),
         Some(test) => Some(format!("{test} puts mocks in this code")),
+        None if let Some(file) = repository.unseen_importer(&flow.home.path) => {
+            Some(format!("{file} imports this code, and cannot be followed"))
+        }
         None if is_passed_on => Some("other modules take the name from this one".to_owned()),
         None if has_fallback => Some("its import has a fallback".to_owned()),
         None => None,

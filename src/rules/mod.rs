@@ -17,14 +17,16 @@ mod render;
 mod repository;
 mod sites;
 mod totals;
+mod traps;
 mod unparsed;
+mod unseen_importers;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::python::{Module, Program};
+use crate::python::{Module, Program, Styles};
 use crate::question::Answers;
 use crate::uses::{ConnectionId, Use};
 use crate::workspace::{Word, Workspace};
@@ -52,6 +54,8 @@ pub struct Scan {
     pub bridged: Vec<Use>,
     /// Copies of the bridge that have known faults, or lack what is imported from them.
     pub repairs: Vec<Use>,
+    /// Faults of code that was moved to the provider by hand.
+    pub traps: Vec<traps::Trap>,
     /// Files that import `clickhouse_driver` and will still do so when every rewrite has landed.
     pub driver_importers: Vec<String>,
     /// The connections that code opens through the provider's hook.
@@ -62,10 +66,13 @@ pub struct Scan {
     pub mentions: Vec<(String, usize)>,
     modules: FxHashMap<String, Module>,
     copies: bridge::Copies,
+    /// Where rewrites put the bridge.
+    bridges: BTreeSet<String>,
+    styles: Styles,
 }
 
 pub fn scan(workspace: &Workspace, options: &Options) -> Scan {
-    let program = Program::new(workspace);
+    let (program, _) = rayon::join(|| Program::new(workspace), || workspace.unparsed_imports());
     let mut scan = find_uses(&Repository::new(&program, options));
     scan.modules = program.into_parsed().map(|module| (module.path.clone(), module)).collect();
     scan
@@ -73,7 +80,8 @@ pub fn scan(workspace: &Workspace, options: &Options) -> Scan {
 
 fn find_uses<'a>(repository: &'a Repository<'a>) -> Scan {
     let (program, exclude) = (repository.program, &repository.options.exclude);
-    let mut paths = program.files_where(|words| words.has_any(&[Word::Plugin, Word::Bridge]));
+    let mut paths =
+        program.files_where(|words| program.workspace.lets_through(|| words.has_any(&[Word::Plugin, Word::Bridge])));
     paths.retain(|path| !plugin::is_vendored(path) && !bridge::is_module(path) && !exclude.is_match(path));
     repository.prepare(&paths);
     let in_file = |path: &&str| program.module(path).map(|module| dispatch::in_file(repository, module));
@@ -110,6 +118,9 @@ fn find_uses<'a>(repository: &'a Repository<'a>) -> Scan {
         uses.sort_by(|a, b| (&a.path, a.line, a.rule.step()).cmp(&(&b.path, b.line, b.rule.step())));
     }
     scan.mentions.sort();
+    scan.traps = traps::find(repository);
+    let edits = scan.uses.iter().filter_map(|found| found.verdict.rewrite()).flat_map(|rewrite| &rewrite.edits);
+    scan.bridges = edits.map(|edit| &edit.path).filter(|path| is_bridge(path)).cloned().collect();
     scan.driver_importers = driver_imports::remaining(repository, &scan.uses);
     scan
 }

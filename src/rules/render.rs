@@ -7,10 +7,10 @@ use rayon::prelude::*;
 
 use super::references::names_needing;
 use super::{Scan, bridge};
-use crate::python::{Import, Module, NewImport, import_splices};
+use crate::python::{Import, Module, NewImport, import_splices, restyled, without_loose_space};
 use crate::splice::{self, Splice};
-use crate::uses::{Action, Edit};
-use crate::workspace::{FileChange, Workspace};
+use crate::uses::{self, Action, Edit};
+use crate::workspace::{FileChange, FileKind, Workspace};
 
 impl Scan {
     /// The files that `edits` change, of any kind, sorted by path. Any set of whole changes may be given.
@@ -31,14 +31,24 @@ impl Scan {
 
     fn render_file(&self, workspace: &Workspace, path: &str, actions: &[&Action]) -> Result<FileChange> {
         if bridge::is_module(path) {
-            let (before, after) = self.copies.render(path, actions);
+            let (before, mut after) = self.copies.render(path, actions);
+            if before.is_none() {
+                after = after.map(|text| text.replace('\n', self.styles.of(workspace, path, &[]).newline()).into());
+            }
             return Ok(FileChange { path: path.to_owned(), before, after });
         }
         let before = workspace.text(path)?;
         let imports = self.modules.get(path).map(|module| import_edits(module, actions)).unwrap_or_default();
-        let splices =
-            actions.iter().filter_map(|action| if let Action::Splice(splice) = action { Some(splice) } else { None });
-        let after = splice::apply(&before, imports.iter().chain(splices))?.into();
+        let edited = splice::apply(&before, imports.iter().chain(uses::net_splices(actions.iter().copied())))?;
+        let unparsed = (FileKind::is_python(path) && !self.modules.contains_key(path))
+            .then(|| Module::parse(path, before.clone()));
+        let after = match self.modules.get(path).or(unparsed.as_ref()) {
+            Some(module) => {
+                let bridges: Vec<_> = self.bridges.iter().map(String::as_str).collect();
+                restyled(module, &edited, &self.styles.of(workspace, path, &bridges)).into()
+            }
+            None => without_loose_space(&before, &edited, false).into(),
+        };
         Ok(FileChange { path: path.to_owned(), before: Some(before), after: Some(after) })
     }
 }

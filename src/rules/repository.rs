@@ -3,11 +3,12 @@
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::bridge::{self, Copies, Location};
 use super::mocks::Mocks;
 use super::plain::{TaskInspector, XcomPulls};
-use super::{Options, plugin};
+use super::{Options, plugin, unseen_importers};
 use crate::python::{Module, Program};
 use crate::sql::Schema;
 use crate::workspace::{Word, file_name};
@@ -24,6 +25,7 @@ pub struct Repository<'a> {
     pulls: OnceLock<XcomPulls<'a>>,
     mocks: OnceLock<Mocks<'a>>,
     task_inspector: OnceLock<Option<TaskInspector>>,
+    unseen_importers: OnceLock<FxHashMap<&'a str, &'a str>>,
 }
 
 impl<'a> Repository<'a> {
@@ -41,6 +43,7 @@ impl<'a> Repository<'a> {
             pulls,
             mocks,
             task_inspector,
+            unseen_importers: OnceLock::new(),
         }
     }
 
@@ -115,6 +118,11 @@ impl<'a> Repository<'a> {
 
     pub fn mocks(&self) -> &Mocks<'a> {
         self.mocks.get_or_init(|| Mocks::find(self))
+    }
+
+    /// A file that the rules cannot read, and that loads the module at `path`.
+    pub fn unseen_importer(&self, path: &str) -> Option<&'a str> {
+        self.unseen_importers.get_or_init(|| unseen_importers::find(self.program)).get(path).copied()
     }
 
     pub fn task_inspector(&self) -> Option<&TaskInspector> {

@@ -7,22 +7,14 @@ use super::mention::{Mentions, RECIPE};
 use super::plugin::{self, PACKAGE};
 use super::repository::Repository;
 use crate::uses::{ConnectionId, Use, Verdict};
-use crate::workspace::{Word, Workspace};
+use crate::workspace::{FileKind, Word, Workspace};
 use crate::{rule, splice};
-
-const DOCUMENTS: [&str; 4] = [".md", ".rst", ".adoc", ".html"];
-/// Files that can build DAGs, as dag-factory's do, or run Python.
-const MAY_RUN: [&str; 9] = [".ipynb", ".yaml", ".yml", ".json", ".j2", ".jinja", ".jinja2", ".pyi", ".sh"];
-
-pub fn may_run(path: &str) -> bool {
-    MAY_RUN.iter().any(|ending| path.ends_with(ending))
-}
 
 /// Of the files that are not Python: the uses, and the documents that only mention the plugin.
 pub fn other_formats(workspace: &Workspace) -> (Vec<Use>, Mentions) {
-    let naming = |endings: &[&str], name: &str| -> Mentions {
+    let naming = |is_wanted: fn(&str) -> bool, name: &str| -> Mentions {
         (workspace.each_file())
-            .filter(|file| endings.iter().any(|ending| file.path.ends_with(ending)))
+            .filter(|file| is_wanted(file.path))
             .filter(|file| !plugin::is_vendored(file.path))
             .filter_map(|file| Some((file.path.to_owned(), first_line(workspace, file.path, name)?)))
             .collect()
@@ -33,8 +25,8 @@ pub fn other_formats(workspace: &Workspace) -> (Vec<Use>, Mentions) {
         Use { connections: [ConnectionId::Unknown].into(), ..found }
     };
     // Without the dot it is the name of the package, in a list of dependencies.
-    let runnable = naming(&MAY_RUN, &format!("{PACKAGE}."));
-    (runnable.into_iter().map(unexplained).collect(), naming(&DOCUMENTS, PACKAGE))
+    let runnable = naming(FileKind::may_run, &format!("{PACKAGE}."));
+    (runnable.into_iter().map(unexplained).collect(), naming(|path| FileKind::of(path) == FileKind::Document, PACKAGE))
 }
 
 /// Python that names the plugin, or may, and cannot be analysed. Ask when the rules have parsed all that they need.
@@ -53,8 +45,15 @@ pub fn unreadable(repository: &Repository) -> Vec<Use> {
         }
         Err(cause) => Some((path, cause.to_string())),
     });
-    let unread = (undecoded.chain(program.unreadable().iter().map(|(path, cause)| (*path, cause.to_string()))))
-        .map(|(path, cause)| report(path, cause, "Make it a readable UTF-8 file with LF or CRLF line endings"));
+    let unread = (undecoded.chain(program.unreadable().iter().map(|(path, cause)| (*path, cause.to_string())))).map(
+        |(path, cause)| {
+            report(
+                path,
+                cause,
+                "Make it readable, in UTF-8 or the encoding that it declares, with LF or CRLF line endings,",
+            )
+        },
+    );
     let unlisted = (workspace.out_of_reach().iter())
         .map(|(path, cause)| report(path, cause.clone(), "Make it a plain, readable part of the repository"));
     let refused = (program.reached())
@@ -73,7 +72,7 @@ pub fn vendored(workspace: &Workspace) -> Vec<Use> {
     workspace
         .files()
         .iter()
-        .filter(|path| path.ends_with(".py") && path.contains(PACKAGE))
+        .filter(|path| FileKind::is_python(path) && path.contains(PACKAGE))
         .filter_map(in_copy)
         .collect()
 }

@@ -5,6 +5,7 @@
 
 mod assignments;
 mod logins;
+mod looks;
 mod sql;
 
 use std::borrow::Cow;
@@ -13,6 +14,7 @@ use std::fmt;
 use std::ops::Range;
 
 use crate::formats::references;
+use crate::workspace::FileKind;
 
 pub use assignments::is_secret_name;
 
@@ -82,11 +84,13 @@ pub fn lines(path: &str, text: &str) -> BTreeSet<usize> {
 
 /// Where the secrets are, in order and without overlap.
 fn spans(path: &str, text: &str) -> Vec<Range<usize>> {
-    let is_code = path.ends_with(".py") || path.ends_with(".sql");
+    let is_code = matches!(FileKind::of(path), FileKind::Python | FileKind::Sql);
     let mut candidates = uri_passwords(text);
+    candidates.extend(looks::uri_tokens(text).chain(looks::in_tuples(text)));
     for word in text.split(|next: char| !(next.is_ascii_alphanumeric() || next == '_' || next == '-')) {
         if word.len() > 1 {
             candidates.extend(sql::secrets_after(text, range_of(text, word)));
+            candidates.extend(looks::token_at(text, range_of(text, word)));
             candidates.extend(logins::secret_at(text, range_of(text, word)));
             candidates.extend(assignments::secret_after(text, range_of(text, word), is_code));
         }

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
-use super::{Word, Words, file_name, read};
+use super::{FileKind, Word, Words, file_name, read};
 
 pub enum Gap {
     /// A symbolic link, with where it ends.
@@ -28,7 +28,8 @@ impl Gaps {
         let shown = |path: &Path| path.to_string_lossy().replace(MAIN_SEPARATOR, "/");
         let path = shown(relative);
         let names_plugin = || {
-            path.ends_with(".py") && read(&root.join(relative)).is_ok_and(|bytes| Words::of(&bytes).has(Word::Plugin))
+            (FileKind::is_python(&path) || FileKind::may_run(&path))
+                && read(&root.join(relative)).is_ok_and(|bytes| Words::of(&bytes).has(Word::Plugin))
         };
         let (reason, may_hold_code) = match gap {
             Gap::Name => ("has a name that is not UTF-8".to_owned(), names_plugin()),
@@ -42,7 +43,7 @@ impl Gaps {
                 _ => return,
             },
             Gap::Folder(cause) => {
-                let holds_python = |file: &String| Path::new(file).starts_with(relative) && file.ends_with(".py");
+                let holds_python = |file: &String| Path::new(file).starts_with(relative) && FileKind::is_python(file);
                 let is_imported_from = path.split('/').any(|folder| folder == "dags" || folder == "plugins");
                 (format!("cannot be listed ({cause})"), is_imported_from || tracked.iter().any(holds_python))
             }
@@ -56,6 +57,6 @@ impl Gaps {
 
 /// Whether a file of this name can hold code, connections or dependencies.
 fn may_be_read(path: &str) -> bool {
-    let name = file_name(path);
-    name.contains("requirements") || [".py", ".env", ".yml", ".yaml", ".toml"].iter().any(|part| name.contains(part))
+    use FileKind::{Env, Python, Settings, Yaml};
+    file_name(path).contains("requirements") || matches!(FileKind::of(path), Python | Env | Yaml | Settings)
 }

@@ -1,7 +1,10 @@
 //! The user's files: listed once, read on demand, and written all or not at all.
 
+mod encoding;
 mod gaps;
+mod kind;
 mod paths;
+mod sweep;
 mod walk;
 mod words;
 mod write;
@@ -17,7 +20,10 @@ use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use encoding::{Encoding, decode};
+pub use kind::FileKind;
 pub use paths::{file_name, folder_of, folders_above, join};
+pub use sweep::{Scope, Swept, Whereabouts, imports_in};
 pub use words::{Word, Words};
 pub use write::FileChange;
 
@@ -39,6 +45,8 @@ pub struct Workspace {
     /// By position in `files`.
     known: Vec<Known>,
     searched_bytes: AtomicUsize,
+    unparsed_imports: OnceLock<Vec<Swept>>,
+    has_filters: bool,
 }
 
 #[derive(Clone, Default)]
@@ -69,7 +77,7 @@ impl fmt::Display for Unreadable {
             Self::Io(error) => write!(out, "the file cannot be read: {error}"),
             Self::NotRegular => write!(out, "it is not a regular file"),
             Self::TooLarge => write!(out, "the file is over the limit of {} MB", MAX_FILE_BYTES >> 20),
-            Self::NotUtf8 => write!(out, "the file is not UTF-8"),
+            Self::NotUtf8 => write!(out, "the file is not UTF-8, nor valid in an encoding that it states"),
         }
     }
 }
@@ -83,7 +91,24 @@ impl Workspace {
         ensure!(root.is_dir(), "{shown} is a file: give the folder of the repository");
         let walk::Listing { files, git_ignored, gaps } = walk::list(&root);
         let (known, texts, searched_bytes) = (vec![Known::default(); files.len()], Mutex::default(), 0.into());
-        Ok(Self { root, files, git_ignored, gaps, texts, known, searched_bytes })
+        let unparsed_imports = OnceLock::new();
+        Ok(Self { root, files, git_ignored, gaps, texts, known, searched_bytes, unparsed_imports, has_filters: true })
+    }
+
+    /// One in which every reader parses every file of its kind. A scan of it is slower, and must find the same.
+    pub fn without_filters(self) -> Self {
+        Self { has_filters: false, ..self }
+    }
+
+    /// Every search for words that spares a file its parse goes through this.
+    pub fn lets_through(&self, filter: impl FnOnce() -> bool) -> bool {
+        !self.has_filters || filter()
+    }
+
+    /// Of the files that have been searched for their words, those that hold this one.
+    pub fn known_to_hold(&self, word: Word) -> impl Iterator<Item = &str> {
+        let holds = move |known: &Known| known.words.get().is_some_and(|words| words.has(word));
+        self.files.iter().zip(&self.known).filter(move |(_, known)| holds(known)).map(|(path, _)| path.as_str())
     }
 
     pub fn root(&self) -> &Path {
@@ -129,9 +154,18 @@ impl Workspace {
         self.file(path).map_or_else(|| self.bytes(path).map(Cow::Owned), File::searchable)
     }
 
-    /// The file as it is now.
+    /// The file as it is now, turned into UTF-8 if it states another encoding.
     pub fn bytes(&self, path: &str) -> Result<Vec<u8>, Unreadable> {
-        read(&self.root.join(path))
+        let bytes = read(&self.root.join(path))?;
+        let other = Some(Encoding::of(path, &bytes)).filter(|encoding| *encoding != Encoding::UTF_8);
+        let decoded = other.and_then(|encoding| Some(encoding.decode(&bytes)?.into_owned()));
+        Ok(decoded.map_or(bytes, String::into_bytes))
+    }
+
+    /// The encoding in which `change` is written: that of the file, or for a new one, that which its text states.
+    pub fn encoding(&self, change: &FileChange) -> Encoding {
+        let on_disk = read(&self.root.join(&change.path));
+        Encoding::of(&change.path, on_disk.as_deref().unwrap_or(change.text().as_bytes()))
     }
 
     /// The file as it was when first asked for: the text that edits and previews refer to.

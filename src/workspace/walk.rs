@@ -7,7 +7,7 @@ use ignore::{DirEntry, WalkBuilder, WalkState};
 use rustc_hash::FxHashSet;
 
 use super::gaps::{Gap, Gaps};
-use super::{file_name, folder_of, folders_above, join};
+use super::{FileKind, file_name, folder_of, folders_above, join};
 
 pub struct Listing {
     pub files: Vec<String>,
@@ -115,7 +115,7 @@ fn local_settings(root: &Path, files: &[String]) -> Vec<String> {
             || name.ends_with(".env")
             || ["compose", "airflow_settings", "connections"].iter().any(|word| name.contains(word))
     };
-    let others = files.iter().filter(|path| !path.ends_with(".py"));
+    let others = files.iter().filter(|path| !FileKind::is_python(path));
     let folders: FxHashSet<_> =
         others.filter(|path| deploys(file_name(path))).map(|path| folder_of(path)).chain([""]).collect();
     let mut found = Vec::new();

@@ -16,6 +16,7 @@ macro_rules! words {
 // None may be the start of another. One of under four bytes would make the search stop at more false starts.
 words! {
     Plugin = "airflow_clickhouse_plugin",
+    OldModule = "s.clickhouse_",
     Bridge = "clickhouse_calls",
     Provider = "providers.clickhousedb",
     Driver = "clickhouse_driver",
@@ -69,7 +70,7 @@ impl Word {
 pub struct Words(u64);
 
 impl Words {
-    pub(super) fn of(bytes: &[u8]) -> Self {
+    pub fn of(bytes: &[u8]) -> Self {
         let (mut found, mut from) = (0, 0);
         // A word may start inside the one before it.
         while let Some(word) = SEARCH.find(Input::new(bytes).range(from..)) {

@@ -64,14 +64,15 @@ impl Workspace {
     /// Writes the new contents beside the file, so that a full disk shows before anything is replaced.
     fn stage(&self, change: &FileChange) -> io::Result<Option<TempPath>> {
         let Some(after) = &change.after else { return Ok(None) };
-        let full = self.root.join(&change.path);
+        let lacking = || io::Error::other("its encoding lacks a character of the new text");
+        let (full, after) = (self.root.join(&change.path), self.encoding(change).encode(after).ok_or_else(lacking)?);
         let mut staged = tempfile::Builder::new()
             .prefix(".clickshift-")
             .make_in(full.parent().unwrap_or(&self.root), |path| fs::File::create_new(path))?;
         if change.before.is_some() {
             staged.as_file().set_permissions(fs::metadata(&full)?.permissions())?;
         }
-        staged.write_all(after.as_bytes())?;
+        staged.write_all(&after)?;
         Ok(Some(staged.into_temp_path()))
     }
 }

@@ -77,7 +77,7 @@ fn exercise(repo: &Repo, path: &str, text: &str, split: Split) {
     let mut selection = migration.select(&Filter { review: true, ..Filter::default() });
     selection.split = split;
     for file in migration.plan(&selection).unwrap().files() {
-        Patch::new(&file, "");
+        Patch::new(&file, "", clickshift::workspace::Encoding::UTF_8);
         let was_valid = file.before.as_ref().is_none_or(|before| is_valid(&file.path, before));
         assert!(!was_valid || is_valid(&file.path, file.text()), "{} became {:?}", file.path, file.after);
     }

@@ -11,11 +11,16 @@ use memchr::memmem;
 use super::layout::Layout;
 use crate::formats::{Text, dockerfile, env, json, yaml};
 use crate::python::Module;
-use crate::workspace::{Word, file_name};
+use crate::workspace::{FileKind, Word, Words, file_name};
 
 pub(super) use python::Reader as PythonReader;
 
 pub(super) const PREFIX: &str = Word::ConnVariable.spelling();
+/// What a definition opens with in a file of any format, and the fields that tell one in a mapping or a call.
+const OPENINGS: [Word; 2] = [Word::ConnVariable, Word::ConnFlag];
+const FIELDS: [Word; 2] = [Word::ConnType, Word::ConnUri];
+const URI_FIELDS: [Word; 5] =
+    [Word::UriKeyword, Word::UriSpaced, Word::UriKey, Word::UriSingleKey, Word::UriEscapedKey];
 /// How soon after a connection's id its URI starts, in a file that maps one to the other.
 const URI_WITHIN_BYTES: usize = 60;
 
@@ -61,24 +66,15 @@ pub(super) enum Format {
 
 impl Format {
     pub fn of(path: &str) -> Option<Self> {
-        let name = file_name(path).to_ascii_lowercase();
-        let mut name = &*name;
-        for suffix in [".example", ".sample", ".template", ".tpl", ".tmpl", ".gotmpl", ".j2", ".dist"] {
-            name = name.strip_suffix(suffix).unwrap_or(name);
-        }
-        Some(match name.rsplit_once('.').map(|(_, extension)| extension) {
-            Some("py") => Self::Python,
-            Some("yml" | "yaml") => Self::Yaml,
-            Some("json") => Self::Json,
-            Some("sh" | "bash" | "zsh" | "mk" | "envrc") => Self::Script,
-            Some("md" | "rst" | "log") => return None,
-            _ if dockerfile::is_dockerfile(name) => Self::Dockerfile,
-            _ if env::is_env_file(name) => Self::Env,
-            None => Self::Script,
-            Some("tf" | "tfvars" | "hcl" | "toml" | "ini" | "conf" | "service" | "ps1" | "bat" | "jsonnet") => {
-                Self::Other
-            }
-            Some(_) => return None,
+        Some(match FileKind::of(path) {
+            FileKind::Python => Self::Python,
+            FileKind::Yaml => Self::Yaml,
+            FileKind::Json => Self::Json,
+            FileKind::Script | FileKind::Bare | FileKind::Template => Self::Script,
+            FileKind::Dockerfile => Self::Dockerfile,
+            FileKind::Env => Self::Env,
+            FileKind::Settings => Self::Other,
+            _ => return None,
         })
     }
 }
@@ -92,9 +88,15 @@ pub(super) struct Search<'a> {
 }
 
 impl Search<'_> {
+    /// Whether Python with these words is worth a look at its bytes.
+    pub fn may_match_python(words: Words) -> bool {
+        words.has_any(&OPENINGS) || words.has_any(&FIELDS) || words.has(Word::ConnId) && words.has_any(&URI_FIELDS)
+    }
+
     /// A byte search that spares most files their parse.
     pub fn may_match(&self, path: &str, format: Format, bytes: &[u8]) -> bool {
         let has = |needle: &str| memmem::find(bytes, needle.as_bytes()).is_some();
+        let mut fields = FIELDS.into_iter().map(Word::spelling);
         let is_key_of_uri = |id: &String| {
             memmem::find_iter(bytes, id).any(|at| {
                 let after = &bytes[at + id.len()..bytes.len().min(at + id.len() + URI_WITHIN_BYTES)];
@@ -113,22 +115,16 @@ impl Search<'_> {
                         && !bytes[..at].last().is_some_and(|byte| byte.is_ascii_alphanumeric() || b"._".contains(byte))
             })
         };
-        has(PREFIX)
-            || has("--conn-")
+        OPENINGS.into_iter().map(Word::spelling).any(has)
             || match format {
                 Format::Python => {
-                    is_field("conn_type")
-                        || is_field("conn_uri")
-                        || (is_field("uri") && has("conn_id") && (has("Connection") || has("connection(")))
+                    fields.any(is_field)
+                        || is_field("uri") && has(Word::ConnId.spelling()) && (has("Connection") || has("connection("))
                 }
-                Format::Script => has("conn_type"),
+                Format::Script => fields.any(has),
                 Format::Dockerfile | Format::Other => false,
                 Format::Env | Format::Yaml | Format::Json => {
-                    has("conn_type")
-                        || has("conn_uri")
-                        || has("connections:")
-                        || is_export(path)
-                        || self.ids.iter().any(is_key_of_uri)
+                    fields.any(has) || has("connections:") || is_export(path) || self.ids.iter().any(is_key_of_uri)
                 }
             }
     }
@@ -136,7 +132,7 @@ impl Search<'_> {
 
 /// Whether a text within a file is worth reading as a script.
 fn may_define(text: &str) -> bool {
-    text.contains(PREFIX) || text.contains("--conn-")
+    OPENINGS.iter().any(|word| text.contains(word.spelling()))
 }
 
 /// A file with no telling name may be an env file, in which `&` does not end a value as it does in a script.

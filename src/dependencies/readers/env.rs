@@ -10,6 +10,7 @@ use crate::workspace::{Workspace, folder_of, join};
 
 /// The Airflow image hands its words to pip at every start.
 const EXTRA_PACKAGES: &str = "_PIP_ADDITIONAL_REQUIREMENTS";
+pub const VERSION: &str = "AIRFLOW_VERSION";
 
 pub fn read(text: &Text, manifest: &mut Manifest) {
     let mut variables = Variables::default();
@@ -34,7 +35,7 @@ pub fn read_variable(name: &str, value: &Text, manifest: &mut Manifest, variable
 
 pub fn read_value(name: &str, value: &Text, manifest: &mut Manifest, variables: &Variables) {
     match name {
-        "AIRFLOW_VERSION" => release::read_tag(value, manifest, variables),
+        VERSION => release::read_tag(value, manifest, variables),
         // Dockerfiles keep packages in arguments of their own naming too.
         _ if name == EXTRA_PACKAGES || ["_DEPS", "_PACKAGES"].iter().any(|ending| name.ends_with(ending)) => {
             let is_bare = value.is_within(|quoting| matches!(quoting, Quoting::ShellBare | Quoting::EnvBare));

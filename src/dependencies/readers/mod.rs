@@ -16,9 +16,17 @@ mod yaml;
 use anyhow::Result;
 
 use super::manifest::Manifest;
-use crate::formats::{self, Text};
-use crate::workspace::{Workspace, file_name};
+use crate::formats::Text;
+use crate::workspace::{FileKind, Workspace, file_name};
 use variables::Variables;
+
+/// Each reader's words. A file has one of them, once both are folded, if a reader can find a version or a package in it.
+pub fn signs() -> impl Iterator<Item = &'static str> {
+    let lists = [&release::SIGNS[..], &release::IMAGES, &yaml::SIGNS, &[env::VERSION], &terraform::SIGNS];
+    lists.into_iter().flatten().copied()
+}
+
+pub use requirements::INCLUDE_OPTIONS;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -44,18 +52,18 @@ impl Format {
             let path = path.to_ascii_lowercase();
             ["req", "constraint", "dep", "pip", "package", "freeze"].iter().any(|word| path.contains(word))
         };
-        Some(match (name, extension) {
+        Some(match (name, FileKind::of(path)) {
             ("setup.py", _) => Self::SetupPy,
-            (_, "py" | "sql" | "md") => return None,
+            (_, FileKind::Python | FileKind::Sql | FileKind::Document) => return None,
             _ if let Some(command) = lock::command(name) => Self::Lock(command),
             ("pyproject.toml" | "Pipfile", _) => Self::Toml,
             ("setup.cfg" | "tox.ini", _) => Self::SetupCfg,
-            (_, "txt" | "in" | "pip" | "lock") if lists_packages() => Self::Requirements,
-            (_, "yml" | "yaml") => Self::Yaml,
-            ("Makefile" | "makefile" | "justfile", _) | (_, "sh" | "bash" | "mk") => Self::Script,
-            (_, "tf" | "tfvars") => Self::Terraform,
-            _ if formats::dockerfile::is_dockerfile(name) => Self::Dockerfile,
-            _ if formats::env::is_env_file(name) => Self::Env,
+            _ if ["txt", "in", "pip", "lock"].contains(&extension) && lists_packages() => Self::Requirements,
+            (_, FileKind::Yaml) => Self::Yaml,
+            (_, FileKind::Script) => Self::Script,
+            (_, FileKind::Settings) if extension.starts_with("tf") => Self::Terraform,
+            (_, FileKind::Dockerfile) => Self::Dockerfile,
+            (_, FileKind::Env) => Self::Env,
             _ => return None,
         })
     }

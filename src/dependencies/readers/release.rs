@@ -6,8 +6,12 @@ use crate::dependencies::packages::{AIRFLOW, PYTHON};
 use crate::formats::Text;
 
 /// Images that are tagged by their Airflow version. A team's own image may be tagged by anything.
-const IMAGES: [&str; 5] =
+pub const IMAGES: [&str; 5] =
     ["apache/airflow", "bitnami/airflow", "bitnamilegacy/airflow", "/ap-airflow", "puckel/docker-airflow"];
+
+const ASTRO_IMAGES: [&str; 2] = ["/astro-runtime", "astrocrpublic.azurecr.io/runtime"];
+pub const CONSTRAINTS: &str = "/apache/airflow/constraints-";
+pub const SIGNS: [&str; 3] = [ASTRO_IMAGES[0], ASTRO_IMAGES[1], CONSTRAINTS];
 
 /// The `X.Y` or `X.Y.Z` that opens `text`.
 fn number(text: &str) -> Option<&str> {
@@ -35,8 +39,8 @@ pub fn is_airflow_image(repository: &str) -> bool {
 /// For any value: it counts if it is an Airflow image or the URL of Airflow's constraints.
 pub fn read(value: &Text, manifest: &mut Manifest, variables: &Variables) {
     let expanded = variables.expand(value);
-    if let Some((_, rest)) = expanded.split_once("/apache/airflow/constraints-") {
-        manifest.constraint_urls.push(value.span().start);
+    if let Some((_, rest)) = expanded.split_once(CONSTRAINTS) {
+        manifest.constraint_urls.push((value.span().start, rest.parse().ok()));
         return pin_tag(&rest.replace("/constraints-", "-python"), value, manifest, variables);
     }
     let Some((repository, tag)) = expanded.split('@').next().and_then(|image| image.rsplit_once(':')) else { return };
@@ -45,7 +49,7 @@ pub fn read(value: &Text, manifest: &mut Manifest, variables: &Variables) {
     }
     if is_airflow_image(repository) {
         pin_tag(tag, value, manifest, variables);
-    } else if repository.ends_with("/astro-runtime") || repository.ends_with("astrocrpublic.azurecr.io/runtime") {
+    } else if ASTRO_IMAGES.iter().any(|image| repository.ends_with(image)) {
         let Some(runtime) = number(tag) else { return };
         // Astro Runtime 4 to 13 carry Airflow 2.2 to 2.11; since Airflow 3 the tag opens with its version.
         let version = match runtime.split('.').next().and_then(|major| major.parse::<u64>().ok()) {

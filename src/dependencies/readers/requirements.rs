@@ -64,5 +64,9 @@ pub const INCLUDE_OPTIONS: [&str; 4] = ["-r", "--requirement", "-c", "--constrai
 pub fn include(option: &str, target: &Text, manifest: &mut Manifest, variables: &Variables) {
     release::read(target, manifest, variables);
     let path = variables.expand(target).trim_matches([' ', '\t', '=', '"', '\'']).to_owned();
-    manifest.includes.push(Include { path, is_constraint: option.trim_start_matches('-').starts_with('c') });
+    let is_constraint = option.trim_start_matches('-').starts_with('c');
+    if is_constraint && path.contains("://") && !path.contains(release::CONSTRAINTS) {
+        manifest.constraint_urls.push((target.span().start, None));
+    }
+    manifest.includes.push(Include { path, is_constraint });
 }

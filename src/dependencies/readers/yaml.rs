@@ -10,6 +10,10 @@ use crate::dependencies::packages::{self, AIRFLOW};
 use crate::dependencies::requirement::Requirement;
 use crate::formats::{Node, Text, yaml};
 
+const CHART_VERSION: &str = "airflowVersion";
+const CHART_TAG: &str = "defaultAirflowTag";
+/// The last two are Airflow in a list of conda packages, without and with its channel.
+pub const SIGNS: [&str; 4] = [CHART_VERSION, CHART_TAG, "- airflow", "::airflow"];
 const PACKAGE_LISTS: [&str; 3] = ["pip", "extraPipPackages", "pip_packages"];
 
 pub fn read(text: &Text, manifest: &mut Manifest, variables: &Variables) -> Result<()> {
@@ -26,7 +30,7 @@ pub fn read_node(root: &Node, manifest: &mut Manifest, variables: &Variables) {
     for node in root.descendants() {
         for entry in node.entries() {
             match (&*entry.key, entry.value.scalar()) {
-                ("airflowVersion" | "defaultAirflowTag", Some(value)) => release::read_tag(value, manifest, variables),
+                (CHART_VERSION | CHART_TAG, Some(value)) => release::read_tag(value, manifest, variables),
                 (key, Some(value)) if key.ends_with("requirements.txt") => {
                     requirements::read(value, manifest, variables)
                 }

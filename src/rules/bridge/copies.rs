@@ -13,9 +13,8 @@ use crate::python::{Kind, Module};
 use crate::rules::draft::{Manual, manual};
 use crate::rules::references::{is_listed_in_all, is_on_bridge, names_needing};
 use crate::rules::repository::Repository;
-use crate::rules::unparsed::may_run;
 use crate::uses::{Action, Edit, Rewrite, Use, Verdict};
-use crate::workspace::Word;
+use crate::workspace::{FileKind, Word};
 use crate::{rule, splice, wording};
 
 /// How the header of every release opens a sentence.
@@ -69,8 +68,14 @@ impl Copies {
         let read =
             |path: &String| (path.clone(), Copy::read(program.module(path), repository.options.replaces_edited_bridge));
         let mut copies = Self { by_path: modules.map(read).collect(), imported: BTreeMap::new() };
-        let others = workspace.each_file().filter(|file| may_run(file.path) && file.holds(Word::Bridge));
+        let others = workspace.each_file().filter(|file| FileKind::may_run(file.path) && file.holds(Word::Bridge));
         let mut users: Vec<_> = others.map(|file| file.path).collect();
+        let swept = workspace.unparsed_imports().iter().filter(|file| !FileKind::may_run(&file.path));
+        users.extend(
+            swept
+                .filter(|file| file.imports.iter().flatten().any(|(_, it)| it.contains(MODULE)))
+                .map(|file| &*file.path),
+        );
         users.extend(repository.files_with(&[Word::Bridge]));
         let needs: Vec<_> = users.par_iter().map(|user| needs_of(repository, user)).collect();
         for (user, needs) in users.into_iter().zip(needs).filter(|(_, needs)| !needs.is_empty()) {
@@ -266,6 +271,12 @@ fn needs_of(repository: &Repository, user: &str) -> Vec<Need> {
         }
     }
     let source = program.workspace.searchable(user).unwrap_or_default();
+    if module.is_none() {
+        let swept = program.workspace.unparsed_imports().iter().filter(|file| file.path == user);
+        let statements = swept.flat_map(|file| file.imports.iter().flatten()).filter(|(_, it)| it.contains(MODULE));
+        let words = statements.flat_map(|(_, it)| it.split(|next: char| !next.is_alphanumeric() && next != '_'));
+        needs.extend(words.filter(|word| source::has(word)).map(|name| need(Some(name), usize::MAX)));
+    }
     for at in memchr::memmem::find_iter(&source, MODULE) {
         let is_in_from = imports.iter().any(|it| it.name.is_some() && it.statement().range().contains(&at));
         let is_comment = module.is_some_and(|module| !module.comments_in(at..at + 1).is_empty());

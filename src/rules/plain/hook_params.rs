@@ -4,9 +4,6 @@
 use crate::python::{CallEdit, Kind, Node, opens_line, quoted};
 use crate::splice::{self, Splice};
 
-/// A dict that would make its line longer than this is written one item to a line.
-const LINE_WIDTH: usize = 88;
-
 /// An argument as the new call must spell it.
 pub struct Moved<'a> {
     pub text: String,
@@ -76,10 +73,5 @@ fn dict<'a>(edit: &mut CallEdit<'a>, items: &[(String, Option<Node<'a>>)], place
         let text = if has_long_string { text.clone() } else { text.replace('\n', &format!("\n{step}")) };
         lines += &format!("{line_break}{text},{}", beside.unwrap_or_default());
     }
-    let is_long = indentation.len() + "hook_params=,".len() + one_line.chars().count() > LINE_WIDTH;
-    if is_long || has_comments || one_line.contains('\n') {
-        format!("{{{lines}{newline}{indentation}}}")
-    } else {
-        one_line
-    }
+    if has_comments || one_line.contains('\n') { format!("{{{lines}{newline}{indentation}}}") } else { one_line }
 }

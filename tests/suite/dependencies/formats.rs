@@ -8,7 +8,7 @@ const SAMPLES: &[(&str, &str, &str)] = &[
     (
         "requirements.txt",
         "# Warehouse\nAirflow_ClickHouse.Plugin[common.sql] == 1.4.0  # old\nDRIVER[lz4]\nclickhouse-cityhash\npandas\n",
-        "# Warehouse\nPROVIDER>=1.0.0\nCONNECT>=1.14\npandas\n",
+        "# Warehouse\nPROVIDER>=1.0.0\nCONNECT>=1.3.0,<1.15\npandas\n",
     ),
     (
         "requirements/prod.in",
@@ -25,7 +25,7 @@ const SAMPLES: &[(&str, &str, &str)] = &[
     (
         "pyproject.toml",
         "[project]\ndependencies = [\n  'pandas',  # frames\n  'PLUGIN'\n]\n[dependency-groups]\ndev = [\"a\", \"PLUGIN\", \"DRIVER\", {include-group = \"b\"}]\n",
-        "[project]\ndependencies = [\n  'pandas',  # frames\n  'PROVIDER>=1.0.0',\n  'CONNECT>=1.14',\n]\n[dependency-groups]\ndev = [\"a\", \"PROVIDER>=1.0.0\", \"CONNECT>=1.14\", {include-group = \"b\"}]\n",
+        "[project]\ndependencies = [\n  'pandas',  # frames\n  'PROVIDER>=1.0.0',\n  'CONNECT>=1.3.0,<1.15',\n]\n[dependency-groups]\ndev = [\"a\", \"PROVIDER>=1.0.0\", \"CONNECT>=1.3.0,<1.15\", {include-group = \"b\"}]\n",
     ),
     (
         "pyproject.toml",
@@ -40,32 +40,32 @@ const SAMPLES: &[(&str, &str, &str)] = &[
     (
         "Pipfile",
         "[packages]\n\"PLUGIN\" = \"*\"\nDRIVER = \"*\"\n\n[requires]\npython_version = \"3.12\"\n",
-        "[packages]\nPROVIDER = \">=1.0.0\"\nCONNECT = \">=1.14\"\n\n[requires]\npython_version = \"3.12\"\n",
+        "[packages]\nPROVIDER = \">=1.0.0\"\nCONNECT = \">=1.3.0,<1.15\"\n\n[requires]\npython_version = \"3.12\"\n",
     ),
     (
         "setup.py",
         "setup(\n    keywords=['DRIVER'],\n    install_requires=[BASE, f'PLUGIN=={V}', 'DRIVER'],\n)\n",
-        "setup(\n    keywords=['DRIVER'],\n    install_requires=[BASE, 'PROVIDER>=1.0.0', 'CONNECT>=1.14'],\n)\n",
+        "setup(\n    keywords=['DRIVER'],\n    install_requires=[BASE, 'PROVIDER>=1.0.0', 'CONNECT>=1.3.0,<1.15'],\n)\n",
     ),
     (
         "setup.cfg",
         "[options]\ninstall_requires =\n\tPLUGIN>=1\n\tpandas\nzip_safe = no\n",
-        "[options]\ninstall_requires =\n\tPROVIDER>=1.0.0\n\tCONNECT>=1.14\n\tpandas\nzip_safe = no\n",
+        "[options]\ninstall_requires =\n\tPROVIDER>=1.0.0\n\tCONNECT>=1.3.0,<1.15\n\tpandas\nzip_safe = no\n",
     ),
     (
         "environment.yml",
         "dependencies:\n  - DRIVER\n  - pip:\n    - PLUGIN\n    - a\n",
-        "dependencies:\n  - pip:\n    - PROVIDER>=1.0.0\n    - CONNECT>=1.14\n    - a\n",
+        "dependencies:\n  - pip:\n    - PROVIDER>=1.0.0\n    - CONNECT>=1.3.0,<1.15\n    - a\n",
     ),
     (
         "environment.yml",
         "dependencies:\n  - airflow=2.11\n  - conda-forge::PLUGIN=1.4\n",
-        "dependencies:\n  - airflow=2.11\n  - pip\n  - pip:\n      - PROVIDER>=1.0.0\n      - CONNECT>=1.14\n",
+        "dependencies:\n  - airflow=2.11\n  - pip\n  - pip:\n      - PROVIDER>=1.0.0\n      - CONNECT>=1.3.0,<1.15\n",
     ),
     (
         "Dockerfile",
         "ARG V=1.4\nRUN pip install -U \\\n    a \\\n    PLUGIN==$V \\\n    DRIVER\nUSER airflow\n",
-        "ARG V=1.4\nRUN pip install -U \\\n    a \\\n    \"PROVIDER>=1.0.0\" \\\n    \"CONNECT>=1.14\"\nUSER airflow\n",
+        "ARG V=1.4\nRUN pip install -U \\\n    a \\\n    \"PROVIDER>=1.0.0\" \\\n    \"CONNECT>=1.3.0,<1.15\"\nUSER airflow\n",
     ),
     (
         "Dockerfile",
@@ -80,22 +80,22 @@ const SAMPLES: &[(&str, &str, &str)] = &[
     (
         "compose.yaml",
         "x:\n  _PIP_ADDITIONAL_REQUIREMENTS: ${_PIP_ADDITIONAL_REQUIREMENTS:-PLUGIN==1.4 a}\n",
-        "x:\n  _PIP_ADDITIONAL_REQUIREMENTS: ${_PIP_ADDITIONAL_REQUIREMENTS:-PROVIDER>=1.0.0 CONNECT>=1.14 a}\n",
+        "x:\n  _PIP_ADDITIONAL_REQUIREMENTS: ${_PIP_ADDITIONAL_REQUIREMENTS:-PROVIDER>=1.0.0 CONNECT>=1.3.0,<1.15 a}\n",
     ),
     (
         "compose.yaml",
         "x:\n  - _PIP_ADDITIONAL_REQUIREMENTS=a PLUGIN DRIVER\ny:\n  command: bash -c \"pip install PLUGIN && airflow\"\nz:\n  command: pip install DRIVER\n",
-        "x:\n  - _PIP_ADDITIONAL_REQUIREMENTS=a PROVIDER>=1.0.0 CONNECT>=1.14\ny:\n  command: bash -c \"pip install PROVIDER CONNECT && airflow\"\nz:\n  command: pip install DRIVER\n",
+        "x:\n  - _PIP_ADDITIONAL_REQUIREMENTS=a PROVIDER>=1.0.0 CONNECT>=1.3.0,<1.15\ny:\n  command: bash -c \"pip install PROVIDER CONNECT && airflow\"\nz:\n  command: pip install DRIVER\n",
     ),
     (
         ".env",
         "_PIP_ADDITIONAL_REQUIREMENTS=PLUGIN\n",
-        "_PIP_ADDITIONAL_REQUIREMENTS=\"PROVIDER>=1.0.0 CONNECT>=1.14 \"\n",
+        "_PIP_ADDITIONAL_REQUIREMENTS=\"PROVIDER>=1.0.0 CONNECT>=1.3.0,<1.15 \"\n",
     ),
     (
         "values.yaml",
         "airflow:\n  extraPipPackages:\n    - \"PLUGIN==1.4\"\nenv:\n  - name: _PIP_ADDITIONAL_REQUIREMENTS\n    value: PLUGIN\n",
-        "airflow:\n  extraPipPackages:\n    - \"PROVIDER>=1.0.0\"\n    - \"CONNECT>=1.14\"\nenv:\n  - name: _PIP_ADDITIONAL_REQUIREMENTS\n    value: PROVIDER>=1.0.0 CONNECT>=1.14\n",
+        "airflow:\n  extraPipPackages:\n    - \"PROVIDER>=1.0.0\"\n    - \"CONNECT>=1.3.0,<1.15\"\nenv:\n  - name: _PIP_ADDITIONAL_REQUIREMENTS\n    value: PROVIDER>=1.0.0 CONNECT>=1.3.0,<1.15\n",
     ),
     (
         "Makefile",
@@ -153,9 +153,9 @@ fn what_cannot_be_edited_is_reported_with_its_cause() {
 }
 
 #[test]
-fn a_file_saved_as_utf_16_is_named() {
+fn a_file_in_utf_16_that_does_not_say_so_is_named() {
     let repo = crate::support::repo::Repo::with(&[]);
-    let bytes: Vec<_> = spelled("\u{feff}PLUGIN\r\n").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let bytes: Vec<_> = spelled("# é\r\nPLUGIN\r\n").encode_utf16().flat_map(u16::to_le_bytes).collect();
     repo.write("requirements.txt", bytes);
     assert!(Scanned::of(repo).manual()[0].contains("not UTF-8"));
 }

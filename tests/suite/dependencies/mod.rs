@@ -2,11 +2,12 @@
 
 mod formats;
 mod removal;
+mod resolving;
 mod versions;
 
 use clickshift::dependencies::{self, Scan};
 use clickshift::splice;
-use clickshift::uses::{Action, Use, Verdict};
+use clickshift::uses::{Use, Verdict, net_splices};
 use clickshift::workspace::Workspace;
 
 use crate::support::repo::Repo;
@@ -47,10 +48,7 @@ impl Scanned {
 
     fn after(&self, path: &str, uses: &[Use]) -> String {
         let edits = uses.iter().filter_map(|usage| usage.verdict.rewrite()).flat_map(|rewrite| &rewrite.edits);
-        let splices = edits.filter(|edit| edit.path == path).map(|edit| match &edit.action {
-            Action::Splice(splice) => splice,
-            other => panic!("{other:?}"),
-        });
+        let splices = net_splices(edits.filter(|edit| edit.path == path).map(|edit| &edit.action));
         splice::apply(&self.workspace.text(path).unwrap(), splices).unwrap()
     }
 

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::*;
-use crate::support::services::airflow_python;
+use crate::support::repo::project_path;
+use crate::support::services::{airflow_python, python_tool};
 
 /// Loads each folder in a process of its own, and prints how many DAGs it holds.
 const LOAD: &str = "
@@ -65,4 +66,27 @@ fn the_final_requirements_install_and_load_every_dag_without_the_plugin() {
     let installed = succeeds(Run::of(repo.command("uv").args(["pip", "freeze", "-p", ".git/venv"]))).stdout;
     assert!(!installed.contains("clickhouse-plugin") && !installed.contains("clickhouse-driver"), "{installed}");
     assert_eq!(load(&repo, &python, &["dags".to_owned()]), ["loaded 4 {}"]);
+}
+
+#[test]
+fn the_teams_checks_pass_after_every_commit() {
+    let repo = Repo::copy_of("assets/demo").committed();
+    succeeds(repo.clickshift(&["apply"]));
+    let pytest = tempfile::tempdir().unwrap();
+    let install = ["pip", "install", "-q", "pytest==9.0.2", "--python"];
+    succeeds(Run::of(
+        repo.command(python_tool("uv")).args(install).arg(airflow_python("2")).arg("--target").arg(pytest.path()),
+    ));
+    for commit in repo.git(&["rev-list", "HEAD"]).lines() {
+        repo.git(&["checkout", "-q", commit]);
+        for words in [&["check"][..], &["format", "--check"]] {
+            succeeds(Run::of(repo.command(python_tool("ruff")).args(words).arg("--no-cache")));
+        }
+        let mut environment = repo.command(project_path("tests/services/airflow-env"));
+        environment.arg("2").args((!repo.uses_plugin("requirements.txt")).then_some("migrated"));
+        let mut python = repo.command(succeeds(Run::of(&mut environment)).stdout.trim());
+        python.env("PYTHONPATH", pytest.path()).env("AIRFLOW_HOME", repo.path().join(".git/airflow"));
+        let run = succeeds(Run::of(python.args(["-B", "-m", "pytest", "-q", "-p", "no:cacheprovider"])));
+        assert!(run.stdout.contains("4 passed"), "{run:?}");
+    }
 }

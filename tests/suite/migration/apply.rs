@@ -69,6 +69,7 @@ fn a_manual_use_keeps_the_plugin_installed_and_a_document_does_not() {
     assert_eq!(repo.clickshift(&["apply", "--review"]).code, 1);
     assert!(repo.uses_plugin("requirements.txt") && !repo.uses_plugin("dags/a.py"));
     repo.git(&["rm", "-q", "dags/b.py"]);
+    repo.git(&["commit", "-qm", "Retire b"]);
     repo.clickshift(&["apply"]);
     assert!(!repo.uses_plugin("requirements.txt"));
     assert_eq!(repo.check()["mentions"][0]["path"], "README.md");

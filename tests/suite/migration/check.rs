@@ -96,7 +96,7 @@ fn a_password_is_in_no_output_and_no_message() {
         (".env", "AIRFLOW_CONN_A=clickhouse://etl:planted-2@db.example:9000/sales\n"),
     ]);
     let diff = repo.clickshift(&["diff"]);
-    assert!(diff.stderr.contains(".env:1: a hunk that holds a password is left out"), "{diff:?}");
+    assert!(diff.stderr.contains(".env:1 and dags/a.py:3: its patch would show a password"), "{diff:?}");
     let mut shown = format!("{diff:?}");
     for format in ["text", "json", "sarif", "github"] {
         shown += &format!("{:?}", repo.clickshift(&["check", "--format", format]));

@@ -95,7 +95,9 @@ fn every_rule_that_rewrites_code_has_a_live_case_and_a_fixture_that_must_not_cha
     let never_rewrite =
         ["bridge-module", "driver-connection", "mock-target", "unexplained", "unreadable", "vendored-plugin"];
     let named = sources.split("rule!(\"").skip(1).filter_map(|rest| rest.split('"').next());
-    let rewriting: BTreeSet<_> = named.filter(|id| !never_rewrite.contains(id)).collect();
+    // These mend code that is on the provider already, so there is no run on the plugin to compare with.
+    let rewriting: BTreeSet<_> =
+        named.filter(|id| !never_rewrite.contains(id) && !id.starts_with("provider-")).collect();
     assert_eq!(in_cases, rewriting);
     assert_eq!(FIXTURES.iter().map(|(rule, _)| *rule).collect::<BTreeSet<_>>(), rewriting);
 }

@@ -54,3 +54,10 @@ pub fn airflow_python(version: &str) -> PathBuf {
     assert_eq!(run.code, 0, "{run:?}");
     run.stdout.trim().into()
 }
+
+/// A program that `tests/services/python-tools` installs.
+pub fn python_tool(name: &str) -> PathBuf {
+    let run = Run::of(&mut Command::new(project_path("tests/services/python-tools")));
+    assert_eq!(run.code, 0, "{run:?}");
+    PathBuf::from(run.stdout.trim()).join(name)
+}

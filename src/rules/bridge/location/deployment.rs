@@ -2,7 +2,7 @@
 
 use super::{Packages, below};
 use crate::formats::{Node, Text, dockerfile, shell, yaml};
-use crate::workspace::{Workspace, file_name, folder_of};
+use crate::workspace::{FileKind, Workspace, file_name, folder_of};
 
 /// Commands that copy the contents of one folder into another.
 const SYNC_COMMANDS: [[&str; 2]; 2] = [["s3", "sync"], ["gsutil", "rsync"]];
@@ -18,7 +18,7 @@ pub fn packages(workspace: &Workspace) -> Packages {
         // An image is built from either.
         let (bases, read): (_, Reader) = match folder {
             _ if name.contains("compose") && name.ends_with("ml") => ([folder; 2], mounts),
-            _ if dockerfile::is_dockerfile(name) => ([folder, ""], copies),
+            _ if FileKind::of(path) == FileKind::Dockerfile => ([folder, ""], copies),
             "" if matches!(name, "Makefile" | ".gitlab-ci.yml" | "bitbucket-pipelines.yml") => ([""; 2], syncs),
             ".github/workflows" => ([""; 2], syncs),
             _ => continue,

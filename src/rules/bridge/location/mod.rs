@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::python::Program;
 use crate::rules::repository::Repository;
-use crate::workspace::{Word, file_name, folder_of, folders_above, join};
+use crate::workspace::{FileKind, Word, file_name, folder_of, folders_above, join};
 
 pub enum Place<'a> {
     /// `package` is what an import of a module in the folder starts with: nothing, or names that each end in a dot.
@@ -43,7 +43,8 @@ impl Location {
         let (program, workspace) = (repository.program, repository.program.workspace);
         let (root, users) =
             (workspace.root(), [Word::Plugin, Word::Bridge].map(|it| repository.files_with(&[it])).concat());
-        let python: Vec<_> = workspace.files().iter().map(String::as_str).filter(|it| it.ends_with(".py")).collect();
+        let python: Vec<_> =
+            workspace.files().iter().map(String::as_str).filter(|it| FileKind::is_python(it)).collect();
 
         let mut packages = deployment::packages(workspace);
         let mut dags: BTreeSet<_> = packages.keys().cloned().collect();

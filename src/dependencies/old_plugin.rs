@@ -1,0 +1,41 @@
+//! A plugin below 1.5 caps Airflow below the provider's minimum, so the two cannot be installed together.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::list::Item;
+use super::manifest::{Manifest, Role};
+use super::packages::{PLUGIN, PLUGIN_BESIDE_PROVIDER, RAISED_PLUGIN};
+use super::version::Version;
+use crate::splice::Splice;
+
+static CONSTRAINT: LazyLock<Regex> = LazyLock::new(|| {
+    let clause = r"(?:(?:===?|[~<>!]=|[<>~^]) *|=)?\b[0-9][0-9a-z.*]*";
+    Regex::new(&format!("(?-u){clause}(?: *, *{clause})*")).expect("the pattern is valid")
+});
+
+fn is_old(item: &Item) -> bool {
+    item.requirement.name == PLUGIN && !item.requirement.bounds.allows_at_least(PLUGIN_BESIDE_PROVIDER)
+}
+
+/// 1.0 renamed the modules, so code on 0.x cannot run on any plugin that the provider lives with.
+fn is_before_renaming(item: &Item) -> bool {
+    is_old(item) && !item.requirement.bounds.allows_at_least(Version::new(1, 0, 0))
+}
+
+/// The edit that lifts an old 1.x, whose code runs on the later ones as it is.
+pub fn raise(manifest: &Manifest, item: &Item) -> Option<Splice> {
+    let entry = &manifest.text[item.span.clone()];
+    let found = CONSTRAINT.find(entry).filter(|_| is_old(item) && !is_before_renaming(item))?;
+    let is_written_out = !entry[..found.start()].contains(['$', ';']);
+    let range = item.span.start + found.start()..item.span.start + found.end();
+    is_written_out.then(|| Splice::replace(range, format!("=={RAISED_PLUGIN}")))
+}
+
+/// Where the file holds a plugin that cannot be lifted, and so must go in the commit that brings the provider.
+pub fn to_swap(manifest: &Manifest) -> Option<String> {
+    let is_stuck = |item: &&Item| is_old(item) && raise(manifest, item).is_none();
+    let item = manifest.items().find(is_stuck).filter(|_| matches!(manifest.role, Role::Source | Role::Constraints))?;
+    Some(format!("{}:{}", manifest.path, manifest.line(item.span.start)))
+}
