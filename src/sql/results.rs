@@ -3,6 +3,9 @@
 use super::tokens::{Class, Token, bracketed, split_list, table_name};
 use super::{Likeness, Schema, Statement, Table, has_gap};
 
+/// An expression of a select list, and its alias.
+type Selected<'t, 'a> = (&'t [Token<'a>], Option<&'a str>);
+
 const MAX_NESTING: usize = 8;
 const COUNTS: [&str; 7] = ["count", "countIf", "countDistinct", "uniq", "uniqExact", "uniqIf", "uniqExactIf"];
 /// Aggregates that give a value of their first argument's kind.
@@ -69,7 +72,7 @@ impl ResultColumn {
 
 impl<'a> Statement<'a> {
     /// The columns of a lone `SELECT`, each with its alias, and what follows them.
-    fn select_list(&self) -> Option<(Vec<(&[Token<'a>], Option<&'a str>)>, &[Token<'a>])> {
+    fn select_list(&self) -> Option<(Vec<Selected<'_, 'a>>, &[Token<'a>])> {
         let is_combined =
             self.tokens.iter().any(|token| token.depth == 0 && token.is_any(&["UNION", "EXCEPT", "INTERSECT"]));
         let tokens = self.tokens.get(1..).filter(|_| self.opens_with("SELECT") && !is_combined)?;
