@@ -78,15 +78,17 @@ struct Provided {
 impl Provided {
     const PROVIDER: &str = "clickhousedb";
 
-    /// A new module and the functions that a module gained, or the provider that a manifest did.
+    /// A new module and the functions and classes that a module gained, or the provider that a manifest did.
     fn by(path: &str, old: Option<&str>, new: &str) -> Vec<Self> {
         let stem = path.strip_suffix(".py").filter(|_| file_name(path) != "setup.py");
         let module = stem.map_or(Self::PROVIDER, |stem| file_name(stem.trim_end_matches("/__init__")));
         let offered = |text: &str| -> Vec<String> {
             match stem {
                 Some(_) => {
-                    let functions = text.lines().filter_map(|line| words(line.strip_prefix("def ")?).next());
-                    functions.chain([module]).map(str::to_owned).collect()
+                    let defined = text
+                        .lines()
+                        .filter_map(|line| words(line.strip_prefix("def ").or(line.strip_prefix("class "))?).next());
+                    defined.chain([module]).map(str::to_owned).collect()
                 }
                 None => words(text).filter(|word| *word == Self::PROVIDER).map(str::to_owned).collect(),
             }

@@ -12,10 +12,22 @@ const COUNTS: [&str; 7] = ["count", "countIf", "countDistinct", "uniq", "uniqExa
 const PICKS: [&str; 11] =
     ["min", "max", "sum", "any", "anyLast", "argMin", "argMax", "minIf", "maxIf", "sumIf", "groupArray"];
 /// Functions that give a value of the kind of one of their arguments.
-const BLENDS: [&str; 9] =
-    ["coalesce", "ifNull", "nullIf", "greatest", "least", "round", "abs", "assumeNotNull", "toNullable"];
+const BLENDS: [&str; 12] = [
+    "concat",
+    "lower",
+    "upper",
+    "coalesce",
+    "ifNull",
+    "nullIf",
+    "greatest",
+    "least",
+    "round",
+    "abs",
+    "assumeNotNull",
+    "toNullable",
+];
 /// Functions that give numbers, dates or text, whatever they are given. Names end in digits, or in `OrNull`, too.
-const GIVES_PLAIN: [&str; 33] = [
+const GIVES_PLAIN: [&str; 30] = [
     "toInt",
     "toUInt",
     "toFloat",
@@ -35,9 +47,6 @@ const GIVES_PLAIN: [&str; 33] = [
     "avg",
     "avgIf",
     "toString",
-    "concat",
-    "lower",
-    "upper",
     "formatDateTime",
     "toTypeName",
     "toJSONString",
@@ -50,6 +59,9 @@ const GIVES_PLAIN: [&str; 33] = [
     "notEmpty",
     "has",
 ];
+/// How the names of functions start that give bytes, which only the old driver hands on as bytes.
+const GIVES_BYTES: [&str; 9] =
+    ["unhex", "unbin", "md5", "sha", "siphash128", "encrypt", "randomstring", "char", "reinterpret"];
 const ENDS_COLUMNS: [&str; 7] = ["FROM", "WHERE", "SETTINGS", "FORMAT", "LIMIT", "ORDER", "GROUP"];
 
 pub struct ResultColumn {
@@ -175,6 +187,10 @@ fn in_catalogue(table: Table, column: &str) -> Option<Likeness> {
     columns.contains(&column).then_some(Likeness::Same)
 }
 
+fn gives_bytes(call: &[Token]) -> bool {
+    call[1].is("(") && GIVES_BYTES.iter().any(|start| call[0].text.to_ascii_lowercase().starts_with(start))
+}
+
 fn worst(columns: impl Iterator<Item = ResultColumn>) -> Option<ResultColumn> {
     let mut columns: Vec<_> = columns.collect();
     columns.sort_by_key(|column| column.likeness);
@@ -197,6 +213,7 @@ fn of_expression(expression: &[Token], of_column: &dyn Fn(&str) -> ResultColumn)
         _ if expression.iter().any(|token| token.depth == depth && token.class == Class::Word && token.has_gap()) => {
             None
         }
+        [only] if only.text.contains("\\x") => None,
         [only] if only.class == Class::String || only.text.starts_with(|it: char| it.is_ascii_digit()) => same,
         [only] => Some(of_column(only.name().unwrap_or(only.text))),
         [whole, dot, _] if dot.is(".") && whole.text.starts_with(|it: char| it.is_ascii_digit()) => same,
@@ -228,6 +245,7 @@ fn of_expression(expression: &[Token], of_column: &dyn Fn(&str) -> ResultColumn)
             let names_zone =
                 arguments.iter().skip(1).flat_map(|argument| *argument).any(|it| it.class == Class::String);
             let likeness = match family {
+                "toString" if inner.windows(2).any(gives_bytes) => return None,
                 _ if function.is_any(&COUNTS) || GIVES_PLAIN.iter().any(|it| it.eq_ignore_ascii_case(family)) => {
                     Likeness::Same
                 }

@@ -74,9 +74,7 @@ impl<'a> Statement<'a> {
     pub fn action(&self) -> Action {
         match (self.tokens.first(), self.tokens.last()) {
             (Some(first), Some(last)) if first.is("INSERT") && last.is("VALUES") => Action::AwaitsRows,
-            (Some(first), _) if first.is_any(&COMMANDS) || self.has_words(&["INSERT", "INTO"]) && first.is("WITH") => {
-                Action::Command
-            }
+            (Some(first), _) if first.is_any(&COMMANDS) => Action::Command,
             (Some(first), _) if first.is_any(&QUERIES) => Action::Query,
             (Some(first), _) if first.class == Class::Word && first.has_gap() => Action::Unknown,
             _ => Action::Unlisted,
@@ -113,6 +111,10 @@ impl<'a> Statement<'a> {
             (
                 self.action() == Action::Unlisted,
                 "opens with a word that the provider's driver does not treat as before",
+            ),
+            (
+                self.text.trim_start().starts_with(['#', '/']) && !self.text.trim_start().starts_with("/*"),
+                "opens with a comment that the provider's driver does not know",
             ),
             (names_format, "has a `FORMAT` clause, which the plugin ignored"),
             (self.has_words(&["INTO", "OUTFILE"]), "has `INTO OUTFILE`, which the plugin ignored"),

@@ -6,6 +6,8 @@ use crate::python::{Entries, Field, Flow, Invocation, Kind, Known, Module, Node,
 const MAX_DEPTH: usize = 8;
 /// How many places a function that builds tasks may be called from.
 const MAX_CONTEXTS: usize = 64;
+/// In no release of Airflow is `default_args` among this many first parameters of a DAG or a group.
+const MAX_POSITIONAL: usize = 3;
 
 /// What a task inherits in one of the places where it is built.
 #[derive(Clone, Default)]
@@ -41,7 +43,11 @@ pub fn inherited_arguments<'a>(flow: &Flow<'a>, call: Node<'a>) -> Known<'a, Vec
             let source = if outer == call {
                 written(call, "default_args")
             } else {
-                flow.arguments(outer)?.named.value("default_args")
+                let arguments = flow.arguments(outer)?;
+                if let Some(&unnamed) = arguments.positional.get(MAX_POSITIONAL) {
+                    return Err(Why::RunTime.at(unnamed));
+                }
+                arguments.named.value("default_args")
             };
             if let Some(source) = source {
                 inherited.entries.update(&flow.entries(source)?);
@@ -74,11 +80,23 @@ fn contexts<'a>(flow: &Flow<'a>, call: Node<'a>, depth: usize) -> Known<'a, Vec<
         }
         None => around(flow, call, depth)?,
     };
+    if given("dag").is_none() && found.iter().any(|context| context.dag.is_none()) {
+        found.iter().flat_map(|context| &context.modules).try_for_each(|module| check_none_open(flow, module, call))?;
+    }
     if let Some(given) = given("dag") {
         let Opened::Dag(dag) = opened_by(flow, given)? else { return Err(Why::RunTime.at(given)) };
         found.iter_mut().for_each(|context| context.dag = Some(dag));
     }
     Ok(found)
+}
+
+/// A DAG can be open around the top level of `module` with no `with` in sight.
+fn check_none_open<'a>(flow: &Flow<'a>, module: &'a Module, at: Node<'a>) -> Known<'a, ()> {
+    let opens_by_hand = ["__enter__", "enter_context", "DagContext"].iter().any(|name| module.text.contains(name));
+    match opens_by_hand || !flow.program.importers(&module.path).is_empty() {
+        true => Err(Why::RunTime.at(at)),
+        false => Ok(()),
+    }
 }
 
 fn inside_group<'a>(flow: &Flow<'a>, group: Node<'a>, depth: usize) -> Known<'a, Vec<Context<'a>>> {

@@ -319,3 +319,22 @@ fn cycles_and_deep_nesting_end_quickly_and_lose_no_use() {
         assert!(uses.iter().any(|found| found["path"] == path && found["line"] == line), "{path}: {uses:#?}");
     }
 }
+
+#[test]
+fn a_dag_that_is_open_out_of_sight_and_a_result_that_may_be_bytes_are_not_plain() {
+    let dag = "DAG('d', default_args={'database': 'a'})";
+    for code in [
+        format!("{dag}.__enter__()\n{TASK}"),
+        format!("with DAG('d', None, None, None, {{'database': 'a'}}):\n    {TASK}"),
+        "ClickHouseHook().execute('WITH 1 AS a INSERT INTO t SELECT a')".to_owned(),
+        "print(ClickHouseHook().execute('SELECT lower(code) FROM shop.t'))".to_owned(),
+        "print(ClickHouseHook().execute('SELECT toString(MD5(name)) FROM shop.t'))".to_owned(),
+    ] {
+        let import = if code.contains("Hook") { HOOK } else { OPERATOR };
+        assert!(Scanned::source(&format!("{AIRFLOW}{import}{DDL}{code}\n")).is_all(Form::Bridge), "{code}");
+    }
+    let main = format!("{AIRFLOW}with {dag}:\n    import tasks\n");
+    assert!(
+        Scanned::files(&[("dags/a.py", &main), ("dags/tasks.py", &format!("{OPERATOR}{TASK}\n"))]).is_all(Form::Bridge)
+    );
+}

@@ -55,7 +55,7 @@ fn a_no_to_a_guessed_dags_folder_asks_for_the_right_one() {
     let repo = Repo::with(&[("pipelines/loading/events.py", &loader)]);
     let mut terminal = start(clickshift(&repo), LARGE);
     terminal.press("2").see("DAGs folder").press("nf").press(CLEAR_FIELD).press("../\r").see("is not a folder");
-    terminal.press("\rnf").press(CLEAR_FIELD).press("./pipelines/\r").see("── pipelines/clickhouse_calls.py");
+    terminal.press("\rnf").press(CLEAR_FIELD).press("./pipelines/\r").see("the bridge, pipelines/clickhouse_calls.py");
     assert!(repo.read("clickshift.toml").contains("dags_folder = \"pipelines\""));
 }
 
