@@ -161,6 +161,9 @@ impl Assessor<'_> {
                 let_code_set_timeout(&mut after);
             }
         }
+        if case.can_serve_both(&after, self.options) {
+            after.port.clear();
+        }
         if case.is_unchanged(&after) {
             (definition.progress, definition.after) = (Progress::Switched, Some(case.before));
             return;

@@ -5,12 +5,12 @@ use super::definition::{Definition, Place};
 use super::fields::{DEFAULT_DATABASE, Fields, PROVIDER_TYPE};
 use super::layout::Layout;
 use super::live::{Target, proxy_variable};
-use super::ownership::Claim;
+use super::ownership::{Claim, share_a_variable};
 use super::translate::{Translation, is_false_as_text, tidied};
 use super::variables::Resolver;
 use super::{Options, ports};
 use crate::formats::shell;
-use crate::uses::Assumption;
+use crate::uses::{Assumption, ConnectionId};
 use crate::workspace::Workspace;
 
 /// One readable definition on its way through the assessment.
@@ -55,6 +55,16 @@ impl Case<'_> {
         let question =
             format!("Is {} the HTTP port of `{}` wherever {written} is its native port?", after.port, self.id);
         (after, vec![self.assume("port", question)])
+    }
+
+    /// Whether leaving the port out gives each package the right one, so that code can move at any pace.
+    pub fn can_serve_both(&self, after: &Fields, options: &Options) -> bool {
+        let is_it = |id: &ConnectionId| matches!(id, ConnectionId::Named(id) if share_a_variable(id, self.id));
+        let has_usual_ports = self.before.port.parse() == Ok(ports::NATIVE) && after.port.parse() == Ok(ports::HTTP);
+        has_usual_ports
+            && self.before.extra.is_empty()
+            && (self.claim == Claim::Plugin || options.moved_ids.iter().any(is_it))
+            && !options.port_readers.iter().any(|id| is_it(id) || *id == ConnectionId::Unknown)
     }
 
     /// With no schema the plugin used the login's own database, and the provider uses `default`.

@@ -86,7 +86,7 @@ impl Definition {
         let is_bare = |fields: &Option<Fields>| {
             fields.as_ref().is_some_and(|fields| fields.port.is_empty() && fields.extra.is_empty())
         };
-        is_bare(&self.before) && is_bare(&self.after)
+        self.before.as_ref().is_some_and(|fields| fields.extra.is_empty()) && is_bare(&self.after)
     }
 
     /// Each field that changes, with its masked value before and after. An absent value is empty.
@@ -102,6 +102,7 @@ impl Definition {
     fn describe(&self, id: &str) -> String {
         let describe = |(name, before, after): (&str, String, String)| match name {
             "extra" => "its extras are translated".to_owned(),
+            "port" if after.is_empty() => format!("port {before} goes, so that each package takes its own default"),
             "type" | "port" if !before.is_empty() => format!("{name} {before} becomes {after}"),
             "type" | "port" => format!("{name} becomes {after}"),
             "schema" if self.before.as_ref().is_some_and(|it| !it.extra.contains_key("database")) => {

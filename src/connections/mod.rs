@@ -40,6 +40,8 @@ pub struct Options {
     pub provider_ids: BTreeSet<ConnectionId>,
     /// Of those, the ones that the migration's commits took off the plugin.
     pub moved_ids: BTreeSet<ConnectionId>,
+    /// The ids whose port some code reads for a client of its own.
+    pub port_readers: BTreeSet<ConnectionId>,
     /// Some code sets a `send_receive_timeout` of its own, which a connection must not override.
     pub has_long_statements: bool,
     /// The ids that the user has named as ClickHouse connections, whatever they look like.
@@ -140,7 +142,7 @@ impl Connection {
         self.definitions.iter().filter_map(standing).chain(in_airflow).chain(refused).max().unwrap_or(Standing::Unknown)
     }
 
-    /// Whether the plugin and the provider can both use it as it is, or once its type is changed.
+    /// Whether the plugin and the provider can both use it as it is, or once it is switched.
     pub fn serves_both(&self) -> bool {
         !self.definitions.is_empty() && self.definitions.iter().all(Definition::serves_both)
     }

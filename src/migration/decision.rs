@@ -21,6 +21,8 @@ pub struct Decision {
     /// Selected changes that do not land, in order.
     pub held: Vec<Held>,
     pub divisions: Vec<Division>,
+    /// The connections that stay as they are, because what lands takes a twin of each.
+    pub twinned: BTreeSet<String>,
 }
 
 /// What turned out to be impossible after it was selected, each with the reason.
@@ -72,6 +74,12 @@ impl Migration {
                 self.place(user)
             ))
         });
+        let twinned = if selection.split == Split::Twin { sieve.twinned(&native) } else { BTreeSet::new() };
+        sieve.hold(|change| {
+            let is_twinned = |it: &&ConnectionId| matches!(it, ConnectionId::Named(id) if twinned.contains(id));
+            let id = change.connections.iter().filter(|_| change.kind == Kind::Connection).find(is_twinned)?;
+            Some(format!("{} stays as it is for the code that runs now, and is switched after the deploy", name(id)))
+        });
         let user = sieve.first_staying(|change| change.needs_plugin);
         sieve.hold(|change| {
             let place = user.as_ref().filter(|_| change.kind == Kind::Uninstall)?;
@@ -94,10 +102,10 @@ impl Migration {
 
         let Sieve { moving, mut held, .. } = sieve;
         held.sort_by_key(|held| held.change);
-        Decision { landing: (0..moving.len()).filter(|&index| moving[index]).collect(), held, divisions }
+        Decision { landing: (0..moving.len()).filter(|&index| moving[index]).collect(), held, divisions, twinned }
     }
 
-    /// Whether it only gives the provider's type to connections that serve both packages.
+    /// Whether it only switches connections that then serve both packages.
     pub(super) fn precedes_code(&self, change: &Change) -> bool {
         let serves_both = |it: &ConnectionId| matches!(it, ConnectionId::Named(id) if self.connection(id).is_some_and(|it| it.serves_both));
         change.kind == Kind::Connection && change.connections.iter().all(serves_both)
@@ -171,6 +179,16 @@ impl<'a> Sieve<'a> {
             self.held.push(Held { change, reason });
         }
         (native, divisions)
+    }
+
+    /// Code that picks its id at run time cannot take a twin, so beside it only the divided connections get one.
+    fn twinned(&self, native: &Native<'a>) -> BTreeSet<String> {
+        let changes = self.migration.changes.iter().zip(&self.moving);
+        let moving = changes.filter(|(change, moves)| **moves && change.kind == Kind::Code);
+        let opened: BTreeSet<_> = moving.flat_map(|(change, _)| native.exclusive(change)).collect();
+        let takes_twin = |id| !opened.contains(&ConnectionId::Unknown) || native.in_the_way(id).next().is_some();
+        let named = |id: &ConnectionId| if let ConnectionId::Named(id) = id { Some(id.clone()) } else { None };
+        opened.iter().copied().filter(|id| takes_twin(id)).filter_map(named).collect()
     }
 
     fn division(&self, connection: &ConnectionId, moving: Vec<usize>, staying: Vec<usize>) -> Division {

@@ -6,8 +6,12 @@ use super::graph::Native;
 use super::message::trailer;
 use super::{Kind, Migration, Split, Step};
 use crate::dependencies::{PLUGIN, PROVIDER};
+use crate::formats::shell;
 use crate::uses::ConnectionId;
 use crate::wording::some_of;
+
+const EVIDENCE: &str = "Once the DAGs have run, `clickshift connections ask --hours 1` must show no native query and \
+                        no failure over HTTP.";
 
 struct Deployment<'a> {
     migration: &'a Migration,
@@ -31,8 +35,9 @@ impl Migration {
         landing.iter().for_each(|&index| deployment.landed[index] = true);
         let is_apart = deployment.removes_plugin() && !deployment.is_swap();
         let uninstall = is_apart.then(|| format!("Uninstall {PLUGIN}, as the last commit does."));
-        [deployment.packages(), deployment.twins(), deployment.code_and_connections(), Vec::from_iter(uninstall)]
-            .concat()
+        let evidence = is_apart.then(|| EVIDENCE.to_owned());
+        let ending = [evidence, uninstall, deployment.fold()].into_iter().flatten().collect();
+        [deployment.packages(), deployment.twins(), deployment.code_and_connections(), ending].concat()
     }
 }
 
@@ -102,6 +107,12 @@ impl<'a> Deployment<'a> {
         self.values(trailer::TWIN).filter_map(|pair| pair.split_once(trailer::TWIN_ARROW)).map(twin).collect()
     }
 
+    fn fold(&self) -> Option<String> {
+        let has_twins = self.removes_plugin() && self.values(trailer::TWIN).next().is_some();
+        has_twins
+            .then(|| "To have the old ids back, switch those connections and run `clickshift connections fold`.".into())
+    }
+
     fn code_and_connections(&self) -> Vec<String> {
         let Migration { changes, connections, .. } = self.migration;
         let (native, _) = Native::settle(changes, connections, &mut self.landed.clone(), Split::Keep);
@@ -110,7 +121,7 @@ impl<'a> Deployment<'a> {
             let connection =
                 if id == trailer::ANY_CONNECTION { ConnectionId::Unknown } else { ConnectionId::Named(id.into()) };
             if self.migration.connection(id).is_some_and(|it| it.serves_both) {
-                // Only its type changes, which the plugin ignores and the provider cannot do without.
+                // The plugin works with its new form too, so that can go first.
                 order.extend(self.switch_in_files(id));
             } else if let Some(user) = native.in_the_way(&connection).next() {
                 let (name, place) = (name(id), self.migration.place(user));
@@ -121,8 +132,12 @@ impl<'a> Deployment<'a> {
                 with_code.push(id);
             }
         }
-        let elsewhere =
-            |id| format!("Switch {} where Airflow keeps it: `clickshift connections convert` shows how.", name(id));
+        let elsewhere = |id: &str| {
+            let only =
+                if id == trailer::ANY_CONNECTION { String::new() } else { format!(" --id {}", shell::quote(id)) };
+            let command = format!("clickshift connections push --from \"$AIRFLOW_URL\"{only}");
+            format!("Switch {} where Airflow keeps it: `{command}`. With `--rollback` it goes back.", name(id))
+        };
         let switches = with_code.iter().map(|id| self.switch_in_files(id).unwrap_or_else(|| elsewhere(id)));
         if !self.moves_code() {
             order.extend(switches);
@@ -130,7 +145,11 @@ impl<'a> Deployment<'a> {
             order.push("Deploy the code.".to_owned());
         } else {
             let names = some_of(with_code.iter().map(|id| name(id)));
-            order.push(format!("Pause the DAGs that use {names}, let their tasks end, and deploy the code."));
+            let way_around =
+                if with_code.contains(&trailer::ANY_CONNECTION) { "" } else { " `--split twin` needs no pause." };
+            order.push(format!(
+                "Pause the DAGs that use {names}, let their tasks end, and deploy the code.{way_around}"
+            ));
             order.extend(switches.chain(["Unpause the DAGs.".to_owned()]));
         }
         order

@@ -31,9 +31,11 @@ pub struct Division {
 
 /// Sorted by id.
 pub(super) fn connections(changes: &[Change], definitions: &connections::Scan) -> Vec<Connection> {
+    // Cosmos needs the type that the connection has now.
+    let neighbours: Vec<_> = definitions.native_neighbours().collect();
     let unused = |it: &connections::Connection| Connection {
         id: it.id.clone(),
-        serves_both: it.serves_both(),
+        serves_both: it.serves_both() && !neighbours.iter().any(|usage| it.is_among(&usage.connections)),
         ..Connection::default()
     };
     let mut found: BTreeMap<&str, _> = definitions.connections.iter().map(|it| (&*it.id, unused(it))).collect();

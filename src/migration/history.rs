@@ -27,10 +27,10 @@ const RECENT_COMMITS: usize = 300;
 /// The connections that the migration has moved tasks to. A `common.sql` task does not say that it is ClickHouse's.
 pub(super) fn moved_connections(git: Option<&Git>, config: &Config) -> BTreeSet<ConnectionId> {
     let commits = git.and_then(|git| git.recent_log(RECENT_COMMITS).ok()).unwrap_or_default();
-    let moved = commits.iter().flat_map(|commit| &commit.trailers).filter_map(|(key, value)| match key.as_str() {
-        trailer::MOVES if value != trailer::ANY_CONNECTION => Some(value.as_str()),
-        trailer::TWIN => value.split_once(trailer::TWIN_ARROW).map(|(_, twin)| twin),
-        _ => None,
+    let moved = commits.iter().flat_map(|commit| &commit.trailers).flat_map(|(key, value)| match key.as_str() {
+        trailer::MOVES if value != trailer::ANY_CONNECTION => vec![value.as_str()],
+        trailer::TWIN => value.split(trailer::TWIN_ARROW).collect(),
+        _ => Vec::new(),
     });
     let confirmed = config.dismissed.keys().filter_map(Key::connection_id);
     moved.chain(confirmed).map(|id| ConnectionId::Named(id.to_owned())).collect()

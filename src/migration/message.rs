@@ -113,7 +113,7 @@ impl Migration {
     }
 
     pub(super) fn describe_twins(&self, twins: &Twins, files: Vec<FileChange>) -> Commit {
-        let why = "Some code stays on the plugin for now, and one connection cannot serve both packages.";
+        let why = "One connection cannot serve both packages, and code on the plugin still runs.";
         let ids = twins.ids.iter().map(|(id, twin)| format!("{twin} is {id} over HTTP."));
         let paragraphs = ["Define HTTP twins of ClickHouse connections".to_owned(), fill("", why), list("New:", ids)];
         let trailers = twins.complete.iter().map(|twin| (trailer::DEFINES, twin.clone())).collect();

@@ -14,6 +14,7 @@ mod deploy;
 mod dismissal;
 mod evidence;
 mod finding;
+mod fold;
 mod forms;
 mod gist;
 mod graph;
@@ -44,6 +45,7 @@ pub use decision::{Decision, Held};
 pub use dismissal::Dismissal;
 pub use evidence::{Answer, DEFAULT_HOURS, Evidence, Reached};
 pub use finding::Finding;
+pub use fold::Fold;
 pub use forms::{Forms, OpenQuestion};
 pub use graph::{Connection, Division};
 pub use history::History;
@@ -148,6 +150,9 @@ impl Migration {
             plugin_ids: code.uses.iter().flat_map(|usage| &usage.connections).cloned().collect(),
             provider_ids: &code.provider_connections | &moved,
             moved_ids: moved,
+            port_readers: (code.uses.iter().filter(|usage| usage.rule.id == "driver-connection"))
+                .flat_map(|usage| usage.connections.clone())
+                .collect(),
             has_long_statements: code.has_long_statements,
             state_dir,
             http_ports: options.http_ports.clone(),

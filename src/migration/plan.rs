@@ -42,7 +42,7 @@ impl Migration {
     }
 
     pub(super) fn plan_around(&self, selection: &Selection, mut obstacles: Obstacles) -> Result<Plan> {
-        let (Decision { landing, held, divisions }, twins) = loop {
+        let (Decision { landing, held, divisions, .. }, twins) = loop {
             let decision = self.decide_around(selection, &obstacles);
             let twins =
                 if selection.split == Split::Twin { self.twins(&decision, selection, &obstacles)? } else { None };

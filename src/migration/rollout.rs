@@ -37,21 +37,26 @@ impl Migration {
         });
     }
 
+    pub(super) fn is_switched(&self, connection: &connections::Connection) -> Standing {
+        let switches = self.connection(&connection.id).map_or(&[][..], |it| &it.switches);
+        let is_set_aside = !switches.is_empty() && switches.iter().all(|&index| self.changes[index].dismissed);
+        let confirmation = self.config.dismissed.get(&Key::connection(&connection.id));
+        match connection.switched() {
+            Standing::Unknown if matches!(confirmation, Some(Dismissal::Confirmed(_))) => Standing::Done,
+            Standing::Todo if is_set_aside => Standing::Done,
+            standing => standing,
+        }
+    }
+
     pub(super) fn judge_switch(&self, step: &mut Step) {
-        let standing = |connection: &connections::Connection| {
-            let switches = self.connection(&connection.id).map_or(&[][..], |it| &it.switches);
-            let is_set_aside = !switches.is_empty() && switches.iter().all(|&index| self.changes[index].dismissed);
-            let confirmation = self.config.dismissed.get(&Key::connection(&connection.id));
-            match connection.switched() {
-                Standing::Unknown if matches!(confirmation, Some(Dismissal::Confirmed(_))) => Standing::Done,
-                Standing::Todo if is_set_aside => Standing::Done,
-                standing => standing,
-            }
-        };
-        self.judge_each(step, standing, |standing, ids| match standing {
-            Standing::Todo => format!("To switch after the code: {ids}."),
-            _ => format!("No file here settles {ids}: `clickshift connections list` says what to do."),
-        });
+        self.judge_each(
+            step,
+            |it| self.is_switched(it),
+            |standing, ids| match standing {
+                Standing::Todo => format!("To switch after the code: {ids}."),
+                _ => format!("No file here settles {ids}: `clickshift connections list` says what to do."),
+            },
+        );
     }
 
     /// A step is as far as the connection that lags most.

@@ -1,6 +1,6 @@
 //! `--split twin`: the code that moves takes a second connection, defined beside the first.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
@@ -20,7 +20,7 @@ pub(super) struct Twins {
 }
 
 impl Migration {
-    /// `None` if no change that lands is on a divided connection.
+    /// `None` if no change that lands takes a twin.
     pub(super) fn twins(
         &self,
         decision: &Decision,
@@ -35,9 +35,9 @@ impl Migration {
                 && !obstacles.files.contains_key(&usage.path)
         };
         let (mut ids, mut definitions, mut complete) = (BTreeMap::new(), Vec::new(), Vec::new());
-        for division in &decision.divisions {
-            let lands = division.moving.iter().any(|index| decision.landing.binary_search(index).is_ok());
-            let (true, ConnectionId::Named(id)) = (lands, &division.connection) else { continue };
+        let landing = decision.landing.iter().flat_map(|&index| &self.changes[index].connections);
+        let opened: BTreeSet<_> = landing.collect();
+        for id in decision.twinned.iter().filter(|id| opened.contains(&ConnectionId::Named((*id).clone()))) {
             // An id that the plugin uses is taken. One that only the provider uses is the twin of an earlier run.
             let mut candidates = (1..).map(|nth| twin_id(id) + &if nth > 1 { nth.to_string() } else { String::new() });
             let is_free =

@@ -2,6 +2,7 @@
 
 mod ask;
 mod convert;
+mod fold;
 mod list;
 mod push;
 mod survey;
@@ -33,6 +34,8 @@ pub enum Command {
     Convert(convert::Arguments),
     /// Switch the connections in a running Airflow, after a test and a question
     Push(push::Arguments),
+    /// After a cutover through twins, give the code its old connection ids again
+    Fold(fold::Arguments),
 }
 
 /// Which connections, and from where.
@@ -71,6 +74,7 @@ pub fn run(command: &Command, options: &Options, out: &mut Output) -> Result<Out
         Command::Test(arguments) => test::run(arguments, &Survey::of(&arguments.source, options)?, out),
         Command::Ask(arguments) => ask::run(arguments, &Survey::of(&arguments.source, options)?, out),
         Command::Convert(arguments) => convert::run(arguments, &Survey::of(&arguments.source, options)?, out),
+        Command::Fold(arguments) => fold::run(arguments, options, out),
         Command::Push(arguments) => {
             let has_url = arguments.source.from.as_deref().is_some_and(airflow::is_url);
             ensure!(has_url, "push needs the address of Airflow: --from https://airflow.example.com");

@@ -94,7 +94,7 @@ pub(super) fn run(arguments: &Arguments, survey: &Survey, out: &mut Output) -> R
         let connections = list::connections_json(survey);
         print_json(out, &json!({"connections": connections, "tests": tests, "written": tally.written, "held": held}))?;
     } else {
-        print_tally(&tally, done, arguments, &rollback, out)?;
+        print_tally(&tally, done, arguments, survey, &rollback, out)?;
     }
     Ok(Outcome::done_if(tally.held.is_empty()))
 }
@@ -176,7 +176,14 @@ fn confirm(question: &str, out: &mut Output) -> Result<bool> {
     Ok(["y", "yes"].contains(&&*answer.trim().to_lowercase()))
 }
 
-fn print_tally(tally: &Tally, done: &str, arguments: &Arguments, rollback: &Rollback, out: &mut Output) -> Result<()> {
+fn print_tally(
+    tally: &Tally,
+    done: &str,
+    arguments: &Arguments,
+    survey: &Survey,
+    rollback: &Rollback,
+    out: &mut Output,
+) -> Result<()> {
     for id in &tally.written {
         out.lines("", &format!("`{id}` was {done}."))?;
     }
@@ -186,7 +193,7 @@ fn print_tally(tally: &Tally, done: &str, arguments: &Arguments, rollback: &Roll
     if tally.written.is_empty() {
         out.lines("", "Nothing was written.")?;
     } else if !arguments.rollback {
-        if arguments.consent.split != Split::Twin {
+        if tally.written.iter().filter_map(|id| survey.scan.connection(id)).any(|it| !it.serves_both()) {
             out.lines("", "Code on the plugin can no longer use what was switched: deploy the migrated code now.")?;
         }
         out.lines("", &format!("The same command with --rollback undoes it, from {}.", rollback.path().display()))?;

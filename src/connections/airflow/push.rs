@@ -40,7 +40,7 @@ fn api_fields(fields: &Fields) -> [(&'static str, Value); 6] {
     let Fields { conn_type, port, login, password, schema, extra, .. } = fields.clone();
     [
         ("conn_type", conn_type.into()),
-        ("port", number_or_text(&port)),
+        ("port", if port.is_empty() { Value::Null } else { number_or_text(&port) }),
         ("login", login.into()),
         ("password", password.expose().into()),
         ("schema", schema.into()),
@@ -87,7 +87,7 @@ impl Airflow {
         let fields = definition.after.as_ref().context("it cannot be translated")?;
         ensure!(!self.has(twin_id)?, "Airflow has `{twin_id}` already");
         let all = api_fields(fields).into_iter().chain([("host", fields.host.clone().into())]);
-        let set = all.filter(|(name, value)| *name != "password" && value != "");
+        let set = all.filter(|(name, value)| *name != "password" && value != "" && !value.is_null());
         let after: Extra = set.map(|(name, value)| (name.to_owned(), value)).collect();
         ensure!(
             !json!(after).to_string().contains(MASK),

@@ -54,7 +54,8 @@ impl Record {
                 old.extend(self.node.get(name).map(|_| (name.to_owned(), before)));
                 // Airflow cannot store an empty mapping, though it can store the text of one.
                 let is_mapping = |entry: &Entry| !entry.value.entries().is_empty() && !entry.source.contains("dumps(");
-                if after != json!({}) || !self.node.entry(name).is_some_and(is_mapping) {
+                let is_left_out = after == "" || after == json!({}) && self.node.entry(name).is_some_and(is_mapping);
+                if !is_left_out {
                     new.insert(name.to_owned(), after);
                 }
             }

@@ -2,6 +2,8 @@
 
 use std::os::unix::fs::PermissionsExt;
 
+use clickshift::connections::airflow as api;
+use clickshift::migration::Migration;
 use serde_json::json;
 
 use super::servers::{Airflow, execute, web_server};
@@ -23,6 +25,7 @@ fn reads_pushes_and_rolls_back(version: &'static str) {
         "own": {"conn_type": "generic", "host": "127.0.0.1", "port": clickhouse.native_port, "login": "analyst",
             "password": "secret", "extra": json!({"settings": {"join_use_nulls": 1}}).to_string()},
         "plain": native("generic", json!({})),
+        "usual": {"conn_type": "generic", "host": "db", "port": 9000, "extra": "{}"},
         "wh": native("generic", json!({"settings": {"max_threads": 2}, "compression": true})),
     });
     execute(&clickhouse, "CREATE DATABASE sales");
@@ -93,7 +96,18 @@ fn reads_pushes_and_rolls_back(version: &'static str) {
     let run = Run::of(airflow.shell(&printed.twin_command("own_provider")).current_dir(repo.path()));
     assert_eq!((run.code, airflow.stored("own"), airflow.stored("own_provider")), (0, own, new_form), "{run:?}");
 
-    repo.write("dags/load.py", super::dag(&["wh"]));
+    // Through the library, which makes no test: the default ports are not this test's to use.
+    repo.write("dags/load.py", super::dag(&["usual", "wh"]));
+    let api = api::Airflow::connect(&url.replace("//", "//admin:letmein@")).unwrap();
+    let migration = Migration::scan(repo.path(), &Default::default()).unwrap();
+    let scan = api.scan(migration.workspace(), &migration.connection_options).unwrap();
+    let update = api.prepare("usual", &scan.connection("usual").unwrap().definitions[0]).unwrap();
+    let (usual, mut way_back) = (airflow.stored("usual"), api::Rollback::open(rollback.parent().unwrap()).unwrap());
+    api.push(&update, &mut way_back).unwrap();
+    assert_eq!(airflow.stored("usual"), json!(["clickhouse", "db", null, null, null, null, {}]));
+    api.roll_back(&update, &mut way_back).unwrap();
+    assert_eq!(airflow.stored("usual"), usual);
+
     expect("push --id wh --yes", 1, "may still open it natively");
     assert_eq!(airflow.stored("wh"), before);
 }

@@ -18,19 +18,19 @@ fn repository(files: &[(&str, &str)]) -> Repo {
 #[test]
 fn a_connection_is_ours_because_the_code_uses_it() {
     let others = "AIRFLOW_CONN_SHOP=mysql://db:3306\nAIRFLOW_CONN_FILES=aws://minio:9000\nAIRFLOW_CONN_CLICKHOUSE_SQL=mysql://h:9004\n";
-    let repo = repository(&[(".env", &format!("AIRFLOW_CONN_WH=mysql://h:9000\n{others}"))]);
+    let repo = repository(&[(".env", &format!("AIRFLOW_CONN_WH=mysql://h:9440\n{others}"))]);
     repo.clickshift(&["apply", "--review"]);
-    assert_eq!(repo.read(".env"), format!("AIRFLOW_CONN_WH=clickhouse://h:8123\n{others}"));
+    assert_eq!(repo.read(".env"), format!("AIRFLOW_CONN_WH=clickhouse://h:8443\n{others}"));
 }
 
 #[test]
 fn it_is_still_ours_after_the_code_has_moved() {
-    let repo = repository(&[(".gitignore", ".env\n"), (".env", "AIRFLOW_CONN_WH=mysql://h:9000\n")]);
+    let repo = repository(&[(".gitignore", ".env\n"), (".env", "AIRFLOW_CONN_WH=mysql://h:9440\n")]);
     repo.clickshift(&["apply", "--split", "keep"]);
     assert!(!repo.read("dags/load.py").contains("plugin"));
-    assert_eq!(repo.read(".env"), "AIRFLOW_CONN_WH=mysql://h:9000\n");
+    assert_eq!(repo.read(".env"), "AIRFLOW_CONN_WH=mysql://h:9440\n");
     assert_eq!(connections(&repo, "convert --write", &[]).code, 0);
-    assert_eq!(repo.read(".env"), "AIRFLOW_CONN_WH=clickhouse://h:8123\n");
+    assert_eq!(repo.read(".env"), "AIRFLOW_CONN_WH=clickhouse://h:8443\n");
 }
 
 #[test]
@@ -43,7 +43,7 @@ fn an_id_that_no_file_defines_gets_a_command() {
 
 #[test]
 fn with_one_use_that_cannot_move_nothing_on_the_connection_does() {
-    let repo = repository(&[("dags/stays.py", STAYS), (".env", "AIRFLOW_CONN_WH=generic://h:9000\n")]);
+    let repo = repository(&[("dags/stays.py", STAYS), (".env", "AIRFLOW_CONN_WH=generic://h:9440\n")]);
     for run in [
         repo.clickshift(&["apply"]),
         repo.clickshift(&["apply", "--review"]),
@@ -53,14 +53,14 @@ fn with_one_use_that_cannot_move_nothing_on_the_connection_does() {
     }
     assert_eq!(
         (repo.read(".env"), repo.read("dags/load.py")),
-        ("AIRFLOW_CONN_WH=generic://h:9000\n".to_owned(), dag(&["wh"]))
+        ("AIRFLOW_CONN_WH=generic://h:9440\n".to_owned(), dag(&["wh"]))
     );
     assert_says(&repo.read("requirements.txt"), "airflow-clickhouse-plugin");
 }
 
 #[test]
 fn ids_that_differ_by_case_share_their_variable() {
-    let native = "AIRFLOW_CONN_WH=generic://h:9000\n";
+    let native = "AIRFLOW_CONN_WH=generic://h:9440\n";
     for (moving, staying) in [("WH", "wh"), ("wh", "WH")] {
         let stays = STAYS.replace("\"wh\"", &format!("{staying:?}"));
         let repo = repository(&[("dags/load.py", &dag(&[moving])), ("dags/stays.py", &stays), (".env", native)]);
@@ -69,14 +69,14 @@ fn ids_that_differ_by_case_share_their_variable() {
         assert_eq!((repo.read(".env"), repo.read("dags/load.py")), (native.to_owned(), dag(&[moving])));
 
         repo.clickshift(&["apply", "--split", "twin"]);
-        assert_eq!(repo.read(".env"), format!("{native}AIRFLOW_CONN_WH_PROVIDER=clickhouse://h:8123\n"));
+        assert_eq!(repo.read(".env"), format!("{native}AIRFLOW_CONN_WH_PROVIDER=clickhouse://h:8443\n"));
         assert_says(&repo.read("dags/load.py"), "conn_id=\"wh_provider\"");
     }
 }
 
 #[test]
 fn ids_that_differ_by_case_move_together_unless_each_has_its_own_record() {
-    let records = "wh:\n  conn_type: ftp\n  port: 9000\nWH:\n  conn_type: ftp\n  port: 9000\n";
+    let records = "wh:\n  conn_type: ftp\n  port: 9440\nWH:\n  conn_type: ftp\n  port: 9440\n";
     for (definitions, moves) in [("", false), (records, true)] {
         let files = [("dags/load.py", &*dag(&["WH"])), ("dags/stays.py", STAYS), ("connections.yaml", definitions)];
         let repo = repository(&files);
@@ -90,23 +90,23 @@ fn a_twin_refers_to_the_password() {
     for (path, before, added) in [
         (
             ".env",
-            "AIRFLOW_CONN_WH=ftp://me:${PASS}@h:9000/a",
-            "\nAIRFLOW_CONN_WH_PROVIDER=clickhouse://me:${PASS}@h:8123/a",
+            "AIRFLOW_CONN_WH=ftp://me:${PASS}@h:9440/a",
+            "\nAIRFLOW_CONN_WH_PROVIDER=clickhouse://me:${PASS}@h:8443/a",
         ),
         (
             "compose.yml",
-            "environment:\n  - AIRFLOW_CONN_WH=ftp://h:9000\n",
-            "  - AIRFLOW_CONN_WH_PROVIDER=clickhouse://h:8123\n",
+            "environment:\n  - AIRFLOW_CONN_WH=ftp://h:9440\n",
+            "  - AIRFLOW_CONN_WH_PROVIDER=clickhouse://h:8443\n",
         ),
         (
             "connections.yml",
-            "wh:\n  conn_type: ftp\n  port: 9000\n",
-            "wh_provider:\n  conn_type: clickhouse\n  port: 8123\n",
+            "wh:\n  conn_type: ftp\n  port: 9440\n",
+            "wh_provider:\n  conn_type: clickhouse\n  port: 8443\n",
         ),
         (
             "a.sh",
-            "airflow connections add wh \\\n --conn-uri ftp://h:9000\n",
-            "airflow connections add wh_provider \\\n --conn-uri clickhouse://h:8123\n",
+            "airflow connections add wh \\\n --conn-uri ftp://h:9440\n",
+            "airflow connections add wh_provider \\\n --conn-uri clickhouse://h:8443\n",
         ),
     ] {
         let repo = repository(&[("dags/stays.py", STAYS), (path, before)]);
@@ -125,8 +125,8 @@ fn a_planted_password_is_never_shown_or_copied() {
         let repo = repository(&[
             ("dags/export.py", &export),
             ("dags/stays.py", stays),
-            (".env", "AIRFLOW_CONN_WH=generic://me:hunter2@h:9000\n"),
-            ("connections.yaml", "wh:\n  conn_type: generic\n  port: 9000\n  extra:\n    password: hunter2\n"),
+            (".env", "AIRFLOW_CONN_WH=generic://me:hunter2@h:9440\n"),
+            ("connections.yaml", "wh:\n  conn_type: generic\n  port: 9440\n  extra:\n    password: hunter2\n"),
         ]);
         let count = || repo.git(&["grep", "-c", "hunter2"]);
         let before = count();
@@ -156,7 +156,7 @@ fn a_planted_password_is_never_shown_or_copied() {
 fn a_proxy_beside_a_connection_is_asked_about_unless_the_host_is_exempt() {
     for (exempt, is_switched) in [("other", false), ("localhost,.internal", true)] {
         let variables =
-            format!("HTTP_PROXY=http://proxy:3128\nNO_PROXY={exempt}\nAIRFLOW_CONN_WH=ftp://h.internal:9000\n");
+            format!("HTTP_PROXY=http://proxy:3128\nNO_PROXY={exempt}\nAIRFLOW_CONN_WH=ftp://h.internal:9440\n");
         let repo = repository(&[("airflow.env", &variables)]);
         repo.clickshift(&["apply"]);
         assert_eq!(repo.read("airflow.env") != variables, is_switched);

@@ -6,7 +6,7 @@ use crate::support::repo::{BINARY, Repo};
 use crate::support::samples::{OPERATOR_IMPORT, REQUIREMENTS, manual, review, safe, task};
 use crate::support::terminal::{self, Terminal};
 
-const NATIVE: &str = "AIRFLOW_CONN_A=clickhouse://etl@db.example:9000/sales\n";
+const NATIVE: &str = "AIRFLOW_CONN_A=clickhouse://etl@db.example:9440/sales\n";
 
 fn steps(repo: &Repo) -> String {
     let trailers = repo.git(&["log", "--reverse", "--format=%(trailers:key=Clickshift-Step,valueonly)"]);
@@ -123,7 +123,7 @@ fn a_file_that_git_ignores_is_edited_only_on_request_and_never_committed() {
     assert_eq!(repo.read(".env"), NATIVE);
     let commits = repo.subjects();
     repo.clickshift(&["apply", "--assume", "edit-ignored:.env"]);
-    assert_eq!(repo.read(".env"), NATIVE.replace("9000", "8123"));
+    assert_eq!(repo.read(".env"), NATIVE.replace("9440", "8443"));
     assert_eq!((repo.subjects(), repo.git(&["status", "--porcelain"])), (commits, String::new()));
 }
 

@@ -93,7 +93,7 @@ fn a_password_is_in_no_output_and_no_message() {
     let sql = "INSERT INTO t SELECT * FROM s3('https://b.example/k', 'KEYID', 'planted-1', 'CSV')";
     let repo = Repo::airflow(&[
         ("dags/a.py", &safe("a").replace("OPTIMIZE TABLE t", sql)),
-        (".env", "AIRFLOW_CONN_A=clickhouse://etl:planted-2@db.example:9000/sales\n"),
+        (".env", "AIRFLOW_CONN_A=clickhouse://etl:planted-2@db.example:9440/sales\n"),
     ]);
     let diff = repo.clickshift(&["diff"]);
     assert!(diff.stderr.contains(".env:1 and dags/a.py:3: its patch would show a password"), "{diff:?}");
@@ -104,7 +104,7 @@ fn a_password_is_in_no_output_and_no_message() {
     for command in ["report", "apply", "report"] {
         shown += &format!("{:?}", repo.clickshift(&[command]));
     }
-    assert!(repo.read(".env").contains("planted-2@db.example:8123") && !repo.uses_plugin("dags/a.py"));
+    assert!(repo.read(".env").contains("planted-2@db.example:8443") && !repo.uses_plugin("dags/a.py"));
     assert!(!(shown.clone() + &repo.git(&["log"])).contains("planted"), "{shown}");
 }
 

@@ -8,7 +8,7 @@ use crate::support::repo::{Repo, Run};
 use crate::support::samples::{OPERATOR_IMPORT, safe};
 
 const HOOK_IMPORT: &str = "from airflow_clickhouse_plugin.hooks.clickhouse import ClickHouseHook\n";
-const NATIVE: &str = "AIRFLOW_CONN_A=generic://db:9000\n";
+const NATIVE: &str = "AIRFLOW_CONN_A=generic://db:9440\n";
 
 fn with_dag(files: &[(&str, &str)]) -> Repo {
     Repo::airflow(&[&[("dags/a.py", &*safe("a")), ("airflow.env", NATIVE)], files].concat())

@@ -3,7 +3,7 @@
 use crate::support::repo::Repo;
 use crate::support::samples::{manual, safe};
 
-const NATIVE: &str = "AIRFLOW_CONN_A=clickhouse://etl:${CH_PASSWORD}@db.example:9000/sales\n";
+const NATIVE: &str = "AIRFLOW_CONN_A=clickhouse://etl:${CH_PASSWORD}@db.example:9440/sales\n";
 
 fn divided(definition: &str) -> Repo {
     Repo::airflow(&[
@@ -42,10 +42,10 @@ fn keep_moves_the_code_and_warns_against_deploying_it() {
 fn a_twin_is_defined_once_and_before_the_code_that_takes_it() {
     let repo = divided(NATIVE);
     repo.clickshift(&["apply", "--split", "twin"]);
-    let both = format!("{NATIVE}{}", NATIVE.replace("_A=", "_A_PROVIDER=").replace("9000", "8123"));
+    let both = format!("{NATIVE}{}", NATIVE.replace("_A=", "_A_PROVIDER=").replace("9440", "8443"));
     assert_eq!(repo.read(".env"), both);
     assert!(repo.read("dags/can.py").contains(" conn_id=\"a_provider\""));
-    assert!(repo.read("dags/other.py").contains(" conn_id=\"b\""));
+    assert!(repo.read("dags/other.py").contains(" conn_id=\"b_provider\""));
     assert!(repo.subjects()[1].starts_with("Define HTTP twins"));
 
     repo.write("dags/later.py", safe("a"));
@@ -71,4 +71,56 @@ fn a_connection_that_serves_both_needs_no_choice() {
     assert!(!repo.uses_plugin("dags/can.py") && !run.stdout.contains("--split"), "{run:?}");
     assert_eq!(repo.read(".env"), "AIRFLOW_CONN_A=clickhouse://etl@db.example/sales\n");
     assert!(!run.stdout.contains("Pause the DAGs that use connection `a`"), "{run:?}");
+}
+
+#[test]
+fn a_connection_on_the_default_port_is_first_made_to_serve_both_packages() {
+    let flags = "airflow connections add a --conn-type ftp --conn-port 9000 --conn-host h\n";
+    for (path, before, after) in [
+        (".env", "AIRFLOW_CONN_A=ftp://h:9000/sales\n", "AIRFLOW_CONN_A=clickhouse://h/sales\n"),
+        ("init.sh", flags, "airflow connections add a --conn-type clickhouse --conn-host h\n"),
+        (
+            "connections.yml",
+            "a:\n  conn_type: ftp\n  port: 9000\n  host: h\n",
+            "a:\n  conn_type: clickhouse\n  host: h\n",
+        ),
+        (
+            "a.py",
+            "Connection(conn_id='a', conn_type='ftp', port=9000)\n",
+            "Connection(conn_id='a', conn_type='clickhouse')\n",
+        ),
+    ] {
+        let repo = Repo::airflow(&[("dags/can.py", &safe("a")), ("dags/cannot.py", &manual("a")), (path, before)]);
+        let run = repo.clickshift(&["apply"]);
+        assert!(
+            run.stdout.contains("2. Deploy the new definition of connection `a`.\n  3. Deploy the code."),
+            "{run:?}"
+        );
+        assert_eq!((repo.read(path), repo.uses_plugin("dags/can.py")), (after.to_owned(), false));
+    }
+}
+
+#[test]
+fn a_port_that_other_code_reads_is_not_left_out() {
+    let reader = "import clickhouse_driver\nclickhouse_driver.Client(port=BaseHook.get_connection('a').port)\n";
+    let before = "AIRFLOW_CONN_A=ftp://h:9000\n";
+    let repo = Repo::airflow(&[("dags/can.py", &safe("a")), ("dags/reads.py", reader), (".env", before)]);
+    repo.clickshift(&["apply"]);
+    assert!(repo.uses_plugin("dags/can.py") && repo.read(".env") == before);
+}
+
+#[test]
+fn twins_spare_the_pause_when_everything_moves_and_are_folded_afterwards() {
+    let repo = Repo::airflow(&[("dags/can.py", &safe("a")), (".env", NATIVE)]);
+    let run = repo.clickshift(&["apply", "--split", "twin"]);
+    assert!(!run.stdout.contains("Pause") && run.stdout.contains("clickshift connections fold"), "{run:?}");
+    assert!(repo.read(".env").starts_with(NATIVE) && repo.read("dags/can.py").contains("\"a_provider\""));
+    assert!(!repo.uses_plugin("requirements.txt"));
+
+    assert!(repo.clickshift(&["connections", "fold"]).stderr.contains("`a` must have the provider's form first"));
+    let run = repo.clickshift(&["apply"]);
+    assert!(run.code == 0 && !run.stdout.contains("Pause"), "{run:?}");
+    assert_eq!(repo.clickshift(&["connections", "fold"]).code, 0);
+    assert_eq!(repo.git(&["status", "--porcelain"]), " M dags/can.py\n");
+    assert!(repo.read("dags/can.py").contains("conn_id=\"a\""));
 }

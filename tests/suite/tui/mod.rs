@@ -56,7 +56,7 @@ fn connection(port: u16) -> String {
 
 /// Every change in it is safe.
 fn simple_repo() -> Repo {
-    let repo = Repo::with(&[("requirements.txt", REQUIREMENTS), ("airflow.env", &connection(9000))]);
+    let repo = Repo::with(&[("requirements.txt", REQUIREMENTS), ("airflow.env", &connection(9440))]);
     ["daily", "weekly"].into_iter().for_each(|name| repo.write(&format!("dags/{name}.py"), operator_dag(name)));
     repo.committed()
 }
