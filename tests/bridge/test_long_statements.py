@@ -74,6 +74,12 @@ class LongStatements(Comparison):
         next(NEW.hook().get_conn().execute_iter(ENDLESS))
         wait_until_running(ENDLESS, 0)
 
+    def test_the_id_of_a_stopped_query_is_free_at_once(self):
+        client = NEW.hook().get_conn()
+        for _ in range(3):
+            self.assertEqual(next(client.execute_iter(ENDLESS, query_id="again")), (1,))
+            client.disconnect()
+
     def test_a_stream_is_read_on_while_the_caller_pauses(self):
         sql = "SELECT number, repeat(hex(number), 99) FROM numbers(99999) SETTINGS max_block_size = 999"
         with patch("clickhouse_calls.streams._LEAST_BYTES_A_SECOND", 10**9):

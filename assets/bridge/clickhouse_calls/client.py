@@ -219,8 +219,9 @@ def _stop(execution: _Execution, stream: _ReadAhead | None) -> None:
         stream.stop()
     if execution.is_running and not (stream and stream.is_over):
         execution.is_running = False
-        # A write is waited for, so that a retry does not run beside it.
-        execution.session.kill(execution.query_id, wait=execution.first_word not in _READING_WORDS)
+        # A retry must not run beside a write, nor meet a statement with its own id.
+        wait = execution.first_word not in _READING_WORDS or execution.has_callers_id
+        execution.session.kill(execution.query_id, wait)
 
 
 def _run(execution: _Execution, params: Any, external_tables: Any) -> Iterator[_Block]:

@@ -20,7 +20,7 @@ class _Execution:
     ) -> None:
         self.session, self.sql, self.settings = session, sql, settings
         self.first_word = _first_word(sql)
-        self.query_id = query_id or str(uuid4())
+        self.query_id, self.has_callers_id = query_id or str(uuid4()), bool(query_id)
         self.params = _url_parameters(settings, session.server.client.server_settings)
         self.headers = _trace_headers(settings)
         self.options = _options_from(settings, session.server.zone, types_check)

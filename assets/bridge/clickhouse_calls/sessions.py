@@ -6,6 +6,7 @@ import os
 import weakref
 from collections.abc import Mapping
 from contextlib import suppress
+from threading import Thread
 from time import monotonic
 from typing import Any
 from uuid import uuid4
@@ -73,9 +74,17 @@ class _Session:
     def kill(self, query_id: str, wait: bool) -> None:
         """If this is refused or comes too early, the server still notices the closed socket."""
         statement = f"KILL QUERY WHERE query_id = {_literal(query_id, 'UTC')} AND user = currentUser()"
-        if self._process == os.getpid():
+
+        def send() -> None:
             with suppress(Exception):
                 list(self.server.post({}, f"{statement} {'SYNC' if wait else 'ASYNC'}".encode(), aside=True).chunks())
+
+        if self._process != os.getpid():
+            return
+        if not wait:
+            with suppress(RuntimeError):  # no thread can start while Python exits
+                return Thread(target=send).start()
+        send()
 
     def close(self) -> None:
         self._params, self.database = {}, self._lasting_database
