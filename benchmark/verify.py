@@ -1,57 +1,44 @@
-"""Time `clickshift verify` on 500 DAG files beside Airflow loading the same two sides.
+"""Time `clickshift verify` on the demo, and on ten copies of its DAGs.
 
 python3 benchmark/verify.py CLICKSHIFT AIRFLOW_PYTHON
 """
 
-import os
+import re
 import resource
-import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-DAG = """\
-from airflow import DAG
-from airflow_clickhouse_plugin.operators.clickhouse import ClickHouseOperator
 
-with DAG("sales_NUMBER"):
-    clear = ClickHouseOperator(task_id="clear", database="staging", sql="TRUNCATE TABLE sales_NUMBER")
-    copy = ClickHouseOperator(task_id="copy", sql="INSERT INTO sales_NUMBER SELECT * FROM raw WHERE day = '{{ ds }}'")
-    merge = ClickHouseOperator(task_id="merge", sql="OPTIMIZE TABLE sales_NUMBER", settings={"max_threads": 2})
-    clear >> copy >> merge
-"""
-LOAD = "import sys; from airflow.models.dagbag import DagBag; assert len(DagBag(sys.argv[1]).dags) == 500"
+def processor_time() -> float:
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
-def timed(label: str, commands: list[list[str]], **options) -> None:
-    def processor_time() -> float:
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+def measure(clickshift: str, python: str, repository: Path, copies: int) -> None:
+    subprocess.run([clickshift, "demo", "--into", repository], check=True, capture_output=True)
+    for dag in list(repository.glob("dags/*.py")):
+        for number in range(1, copies):
+            renamed = re.sub(
+                rf'(?:(?<=DAG\(")|(?<=^    ")|(?<=^def )|^){dag.stem}\b',
+                rf"\g<0>_{number}",
+                dag.read_text(),
+                flags=re.M,
+            )
+            dag.with_stem(f"{dag.stem}_{number}").write_text(renamed)
+    git = ["git", "-C", str(repository), "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com"]
+    for arguments in (["add", "-A"], ["commit", "--allow-empty", "-qm", "Copy the DAGs"]):
+        subprocess.run(git + arguments, check=True)
+    subprocess.run([clickshift, "apply", "--review", "--no-commit", repository], capture_output=True)
 
     wall, processor = time.perf_counter(), processor_time()
-    for command in commands:
-        subprocess.run(command, check=True, capture_output=True, **options)
-    print(f"{label}: {time.perf_counter() - wall:.1f} s, {processor_time() - processor:.1f} s of processor time")
-
-
-def main(clickshift: str, python: str) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        repository, before = Path(folder, "repository"), Path(folder, "before")
-        before.mkdir()
-        for number in range(500):
-            (before / f"sales_{number}.py").write_text(DAG.replace("NUMBER", str(number)))
-        shutil.copytree(before, repository / "dags")
-        git = ["git", "-C", str(repository), "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com"]
-        for arguments in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Start"]):
-            subprocess.run(git + arguments, check=True)
-        subprocess.run([clickshift, "apply", "--review", "--no-commit", repository], capture_output=True)
-
-        airflow = {"AIRFLOW_HOME": folder, "AIRFLOW__CORE__LOAD_EXAMPLES": "false", "PYTHONPATH": f"{repository}/dags"}
-        loads = [[python, "-B", "-c", LOAD, str(side)] for side in (before, repository / "dags")]
-        timed("Airflow, one side after the other", loads, env=os.environ | airflow)
-        timed("clickshift verify", [[clickshift, "verify", "--python", python, str(repository)]])
+    report = subprocess.run([clickshift, "verify", "--python", python, repository], capture_output=True, text=True)
+    print(f"{time.perf_counter() - wall:.1f} s, {processor_time() - processor:.1f} s of processor time")
+    print("   ", (report.stdout or report.stderr).splitlines()[-1])
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    for copies in (1, 10):
+        with tempfile.TemporaryDirectory() as folder:
+            measure(sys.argv[1], sys.argv[2], Path(folder, "demo"), copies)

@@ -60,6 +60,11 @@ impl Fields {
         Value::Object(self.rows().into_iter().map(entry).collect())
     }
 
+    /// The extra `name`, if it is an object of settings.
+    pub fn settings(&self, name: &str) -> Option<Map<String, Value>> {
+        object(self.extra.get(name)?)
+    }
+
     pub(super) fn holds_literal_secret(&self) -> bool {
         masked_secret(self.password.expose()) == MASK || masked_extra(&self.extra) != json!(self.extra)
     }

@@ -53,6 +53,11 @@ impl Git {
         Ok(self.uncommitted_python()?.iter().filter_map(version).collect())
     }
 
+    /// What a file of the workspace held in `commit`.
+    pub fn text_in(&self, commit: &str, path: &str) -> Result<Option<String>> {
+        self.text_at(&self.repository.find_commit(commit.parse()?)?, &self.tracked_name(path))
+    }
+
     pub(super) fn names_changed_by(&self, commit: &git2::Commit) -> Result<Vec<String>> {
         self.names_changed_between(&commit.parent(0)?, commit)
     }

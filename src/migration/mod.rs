@@ -26,8 +26,10 @@ mod patch;
 mod plan;
 mod prerequisites;
 mod preview;
+mod rehearsal;
 mod rollout;
 mod selection;
+mod send_back;
 mod twins;
 
 use std::collections::BTreeMap;

@@ -140,6 +140,9 @@ impl<'a> Group<'a> {
 
     fn try_plain(&self, draft: &mut Draft<'a, '_>) -> Plain<'a, ()> {
         self.detour.clone().map_or(Ok(()), Err)?;
+        if let Some(site) = self.sites.iter().find(|site| is_marked_for_bridge(site.node)) {
+            return Err(Detour::new(site.node, "a comment keeps it there"));
+        }
         match self.role() {
             Role::Hook(_) => plain::hooks(draft, &self.references, &self.sites),
             Role::Task(task) => plain::task(draft, &self.references[0], task, &self.sites),
@@ -278,6 +281,12 @@ fn unexplained_use(import: &Import, name: Node) -> Use {
     );
     let recipe = "Import a hook, operator or sensor by name in its place, or move this code to the provider by hand.";
     Use { ties: vec![tie(import.binding)], ..use_at(name, rule!("unexplained"), manual(reason, recipe)) }
+}
+
+/// Whether the mark stands on the line above `site`.
+fn is_marked_for_bridge(site: Node) -> bool {
+    let above = site.module.text[..site.start()].rsplit('\n').nth(1);
+    above.is_some_and(|line| line.trim_start().starts_with(super::BRIDGE_MARK))
 }
 
 fn is_rival(import: &Import, other: Node) -> bool {

@@ -33,6 +33,9 @@ use crate::workspace::{Word, Workspace};
 pub use bridge::{MODULE as BRIDGE_MODULE, fingerprints as bridge_fingerprints, is_module as is_bridge};
 use repository::Repository;
 
+/// A comment that keeps the use on the next line from going plain.
+pub const BRIDGE_MARK: &str = "# clickshift: bridge";
+
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// The folder that Airflow imports from, as `clickshift.toml` gives it.

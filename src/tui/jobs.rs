@@ -7,6 +7,7 @@ use anyhow::Result;
 use crossterm::event::Event;
 
 use super::screens::drafting::Draft;
+use super::screens::rehearsal::{self, Control};
 use super::screens::trials::Slot;
 use super::subject::Subject;
 use super::survey::Survey;
@@ -15,6 +16,7 @@ use super::widgets::reader::Page;
 use crate::connections::live::{self, Outcome, Report, Stage, Target};
 use crate::git::{self, Git};
 use crate::migration::{Applied, DEFAULT_HOURS, Destination, Evidence, Options, Plan, Reached, Selection};
+use crate::verify::{self, Verification};
 
 pub enum Job {
     Scan {
@@ -40,6 +42,11 @@ pub enum Job {
     Discard(Option<Arc<Survey>>),
     /// A small change to the repository. It returns what to tell the user.
     Write(Box<dyn FnOnce() -> Result<String> + Send>),
+    Verify {
+        survey: Arc<Survey>,
+        options: Box<verify::Options>,
+        control: Arc<Control>,
+    },
     Test {
         root: PathBuf,
         slot: Slot,
@@ -81,6 +88,9 @@ pub enum Message {
     },
     Applied(Result<Applied>),
     Written(Result<String>),
+    LastVerified(Option<Verification>),
+    Verifying(String),
+    Verified(Result<Verification>),
     StageEnded(Slot, Outcome),
     Tested {
         slot: Slot,
@@ -108,8 +118,11 @@ impl Job {
     pub fn run(self, send: &(dyn Fn(Message) + Sync)) {
         match self {
             Self::Scan { root, options } => {
-                send(Message::Scanned(Survey::take(&root, &options).map(Arc::new)));
+                let survey = Survey::take(&root, &options).map(Arc::new);
+                let scanned = survey.as_ref().ok().cloned();
+                send(Message::Scanned(survey));
                 send(Message::History(history(&root)));
+                send(Message::LastVerified(scanned.and_then(|it| verify::last(it.migration.workspace()))));
             }
             Self::Load { ticket, survey, subject } => {
                 let mut page = Page::default();
@@ -128,6 +141,7 @@ impl Job {
             }
             Self::Discard(survey) => drop(survey),
             Self::Write(write) => send(Message::Written(write())),
+            Self::Verify { survey, options, control } => rehearsal::run(&survey.migration, &options, &control, send),
             Self::Test { root, slot, target } => test(&root, slot, *target, send),
             Self::Ask { survey, reached } => {
                 send(Message::Asked(survey.migration.ask_servers(&reached, DEFAULT_HOURS)))

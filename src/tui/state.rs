@@ -11,6 +11,7 @@ use super::dialog::Dialog;
 use super::jobs::{History, Job};
 use super::screens::drafting::{Drafting, Revision};
 use super::screens::listing::Listing;
+use super::screens::rehearsal::Rehearsal;
 use super::screens::summary::Reporter;
 use super::screens::trials::Trials;
 use super::screens::{Screen, Tab};
@@ -67,6 +68,7 @@ pub struct State {
     pub listing: Listing,
     pub drafting: Drafting,
     pub trials: Trials,
+    pub rehearsal: Rehearsal,
     /// The deploy order of files that were written and not committed, which no history can tell.
     pub uncommitted_deploy: Vec<String>,
     pub tab: Tab,
@@ -95,6 +97,7 @@ impl State {
             listing: Listing::default(),
             drafting: Drafting::default(),
             trials: Trials::default(),
+            rehearsal: Rehearsal::default(),
             uncommitted_deploy: Vec::new(),
             tab: Tab::Checklist,
             panes: Default::default(),

@@ -1,11 +1,13 @@
 //! What the details can show that takes a while to prepare, such as a diff.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
 use super::diff::FileDiff;
 use super::screens::drafting::Draft;
+use super::screens::rehearsal;
 use super::screens::summary::{Reporter, Section};
 use super::survey::Survey;
 use super::theme;
@@ -29,6 +31,11 @@ pub enum Subject {
         commit: usize,
     },
     Commit(git::Commit),
+    /// These files, from a commit until now.
+    Since {
+        base: String,
+        paths: BTreeSet<String>,
+    },
     Summary(Section, Reporter),
 }
 
@@ -42,6 +49,7 @@ impl PartialEq for Subject {
                 Arc::ptr_eq(draft, other) && commit == at
             }
             (Self::Commit(one), Self::Commit(other)) => one.id == other.id,
+            (Self::Since { base, paths }, Self::Since { base: other, paths: its }) => base == other && paths == its,
             (Self::Summary(one, _), Self::Summary(other, _)) => one == other,
             _ => false,
         }
@@ -54,6 +62,7 @@ impl Subject {
         let diff = |file: &FileChange| FileDiff::new(&file.path, file.before.as_deref().unwrap_or(""), file.text());
         page.files = match self {
             Self::Summary(section, reporter) => return section.write(migration, *reporter, &mut page.prose),
+            Self::Since { base, paths } => rehearsal::diffs(migration, base, paths)?,
             Self::Change(key) => {
                 let change = migration.change(key).context("the change is gone")?;
                 let mut files = migration.preview(change)?;

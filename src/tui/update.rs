@@ -9,7 +9,7 @@ use ratatui::layout::{Margin, Position, Rect};
 use super::commands::{self, Act};
 use super::decisions::Choice;
 use super::jobs::{Job, Message};
-use super::screens::{Detail, Tab, drafting, listing, trials};
+use super::screens::{Detail, Tab, drafting, listing, rehearsal, trials};
 use super::state::{Effect, Scan, State};
 use super::survey::Survey;
 use super::{keys, view};
@@ -53,6 +53,9 @@ pub fn update(state: &mut State, message: Message) {
                 Err(error) => state.fail("Nothing was changed", &error),
             }
         }
+        Message::LastVerified(last) => state.rehearsal.last = last,
+        Message::Verifying(progress) => state.rehearsal.progress = Some(progress),
+        Message::Verified(verification) => rehearsal::ended(state, verification),
         Message::StageEnded(slot, outcome) => trials::stage_ended(state, &slot, outcome),
         Message::Tested { slot, report, stored } => trials::ended(state, slot, report, stored),
         Message::Asked(evidence) => trials::asked(state, evidence),

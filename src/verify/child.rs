@@ -1,27 +1,30 @@
-//! Starts the user's Python on our observer, cut off from their real Airflow.
+//! Starts the user's Python on our half of the rehearsal, cut off from their real Airflow, and listens to it.
 
 use std::ffi::OsString;
 use std::fs;
+use std::io::{BufRead, BufReader};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
+use std::sync::atomic::Ordering;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use include_dir::{Dir, include_dir};
 
-use super::observed::{File, Observed};
-use super::{Options, trees};
+use super::observed::{Event, Observed};
+use super::{Options, Watcher, sandbox};
+use crate::formats::shell;
 use crate::secrets;
-use crate::workspace::Workspace;
 
 static OBSERVER: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/verify");
 
 /// What an interpreter needs in order to start. Nothing else is inherited.
-const INHERITED: [&str; 11] = [
+const INHERITED: [&str; 10] = [
     "PATH",
     "SYSTEMROOT",
     "LANG",
     "LC_ALL",
-    "TZ",
     "LD_LIBRARY_PATH",
     "DYLD_LIBRARY_PATH",
     "VIRTUAL_ENV",
@@ -30,7 +33,7 @@ const INHERITED: [&str; 11] = [
     "PYTHONUSERBASE",
 ];
 
-const BACKEND: &str = "clickshift_verify.stand_ins.Backend";
+const BACKEND: &str = "clickshift_verify.backend.Backend";
 const SETTINGS: [(&str, &str); 7] = [
     ("AIRFLOW__CORE__LOAD_EXAMPLES", "false"),
     ("AIRFLOW__CORE__FERNET_KEY", ""),
@@ -42,44 +45,91 @@ const SETTINGS: [(&str, &str); 7] = [
     ("PYTHONWARNINGS", "ignore"),
 ];
 
-/// `folder` holds the two trees.
-pub fn observe(workspace: &Workspace, options: &Options, folder: &Path) -> Result<Observed> {
-    OBSERVER.extract(folder)?;
-    let job = serde_json::json!({
-        "repository": workspace.root(),
-        "dags_folders": trees::dags_folders(workspace, options.dags_folder.as_deref()),
-        "helper_module": crate::rules::BRIDGE_MODULE,
-        "plugin_is_vendored": workspace.files().iter().any(|path| path.contains("airflow_clickhouse_plugin/")),
-        "date": options.date,
-        "timeout": options.timeout_seconds,
-        "variables": options.variables,
-        "xcoms": options.xcoms,
-    });
-    fs::write(folder.join("job.json"), job.to_string())?;
-    let python = options.python.display();
-    let status = command(options, folder)?.status().with_context(|| format!("cannot start {python}"))?;
-    let read = |name: &str| fs::read(folder.join(name)).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    if let Ok(packages) = read("missing") {
-        bail!("{python} lacks packages that verify needs. Install them with: {python} -m pip install {packages}");
+const WRITABLE: [&str; 3] = ["home", "tasks", "servers"];
+const NO_SANDBOX: &str = "This system cannot confine the code: that takes Linux with user namespaces and Landlock.";
+
+/// Ends the whole rehearsal when dropped.
+struct Running(Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        #[cfg(unix)]
+        // SAFETY: it takes no pointer, and the group is the one that the child leads.
+        unsafe {
+            libc::killpg(self.0.id() as _, libc::SIGKILL)
+        };
+        self.0.kill().and_then(|()| self.0.wait()).ok();
     }
-    let errors = read("errors")?;
-    let last_lines = errors.trim_end().rmatch_indices('\n').nth(5).map_or(&*errors, |(at, _)| &errors[at + 1..]);
-    let airflow = read("airflow").ok().filter(|_| status.success());
-    ensure!(airflow.is_some(), "{python} could not load Airflow ({status}):\n{}", secrets::mask(last_lines).trim_end());
-    let files = |name| -> Result<Vec<File>> {
-        let lines = read(name)?.lines().map(serde_json::from_str).collect::<Result<Vec<Option<File>>, _>>()?;
-        Ok(lines.into_iter().flatten().collect())
-    };
-    Ok(Observed { airflow: airflow.unwrap_or_default(), before: files("before.jsonl")?, after: files("after.jsonl")? })
 }
 
-fn command(options: &Options, folder: &Path) -> Result<Command> {
+/// `folder` holds the two trees.
+pub fn observe(mut job: serde_json::Value, options: &Options, folder: &Path, watcher: &Watcher) -> Result<Observed> {
+    OBSERVER.extract(folder)?;
+    let writable = WRITABLE.map(|name| folder.join(name));
+    writable.iter().try_for_each(fs::create_dir)?;
+    let mut start = |is_sandboxed: bool| {
+        (job["is_sandboxed"], job["runs_python"]) = (is_sandboxed.into(), (is_sandboxed || options.no_sandbox).into());
+        fs::write(folder.join("job.json"), job.to_string())?;
+        let mut command = command(options, folder)?;
+        if is_sandboxed {
+            sandbox::confine(&mut command, &writable)?;
+        }
+        command.spawn().map(Running)
+    };
+    let (python, mut observed) = (options.python.display().to_string(), Observed::default());
+    let started = start(true).or_else(|_| {
+        observed.notices.push(NO_SANDBOX.to_owned());
+        start(false)
+    });
+    let mut running = started.with_context(|| format!("cannot start {python}"))?;
+    listen(&mut running.0, &python, watcher, &mut observed)?;
+    let status = running.0.wait()?;
+    let errors = String::from_utf8_lossy(&fs::read(folder.join("errors"))?).into_owned();
+    let last_lines = errors.trim_end().rmatch_indices('\n').nth(5).map_or(&*errors, |(at, _)| &errors[at + 1..]);
+    let failure = if observed.airflow.is_empty() { "could not load Airflow" } else { "could not finish the rehearsal" };
+    let is_complete = status.success() && !observed.airflow.is_empty();
+    ensure!(is_complete, "{python} {failure} ({status}):\n{}", secrets::mask(last_lines).trim_end());
+    Ok(observed)
+}
+
+fn listen(child: &mut Child, python: &str, watcher: &Watcher, observed: &mut Observed) -> Result<()> {
+    let (output, (sender, lines)) = (child.stdout.take().context("no output")?, mpsc::channel());
+    std::thread::spawn(move || BufReader::new(output).lines().try_for_each(|line| sender.send(line).ok()));
+    let (mut done, mut total) = (0, 0);
+    loop {
+        ensure!(!watcher.stop.load(Ordering::Relaxed), "verify was stopped");
+        let line = match lines.recv_timeout(Duration::from_millis(100)) {
+            Ok(line) => line?,
+            Err(RecvTimeoutError::Timeout) => continue,
+            Err(RecvTimeoutError::Disconnected) => return Ok(()),
+        };
+        match serde_json::from_str(&line).with_context(|| format!("{python} does not answer as Python would"))? {
+            Event::Missing(packages) => bail!(
+                "{python} lacks packages that verify needs. Install them with: {} -m pip install {}",
+                shell::quote(python),
+                packages.join(" ")
+            ),
+            Event::Error(message) => bail!(message),
+            Event::Started { airflow, files } => (observed.airflow, total) = (airflow, files),
+            Event::Notices(notices) => observed.notices.extend(notices),
+            Event::File { before, after } => {
+                observed.before.extend(before);
+                observed.after.extend(after);
+                done += 1;
+            }
+        }
+        (watcher.progress)(format!("Rehearsing: {done} of {total} DAG files done"));
+    }
+}
+
+fn command(options: &Options, folder: &Path) -> std::io::Result<Command> {
     // A bare name is looked up on the PATH; any other must survive the change of folder, with its links intact.
     let is_bare = options.python.components().count() == 1;
     let mut command =
         Command::new(if is_bare { options.python.clone() } else { std::path::absolute(&options.python)? });
     let home = folder.join("home");
-    fs::create_dir(&home)?;
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
     // `pip install --user`, as in Airflow's own image, is found through the real home.
     let user_packages = std::env::home_dir().map(|home| ("PYTHONUSERBASE", OsString::from(home.join(".local"))));
     command
@@ -94,7 +144,7 @@ fn command(options: &Options, folder: &Path) -> Result<Command> {
         // Both sides then walk a set in the same order.
         .env("PYTHONHASHSEED", "0")
         .stdin(Stdio::null())
-        .stdout(Stdio::null())
+        .stdout(Stdio::piped())
         .stderr(fs::File::create(folder.join("errors"))?);
     Ok(command)
 }

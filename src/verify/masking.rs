@@ -4,18 +4,18 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::observed::{self, Observed};
 use super::{Finding, Options, Outcome};
 use crate::secrets::{self, MASK, is_secret_name};
 
-pub fn mask(findings: &mut [Finding], observed: &Observed, options: &Options, folder: &Path) {
-    let known = known_secrets(observed, options);
+pub fn mask(findings: &mut [Finding], notices: &mut [String], options: &Options, folder: &Path) {
+    let known = known_secrets(options);
     let trees = ["before", "after"].map(|side| format!("{}/", folder.join(side).display()));
     let mask = |text: &mut String| {
         let relative = trees.iter().fold(text.clone(), |text, tree| text.replace(tree, ""));
         let hidden = known.iter().fold(relative, |text, secret| text.replace(secret, MASK));
         *text = secrets::mask(&hidden).into_owned();
     };
+    notices.iter_mut().for_each(mask);
     for finding in findings {
         match &mut finding.outcome {
             Outcome::Same => {}
@@ -34,11 +34,8 @@ pub fn mask(findings: &mut [Finding], observed: &Observed, options: &Options, fo
 }
 
 /// The values that go by a secret's name, as given and as SQL escapes them, longest first.
-fn known_secrets(observed: &Observed, options: &Options) -> Vec<String> {
-    let tasks = observed::tasks(&observed.before).chain(observed::tasks(&observed.after));
-    let sent = tasks.filter_map(|task| task.run.as_ref()).flat_map(|run| &run.sent);
-    let named = sent.flat_map(|statement| statement.parameters.iter().chain(&statement.settings));
-    let named = named.chain(options.environment.iter().map(|(name, value)| (name, value)));
+fn known_secrets(options: &Options) -> Vec<String> {
+    let named = options.environment.iter();
     let mut found: Vec<_> = named.filter(|(name, _)| is_secret_name(name)).map(|(_, value)| value.clone()).collect();
     for (name, value) in options.variables.iter().chain(&options.xcoms) {
         collect(value, is_secret_name(name), &mut found);

@@ -1,68 +1,141 @@
-//! Loads the DAGs as they were before the migration and as they are now, and compares what they would send.
+//! Runs the DAGs as they were before the migration and as they are now, each on a throwaway ClickHouse, and compares.
 //!
-//! The Python under `assets/verify` observes each side. Everything here that holds a user's text is masked.
+//! The Python under `assets/verify` runs and observes each side. Everything here that holds a user's text is masked.
 
 mod child;
 mod compare;
+mod facets;
 mod masking;
 mod observed;
 mod results;
+#[cfg_attr(not(target_os = "linux"), path = "no_sandbox.rs")]
+mod sandbox;
 mod stored;
 mod trees;
 
+use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 
 use anyhow::{Context, Result};
+use serde::Serialize;
 
 pub use results::{Counts, Difference, Finding, Outcome, Verification};
 pub use stored::last;
+pub use trees::Trees;
 
 use crate::git::{Commit, Git};
 use crate::workspace::Workspace;
 
 /// To be shown before `run`.
-pub const WARNING: &str = "This runs your DAG files, and their ClickHouse operators and sensors, on temporary copies \
-with stand-in connections and the network blocked. It is no sandbox: the code can do all else that you can.";
+pub const WARNING: &str = "This runs your DAG files and their tasks, on temporary copies and a throwaway ClickHouse.";
+pub const DEFAULT_DATE: &str = "2025-01-15";
+pub const DEFAULT_ZONE: &str = "UTC";
+pub const DEFAULT_TIMEOUT_SECONDS: u64 = 30;
+const ENGINE_VERSION: &str = "26.12.0";
+/// Each lane has two servers.
+const MOST_LANES: usize = 4;
 
 /// Names and their values, as `airflow variables export` writes them.
 pub type Values = serde_json::Map<String, serde_json::Value>;
 
+#[derive(Clone, Default)]
 pub struct Options {
-    /// An interpreter that has Airflow, the plugin and the provider.
+    /// An interpreter that has Airflow, the plugin, the provider and the engine.
     pub python: PathBuf,
-    /// By default, the commit before the migration's first, or HEAD if there is none.
     pub base: Option<String>,
-    pub dags_folder: Option<String>,
     /// The logical date, as `YYYY-MM-DD`.
     pub date: String,
     /// For loading one file, or running one task.
     pub timeout_seconds: u64,
+    pub server_zone: String,
     pub variables: Values,
     pub xcoms: Values,
     /// Passed to the DAGs, beside the few variables that they always get.
     pub environment: Vec<(String, String)>,
+    pub stand_ins: Option<PathBuf>,
+    /// The connection whose server gives the tables, in place of the repository's DDL.
+    pub tables_from: Option<String>,
+    /// How many rows of each of those tables to copy.
+    pub sample: u32,
+    /// Run Python tasks even where they cannot be confined.
+    pub no_sandbox: bool,
+}
+
+/// What the migration knows, and a rehearsal needs.
+pub struct Setting {
+    pub dags_folder: Option<String>,
+    /// Before and after, by id in lower case.
+    pub connections: [BTreeMap<String, Connection>; 2],
+    /// Of a real server.
+    pub tables: Option<Vec<Script>>,
+}
+
+/// It has no host and no login: it leads to the throwaway server.
+#[derive(Clone, Default, Serialize)]
+pub struct Connection {
+    pub database: String,
+    pub native_settings: Values,
+    pub http_settings: Values,
+}
+
+#[derive(Serialize)]
+pub struct Script {
+    pub name: String,
+    pub sql: String,
+    /// For an `INSERT`, in hexadecimal RowBinary.
+    pub rows: String,
+}
+
+pub struct Watcher<'a> {
+    pub progress: &'a dyn Fn(String),
+    /// Once it is set, `run` cleans up and fails.
+    pub stop: &'a AtomicBool,
 }
 
 /// Runs the user's code. The result is kept for `last`.
-pub fn run(workspace: &Workspace, options: &Options) -> Result<Verification> {
+pub fn run(
+    workspace: &Workspace,
+    trees: &Trees,
+    setting: &Setting,
+    options: &Options,
+    watcher: &Watcher,
+) -> Result<Verification> {
     let git = Git::require(workspace.root())?;
+    if let Some(path) = &options.stand_ins {
+        fs::copy(path, trees.folder.join("stand_ins.py")).with_context(|| format!("cannot read {}", path.display()))?;
+    }
     let commits = git.log()?;
-    let base = match (&options.base, commits.first()) {
-        (Some(base), _) => git.resolve(base)?,
-        (None, Some(first)) => git.resolve(&format!("{}^", first.id))?,
-        (None, None) => git.resolve("HEAD")?,
-    };
-    let temporary = tempfile::Builder::new().prefix("clickshift-verify-").tempdir()?;
-    let folder = temporary.path().canonicalize()?;
-    trees::copy(workspace, &git, &base, &folder).context("cannot make temporary copies of the repository")?;
-    let observed = child::observe(workspace, options, &folder)?;
-    let twins = commits.iter().flat_map(Commit::twins).collect();
-    let mut results = compare::findings(&observed.before, &observed.after, &twins);
-    masking::mask(&mut results, &observed, options, &folder);
+    let twins = commits.iter().flat_map(Commit::twins).map(|(old, new)| (new.to_lowercase(), old.to_lowercase()));
+    let job = serde_json::json!({
+        "repository": workspace.root(),
+        "dags_folders": trees::dags_folders(workspace, setting.dags_folder.as_deref()),
+        "bridge_module": crate::rules::BRIDGE_MODULE,
+        "plugin_is_vendored": workspace.files().iter().any(|path| path.contains("airflow_clickhouse_plugin/")),
+        "engine_version": ENGINE_VERSION,
+        "date": options.date,
+        "timeout": options.timeout_seconds,
+        "server_zone": options.server_zone,
+        "variables": options.variables,
+        "xcoms": options.xcoms,
+        "has_stand_ins": options.stand_ins.is_some(),
+        "connections": {"before": setting.connections[0], "after": setting.connections[1]},
+        "twins": twins.collect::<BTreeMap<_, _>>(),
+        "scripts": setting.tables.as_deref().unwrap_or_default(),
+        "reads_repository_ddl": setting.tables.is_none(),
+        "lanes": std::thread::available_parallelism().map_or(1, usize::from).min(MOST_LANES),
+    });
+    let mut observed = child::observe(job, options, &trees.folder, watcher)?;
+    [&mut observed.before, &mut observed.after].into_iter().for_each(|files| files.sort_by(|a, b| a.path.cmp(&b.path)));
+    let (mut results, mut notices) = (compare::findings(&observed.before, &observed.after), observed.notices);
+    notices.sort();
+    notices.dedup();
+    masking::mask(&mut results, &mut notices, options, &trees.folder);
     let dags = observed.before.iter().map(|file| file.dags.len()).sum();
     let still_on_plugin = observed::tasks(&observed.after).filter(|task| task.on_plugin).count();
-    let (airflow, date) = (observed.airflow, options.date.clone());
-    let verification = Verification { base, airflow, date, dags, still_on_plugin, results, is_stale: false };
+    let (base, airflow, date) = (trees.base.clone(), observed.airflow, options.date.clone());
+    let verification = Verification { base, airflow, date, dags, still_on_plugin, results, notices, is_stale: false };
     stored::save(workspace, &git, &verification).context("cannot keep the result in the git directory")?;
     Ok(verification)
 }

@@ -4,7 +4,26 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    /// Packages that the interpreter lacks.
+    Missing(Vec<String>),
+    Error(String),
+    Started {
+        airflow: String,
+        files: usize,
+    },
+    File {
+        before: Option<File>,
+        after: Option<File>,
+    },
+    Notices(Vec<String>),
+}
+
+#[derive(Default)]
 pub struct Observed {
+    pub notices: Vec<String>,
     pub airflow: String,
     pub before: Vec<File>,
     pub after: Vec<File>,
@@ -24,31 +43,41 @@ pub struct Task {
     pub upstream: Vec<String>,
     pub trigger_rule: String,
     pub on_plugin: bool,
-    /// The user's own code decides what it sends, and may depend on the server's answers.
-    pub is_custom: bool,
-    #[serde(default)]
-    pub calls_hook: bool,
-    pub run: Option<Run>,
+    names_clickhouse: bool,
+    sites: Vec<(String, usize)>,
+    /// The old side is run again where the two differ, to learn what differs from itself.
+    pub runs: Vec<Run>,
 }
 
 #[derive(Deserialize)]
 pub struct Run {
-    pub sent: Vec<Statement>,
+    /// By what they are of: the state, an XCom, a statement, a table.
+    pub facets: BTreeMap<String, Facet>,
     pub error: Option<String>,
     /// What kept it from running to its end, through no fault of its own.
-    pub lacks: Option<String>,
+    pub obstacle: Option<String>,
+    /// The server's first error.
+    pub refusal: Option<String>,
+    pub has_called: bool,
+    sites: Vec<(String, usize)>,
 }
 
-#[derive(Deserialize)]
-pub struct Statement {
-    pub connection: String,
-    pub database: String,
-    pub settings: BTreeMap<String, String>,
-    /// With its parameters filled in, unless the server does that.
-    pub sql: String,
-    pub parameters: BTreeMap<String, String>,
-    #[serde(default)]
-    pub rows: Vec<String>,
+/// A single value has no columns, and one row.
+#[derive(Default, Deserialize, PartialEq)]
+pub struct Facet {
+    pub columns: Vec<String>,
+    pub rows: Vec<Vec<String>>,
+}
+
+impl Task {
+    pub fn uses_clickhouse(&self) -> bool {
+        self.names_clickhouse || self.runs.iter().any(|run| run.has_called)
+    }
+
+    /// Where it is made, and from where it calls ClickHouse.
+    pub fn lines(&self) -> Vec<(String, usize)> {
+        self.sites.iter().chain(self.runs.iter().take(1).flat_map(|run| &run.sites)).cloned().collect()
+    }
 }
 
 pub fn tasks(files: &[File]) -> impl Iterator<Item = &Task> {

@@ -14,6 +14,9 @@ pub struct Verification {
     pub still_on_plugin: usize,
     /// Every ClickHouse task, and every other file, DAG or task that differs or could not be loaded.
     pub results: Vec<Finding>,
+    /// DDL that did not load, and what else the user should know.
+    #[serde(default)]
+    pub notices: Vec<String>,
     /// Whether code or SQL has changed since.
     #[serde(skip)]
     pub is_stale: bool,
@@ -26,6 +29,18 @@ pub struct Finding {
     pub task: Option<String>,
     #[serde(flatten)]
     pub outcome: Outcome,
+    #[serde(default = "assumed")]
+    pub uses_clickhouse: bool,
+    /// A task upstream that differs too, and so may be the cause.
+    #[serde(default)]
+    pub follows: Option<String>,
+    /// Where the base commit makes the task and calls ClickHouse for it: path and line.
+    #[serde(default)]
+    pub sites: Vec<(String, usize)>,
+}
+
+fn assumed() -> bool {
+    true
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,6 +56,9 @@ pub struct Difference {
     pub what: String,
     pub before: String,
     pub after: String,
+    /// If there are any, `before` and `after` are rows, a line each, with tabs between their values.
+    #[serde(default)]
+    pub columns: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -63,8 +81,17 @@ impl Verification {
         counts
     }
 
-    /// Something was compared, and nothing differs.
+    /// The tasks that use ClickHouse, and the files that may, which were not compared.
+    pub fn unproved(&self) -> usize {
+        self.results.iter().filter(|it| it.uses_clickhouse && matches!(it.outcome, Outcome::NotCompared { .. })).count()
+    }
+
     pub fn passed(&self) -> bool {
+        self.passed_in_part() && self.unproved() == 0
+    }
+
+    /// Something was compared, and nothing differs.
+    pub fn passed_in_part(&self) -> bool {
         let counts = self.counts();
         counts.same > 0 && counts.different == 0
     }
@@ -83,6 +110,15 @@ impl Verification {
 }
 
 impl Finding {
+    pub(super) fn of(path: &str, dag: Option<&str>, outcome: Outcome) -> Self {
+        let (path, dag) = (path.to_owned(), dag.map(str::to_owned));
+        Self { path, dag, task: None, outcome, uses_clickhouse: true, follows: None, sites: Vec::new() }
+    }
+
+    pub fn differs(&self) -> bool {
+        matches!(self.outcome, Outcome::Different { .. })
+    }
+
     /// `path: dag.task`, or as much of it as applies.
     pub fn place(&self) -> String {
         match (&self.dag, &self.task) {
@@ -104,8 +140,9 @@ impl Outcome {
 
     /// The reason or the differences, as lines of plain text.
     pub fn details(&self) -> String {
-        let describe = |Difference { what, before, after }: &Difference| {
-            let [before, after] = [before, after].map(|text| text.replace('\n', "\n          "));
+        let describe = |Difference { what, before, after, columns }: &Difference| {
+            let what = if columns.is_empty() { what.clone() } else { format!("{what} ({})", columns.join(", ")) };
+            let [before, after] = [before, after].map(|text| text.replace('\n', "\n          ").replace('\t', " | "));
             format!("{what}\n  before: {before}\n  after:  {after}\n")
         };
         match self {

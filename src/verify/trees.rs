@@ -2,14 +2,41 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::git::Git;
 use crate::workspace::{Workspace, file_name, folders_above};
 
-pub fn copy(workspace: &Workspace, git: &Git, base: &str, folder: &Path) -> Result<()> {
+/// Both copies, in a folder that goes when this does.
+pub struct Trees {
+    pub base: String,
+    pub(super) folder: PathBuf,
+    _temporary: tempfile::TempDir,
+}
+
+impl Trees {
+    /// `base` defaults to the commit before the migration's first, or HEAD if there is none.
+    pub fn make(workspace: &Workspace, base: Option<&str>) -> Result<Self> {
+        let git = Git::require(workspace.root())?;
+        let base = match (base, git.log()?.first()) {
+            (Some(base), _) => git.resolve(base)?,
+            (None, Some(first)) => git.resolve(&format!("{}^", first.id))?,
+            (None, None) => git.resolve("HEAD")?,
+        };
+        let temporary = tempfile::Builder::new().prefix("clickshift-verify-").tempdir()?;
+        let folder = temporary.path().canonicalize()?;
+        copy(workspace, &git, &base, &folder).context("cannot make temporary copies of the repository")?;
+        Ok(Self { base, folder, _temporary: temporary })
+    }
+
+    pub fn before(&self) -> PathBuf {
+        self.folder.join("before")
+    }
+}
+
+fn copy(workspace: &Workspace, git: &Git, base: &str, folder: &Path) -> Result<()> {
     let (before, after) = (folder.join("before"), folder.join("after"));
     [&before, &after].into_iter().try_for_each(fs::create_dir)?;
     git.export(base, &before)?;

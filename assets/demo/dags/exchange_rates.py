@@ -1,6 +1,6 @@
 """Stores the day's exchange rates and checks that they arrived."""
 
-from datetime import datetime
+from datetime import date, datetime
 
 from airflow import DAG
 from airflow.decorators import task
@@ -19,8 +19,8 @@ with DAG("exchange_rates", schedule="@daily", start_date=datetime(2024, 1, 1), c
         return hook.execute("SELECT code FROM currencies ORDER BY code")
 
     @task
-    def fetch_rates(logical_date=None):
-        return [(logical_date.date(), "USD", 1.08), (logical_date.date(), "GBP", 0.85)]
+    def fetch_rates(ds=None):
+        return [(date.fromisoformat(ds), "USD", 1.08), (date.fromisoformat(ds), "GBP", 0.85)]
 
     store = ClickHouseOperator(
         task_id="store",

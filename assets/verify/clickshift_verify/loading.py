@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import importlib
 import os
+import runpy
 import sys
 from pathlib import Path
 from typing import Any
 
+from airflow import DAG
 from airflow.utils.file import list_py_file_paths
 
+from . import trace
 from .job import JOB, Side
 
 try:
@@ -18,46 +21,49 @@ except ModuleNotFoundError:  # before Airflow 3.2
     DagBag = importlib.import_module("airflow.models.dagbag").DagBag
 
 
-def dag_files(side: Side) -> list[tuple[Path, list[Path]]]:
-    """Each file, with the folders that it imports from."""
-    files = []
-    for name in JOB.dags_folders or [""]:
-        root = side.tree / name
-        for path in sorted(map(Path, list_py_file_paths(str(root), safe_mode=True))):
-            # With no folder known to be the root, the file's own may be.
-            others = [root.parent / "config", root.parent / "plugins", root.parent] if name else [path.parent]
-            files.append((path, [root, *others]))
-    return files
+# By DAG id and task id: the user's lines that made the task.
+made_at: dict[tuple[str, str], list[trace.Site]] = {}
 
 
-class Loader:
-    def __init__(self, side: Side) -> None:
-        self._tree = side.tree
-        self._folders: list[Path] = []
-        self._installed = [self._in_copy(entry) for entry in sys.path if entry != str(JOB.folder)]
-        self._not_the_users = set(sys.modules)
-        os.chdir(side.tree)
+def dag_files(side: Side) -> dict[str, str]:
+    """Each file, with the DAGs folder that it is in."""
+    found = {}
+    for folder in JOB.dags_folders or [""]:
+        for path in list_py_file_paths(str(side.tree / folder), safe_mode=True):
+            found[Path(path).relative_to(side.tree).as_posix()] = folder
+    return found
 
-    def _in_copy(self, entry: str) -> str:
-        """An editable install of the repository would give both sides today's code."""
-        if not Path(entry).is_relative_to(JOB.repository) or Path(entry).is_relative_to(sys.prefix):
-            return entry
-        return str(self._tree / Path(entry).relative_to(JOB.repository))
 
-    def load(self, path: Path, folders: list[Path]) -> tuple[list[Any], str | None]:
-        """The file's DAGs, and its import error."""
-        if folders != self._folders:
-            self._switch_to(folders)
-        bag = DagBag(str(path), collect_dags=False)
-        dags = bag.process_file(str(path), only_if_updated=False)
-        return sorted(dags, key=lambda dag: dag.dag_id), "\n".join(bag.import_errors.values()) or None
+def enter(side: Side, path: str, folder: str) -> None:
+    root = side.tree / folder
+    # With no folder known to be the root, the file's own may be.
+    others = [root.parent / "config", root.parent / "plugins", root.parent] if folder else [(side.tree / path).parent]
+    installed = [_in_copy(side, entry) for entry in sys.path if entry != str(JOB.folder)]
+    sys.path[:] = [*installed, *map(str, [root, *others])]
+    os.chdir(side.tree)
 
-    def _switch_to(self, folders: list[Path]) -> None:
-        """Forgets the user's modules, since another folder may have others of the same names."""
-        for name in sys.modules.keys() - self._not_the_users:
-            module = sys.modules[name]
-            if str(self._tree) in str(getattr(module, "__file__", None) or getattr(module, "__spec__", "")):
-                del sys.modules[name]
-        self._not_the_users = set(sys.modules)
-        self._folders = folders
-        sys.path[:] = [*self._installed, *map(str, folders)]
+
+def _in_copy(side: Side, entry: str) -> str:
+    """An editable install of the repository would give both sides today's code."""
+    if not Path(entry).is_relative_to(JOB.repository) or Path(entry).is_relative_to(sys.prefix):
+        return entry
+    return str(side.tree / Path(entry).relative_to(JOB.repository))
+
+
+def stand_ins() -> dict[str, Any]:
+    """Runs the user's file, and gives the functions that take the place of whole tasks."""
+    return runpy.run_path(str(JOB.folder / "stand_ins.py")).get("TASKS", {}) if JOB.has_stand_ins else {}
+
+
+def load(path: Path) -> tuple[dict[str, Any], str | None]:
+    """The file's DAGs, and its import error."""
+    add_task = DAG.add_task
+
+    def add_and_note(dag: Any, task: Any) -> None:
+        made_at.setdefault((dag.dag_id, task.task_id), trace.user_lines())
+        add_task(dag, task)
+
+    DAG.add_task = add_and_note
+    bag = DagBag(str(path), collect_dags=False)
+    dags = bag.process_file(str(path), only_if_updated=False)
+    return {dag.dag_id: dag for dag in dags}, "\n".join(bag.import_errors.values()) or None

@@ -1,132 +1,138 @@
-"""Decides which tasks may run, runs them as far as the driver, and describes every task."""
+"""Runs one task as a worker would: templates, the task itself, its XComs and its callbacks."""
 
 from __future__ import annotations
 
 import contextlib
-import functools
-import inspect
-import itertools
-import sys
-from collections.abc import Iterator, Mapping
-from types import CodeType, ModuleType
+import errno
+import signal
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
-from . import context, drivers
-from .job import JOB, NotSupplied
-from .stand_ins import Backend
+from airflow import exceptions
 
-PLUGIN = "airflow_clickhouse_plugin"
-CLICKHOUSE_MODULES = (PLUGIN, "airflow.providers.clickhousedb", JOB.helper_module)
-Task = dict[str, Any]
+from . import backend, context, mapping, trace, xcoms
+from .versions import IS_AIRFLOW_2, module
 
-
-def summary(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}"
-
-
-def describe(task: Any, earlier: Task | None, fate: str | None) -> Task:
-    """`earlier` is the same task before the migration. `fate` says how an attempt to run it ended the process."""
-    kind = task.operator_class if hasattr(task, "partial_kwargs") else type(task)
-    function = getattr(task, "python_callable", None) or getattr(task, "partial_kwargs", {}).get("python_callable")
-    described: Task = {
-        "upstream": sorted(task.upstream_task_ids),
-        "trigger_rule": str(getattr(task.trigger_rule, "value", task.trigger_rule)),
-        "on_plugin": _inherits(kind, PLUGIN),
-        "is_custom": any(_is_users(getattr(kind, name, None)) for name in ("execute", "poke")),
-    }
-    from_helper = JOB.helper_module in (getattr(function, "__module__", None) or "").split(".")
-    is_rewritten = earlier and earlier["on_plugin"] and (from_helper or _inherits(kind, "airflow.providers.common.sql"))
-    if described["on_plugin"] or is_rewritten:
-        described["run"] = {"sent": [], "lacks": fate} if fate else _run(task, earlier or {})
-    else:
-        described["calls_hook"] = any(_reaches_clickhouse(part, set()) for part in (kind, function))
-    return described
+OPERATOR = module("airflow.models.baseoperator", "airflow.sdk.bases.operator")
+RUNTIME = module("airflow.models.taskinstance", "airflow.sdk.execution_time.context")
+WRITE_ERRORS = {
+    **dict.fromkeys((errno.EROFS, errno.EACCES), "it writes outside its temporary folder"),
+    **dict.fromkeys((errno.ENOSPC, errno.EFBIG), "it filled the disk space that it is given"),
+}
 
 
-def _inherits(kind: type, package: str) -> bool:
-    return any(f".{package}." in f".{base.__module__}." for base in kind.__mro__)
+@dataclass
+class Result:
+    # By map index.
+    states: dict[int, str] = field(default_factory=dict)
+    error: str | None = None
+    obstacle: str | None = None
+    xcoms: dict[str, dict[int, str]] = field(default_factory=dict)
+    shown_xcoms: dict[str, str] = field(default_factory=dict)
+    variables: dict[str, Any] = field(default_factory=dict)
+    touched: trace.Trace = field(default_factory=trace.Trace)
 
 
-def _run(task: Any, earlier: Task) -> dict[str, Any]:
-    inserts = [statement for statement in earlier.get("run", {}).get("sent", []) if "columns" in statement]
-    drivers.HttpClient.table_columns = inserts[0]["columns"] if inserts else []
-    drivers.sent.clear()
-    Backend.task_is_running = True
-    outcome: dict[str, Any] = {}
+def install() -> None:
+    mapping.install()
+    OPERATOR.ExecutorSafeguard.test_mode = True
+    if IS_AIRFLOW_2:
+        # Every task is run. A branch's choice is compared as what it returned.
+        mixin = module("airflow.models.skipmixin", "").SkipMixin
+        mixin.skip = mixin.skip_all_except = lambda *_args, **_kwargs: None
+
+
+def run(task: Any, store: xcoms.XComs, stand_in: Callable[[Any], Any] | None) -> Result:
+    result = Result(xcoms=store.pushed, variables=backend.variables, touched=trace.current)
     try:
-        for index, instance in _instances(task):
-            values = context.make(instance, index)
-            instance.render_template_fields(values)
-            try:
-                getattr(instance, "poke", instance.execute)(values)
-            except Exception as error:
-                outcome.setdefault("error", summary(error))
-    except NotSupplied as lack:
-        outcome["lacks"] = str(lack)
+        for index in mapping.indexes(task, context.make(task, -1, store)):
+            result.states[index] = _run_instance(task, context.make(task, index, store), stand_in, result)
+    except trace.Obstacle as obstacle:
+        result.obstacle = str(obstacle)
     except Exception as error:
-        outcome["error"] = summary(error)
+        result.states[-1] = _fail(error, result)
+    result.obstacle = result.obstacle or next(iter(trace.current.denied), None)
+    for key, values in store.pushed.items():
+        for index, text in values.items():
+            result.shown_xcoms[key + (f" [{index}]" if index >= 0 else "")] = xcoms.shown(text)
+    return result
+
+
+def _run_instance(task: Any, values: Any, stand_in: Callable[[Any], Any] | None, result: Result) -> str:
+    with RUNTIME.set_current_context(values):
+        try:
+            values["task"] = values["ti"].task = task.prepare_for_execution()
+            if stand_in:
+                _push(task, values, stand_in(values))
+            else:
+                values["task"].render_template_fields(values)
+                _execute(values["task"], values)
+            state = "success"
+        except trace.Obstacle:
+            raise
+        except exceptions.AirflowSkipException:
+            state = "skipped"
+        except exceptions.TaskDeferred:
+            raise trace.Obstacle("it defers to a triggerer") from None
+        except BaseException as error:
+            has_ended = isinstance(error, SystemExit) and not error.code
+            is_branch = type(error).__name__ == "DownstreamTasksSkipped"
+            values["exception"] = error
+            state = "success" if has_ended or is_branch else _fail(error, result)
+        _call_back(values["task"], {"failed": "failure"}.get(state, state), values)
+    return state
+
+
+def _execute(task: Any, values: Any) -> None:
+    if hasattr(task, "poke") and hasattr(task, "poke_interval"):
+        # Nothing else runs meanwhile, so a second poke would find what the first did.
+        task.mode, task.timeout = "poke", 0
+    task.pre_execute(values)
+    _call_back(task, "execute", values)
+    with _time_limit(task):
+        value = task.execute(values)
+    _push(task, values, value)
+    task.post_execute(values, value)
+
+
+def _push(task: Any, values: Any, value: Any) -> None:
+    if value is not None and getattr(task, "do_xcom_push", True):
+        for key, part in value.items() if getattr(task, "multiple_outputs", False) else ():
+            values["ti"].xcom_push(key, part)
+        values["ti"].xcom_push(xcoms.RETURN_VALUE, value)
+
+
+@contextlib.contextmanager
+def _time_limit(task: Any) -> Iterator[None]:
+    def expire(*_: object) -> None:
+        task.on_kill()
+        raise exceptions.AirflowTaskTimeout("execution_timeout has passed")
+
+    signal.signal(signal.SIGALRM, expire)
+    signal.setitimer(signal.ITIMER_REAL, task.execution_timeout.total_seconds() if task.execution_timeout else 0)
+    try:
+        yield
     finally:
-        Backend.task_is_running = False
-    return {"sent": list(drivers.sent), **outcome}
+        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
-def _instances(task: Any) -> Iterator[tuple[int, Any]]:
-    if not hasattr(task, "partial_kwargs"):
-        yield -1, task
-        return
-
-    def resolved(value: Any) -> Any:
-        return value.resolve(context.make(task, -1)) if hasattr(value, "resolve") else value
-
-    expansion = resolved(task._get_specified_expand_input().value)
-    if isinstance(expansion, Mapping):
-        axes = [axis.items() if isinstance(axis, Mapping) else axis for axis in map(resolved, expansion.values())]
-        expansion = [dict(zip(expansion, values)) for values in itertools.product(*axes)]
-    for index, arguments in enumerate(expansion):
-        yield index, task.unmap(resolved(arguments))
+def _call_back(task: Any, event: str, values: Any) -> None:
+    callbacks = getattr(task, f"on_{event}_callback", None) or []
+    denied = list(trace.current.denied)
+    for callback in callbacks if isinstance(callbacks, (list, tuple)) else [callbacks]:
+        with contextlib.suppress(Exception, trace.Obstacle):  # Airflow only logs it.
+            callback(values)
+    # A notification that could not be sent takes nothing from the task.
+    trace.current.denied = denied
 
 
-def _is_users(thing: Any) -> bool:
-    thing = inspect.unwrap(thing) if inspect.isfunction(thing) else thing
-    if inspect.isfunction(thing):
-        return thing.__code__.co_filename.startswith(str(JOB.folder))
-    module = thing if isinstance(thing, ModuleType) else sys.modules.get(getattr(thing, "__module__", ""))
-    return (getattr(module, "__file__", None) or "").startswith(str(JOB.folder))
-
-
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)
-
-
-def _reaches_clickhouse(thing: Any, seen: set[int]) -> bool:
-    """Whether the user's function or class names a ClickHouse hook, directly or through their other code."""
-    if isinstance(thing, functools.partial):
-        thing = thing.func
-    if inspect.ismethod(thing):
-        thing = thing.__self__
-    if not isinstance(thing, (type, ModuleType)) and not inspect.isfunction(thing):
-        thing = type(thing)
-    if id(thing) in seen:
-        return False
-    seen.add(id(thing))
-    home = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__ or ""
-    if any(module in home for module in CLICKHOUSE_MODULES):
-        return True
-    if isinstance(thing, type):
-        members = [getattr(member, "fget", getattr(member, "__func__", member)) for member in vars(thing).values()]
-        return _is_users(thing) and any(_reaches_clickhouse(part, seen) for part in (*thing.__bases__, *members))
-    if isinstance(thing, ModuleType) or not _is_users(thing):
-        return False
-    function = inspect.unwrap(thing)
-    names = list(_names(function.__code__))
-    if any(module in name for name in names for module in CLICKHOUSE_MODULES):
-        return True
-    known = {name: function.__globals__.get(name) for name in names}
-    with contextlib.suppress(ValueError):  # A cell may be empty.
-        known |= {f"cell {index}": cell.cell_contents for index, cell in enumerate(function.__closure__ or ())}
-    modules = [module for module in (*known.values(), *map(sys.modules.get, names)) if isinstance(module, ModuleType)]
-    attributes = [vars(module).get(name) for module in modules if _is_users(module) for name in names]
-    return any(_reaches_clickhouse(part, seen) for part in (*known.values(), *attributes))
+def _fail(error: BaseException, result: Result) -> str:
+    result.error = result.error or f"{type(error).__name__}: {error}"
+    if isinstance(error, OSError) and error.errno in WRITE_ERRORS:
+        result.obstacle = WRITE_ERRORS[error.errno] + (f" ({error.filename})" if error.filename else "")
+    elif isinstance(error, ModuleNotFoundError):
+        result.obstacle = f"it needs the module {error.name}"
+    elif trace.current.lacks:
+        result.obstacle = ", and ".join(dict.fromkeys(trace.current.lacks))
+    return "failed"

@@ -5,6 +5,7 @@ mod queries;
 mod reading;
 mod results;
 mod route;
+mod tables;
 mod target;
 mod tls;
 mod verifier;
@@ -17,6 +18,7 @@ pub use reading::{Server, Traffic};
 pub(super) use results::load;
 pub use results::{Stored, note_switched_in_airflow, store};
 pub(super) use route::proxy_variable;
+pub use tables::{Table, tables};
 pub use target::Target;
 pub(super) use tls::client_config;
 

@@ -125,7 +125,7 @@ pub(super) fn client(target: &Target, port: u16) -> Result<Client, Failure> {
 }
 
 /// The answer as tab-separated text, or the first line of the error with the password masked.
-async fn fetch(client: &Client, target: &Target, sql: &str) -> Result<String, String> {
+pub(super) async fn fetch(client: &Client, target: &Target, sql: &str) -> Result<String, String> {
     fetch_as("TabSeparatedRaw", client, target, sql).await
 }
 

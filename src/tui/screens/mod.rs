@@ -10,6 +10,7 @@ pub mod history;
 pub mod listing;
 mod questions;
 mod reasons;
+pub mod rehearsal;
 pub mod review;
 pub mod summary;
 pub mod trials;

@@ -6,7 +6,7 @@ use std::io::Write;
 use anyhow::{Context, Result, ensure};
 use ratatui::text::Line;
 
-use super::{Detail, Screen, bullets, checklist, read_command, verdict_counts};
+use super::{Detail, Screen, bullets, checklist, read_command, rehearsal, verdict_counts};
 use crate::migration::{self, Migration};
 use crate::tui::commands::Act;
 use crate::tui::dialog::Dialog;
@@ -40,28 +40,46 @@ const SECTIONS: [(Section, &str); 4] = [
 ];
 
 impl Screen for Summary {
-    fn commands(&self, _: &State) -> Vec<Command<Act>> {
+    fn commands(&self, state: &State) -> Vec<Command<Act>> {
         let save = Command::letter('w', Act::Do(ask_where), "write the report to a file").hint("write the report");
-        vec![save, read_command()]
+        let verify = match state.rehearsal.progress {
+            None => Command::letter('v', Act::Do(rehearsal::ask), "run the tasks before and after").hint("verify"),
+            Some(_) => Command::letter('v', Act::Do(rehearsal::stop), "stop verifying").hint("stop"),
+        };
+        let send_back =
+            Command::letter('b', Act::Do(rehearsal::send_back), "put the plain calls that differ on the bridge");
+        let send_back = state.rehearsal.differing().next().map(|_| send_back.hint("back to the bridge"));
+        [verify].into_iter().chain(send_back).chain([save, read_command()]).collect()
     }
 
     fn banner(&self, state: &State, prose: &mut Prose) {
-        checklist::Checklist.banner(state, prose);
+        match &state.rehearsal.progress {
+            Some(progress) => _ = prose.styled(&format!("{progress}…"), theme::CAUTION),
+            None => checklist::Checklist.banner(state, prose),
+        }
     }
 
     fn title(&self, _: &State) -> String {
         "Summary".to_owned()
     }
 
-    fn rows(&self, _: &State) -> usize {
-        SECTIONS.len()
+    fn rows(&self, state: &State) -> usize {
+        SECTIONS.len() + state.rehearsal.differing().count()
     }
 
-    fn row(&self, _: &State, index: usize, _: usize) -> Line<'static> {
-        span(SECTIONS[index].1, theme::PLAIN).into()
+    fn row(&self, state: &State, index: usize, _: usize) -> Line<'static> {
+        match difference_at(state, index) {
+            Some(it) => {
+                span(format!("✗ {}", it.task.as_ref().or(it.dag.as_ref()).unwrap_or(&it.path)), theme::BAD).into()
+            }
+            None => span(SECTIONS[index].1, theme::PLAIN).into(),
+        }
     }
 
     fn detail(&self, state: &State, selected: Option<usize>) -> Detail {
+        if let Some(finding) = selected.and_then(|index| difference_at(state, index)) {
+            return rehearsal::detail(state, finding);
+        }
         let (section, title) = SECTIONS[selected.unwrap_or(0)];
         let mut detail = Detail {
             title: title.to_owned(),
@@ -78,6 +96,10 @@ impl Screen for Summary {
     fn narrow_list(&self) -> Option<u16> {
         Some(17)
     }
+}
+
+fn difference_at(state: &State, index: usize) -> Option<&verify::Finding> {
+    state.rehearsal.differing().nth(index.checked_sub(SECTIONS.len())?)
 }
 
 impl Section {
@@ -118,8 +140,8 @@ fn what_is_left(migration: &Migration, prose: &mut Prose) {
 }
 
 fn verification(migration: &Migration, prose: &mut Prose) {
-    let how = "`clickshift verify --python EXE` loads your DAGs as they were and as they are, in your own Airflow \
-               environment, and compares what they would send to ClickHouse.";
+    let how = "Press `v`, or run `clickshift verify --python EXE`. It runs your tasks as they were and as they are, \
+               each side on a throwaway ClickHouse, and compares what they did.";
     let Some(last) = verify::last(migration.workspace()) else {
         prose.say("It has not been run here.").gap().say(how);
         return;
@@ -130,16 +152,10 @@ fn verification(migration: &Migration, prose: &mut Prose) {
         false => ("✗ ", theme::BAD),
     };
     prose.hanging(span(mark, style), &last.summary(), theme::STRONG);
-    for finding in &last.results {
-        if let Outcome::Different { differences } = &finding.outcome {
-            prose.gap().hanging(span("different ", theme::BAD), &finding.place(), theme::STRONG);
-            for difference in differences {
-                prose.verbatim(&difference.what, theme::PLAIN);
-                prose.hanging(span("- ", theme::BAD), &difference.before, theme::BAD);
-                prose.hanging(span("+ ", theme::GOOD), &difference.after, theme::GOOD);
-            }
-        }
+    if last.counts().different > 0 {
+        prose.gap().say("Each task that differs has a row of its own, below the report.");
     }
+    bullets(prose.gap(), last.notices.iter().cloned());
     prose.gap();
     for finding in &last.results {
         if let Outcome::NotCompared { reason } = &finding.outcome {

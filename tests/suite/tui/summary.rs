@@ -4,15 +4,26 @@ use super::*;
 use crate::support::services::airflow_python;
 
 #[test]
-fn the_last_verify_is_shown_and_goes_stale_with_the_code() {
-    let repo = Repo::with(&[("dags/daily.py", &operator_dag("daily"))]).committed();
+fn verify_shows_a_difference_beside_its_diff_and_goes_stale_with_the_code() {
+    let ddl = "CREATE TABLE analytics.events (day Date) ENGINE = Log; CREATE TABLE analytics.daily (day Date, n UInt64) ENGINE = Log";
+    let repo = Repo::with(&[("dags/daily.py", &operator_dag("daily")), ("tables.sql", ddl)]).committed();
     let mut terminal = start(clickshift(&repo), LARGE);
     terminal.press("6jj").see("It has not been run here");
 
     repo.write("dags/daily.py", operator_dag("daily").replace("analytics", "elsewhere"));
-    let run = repo.clickshift(&["verify", "--python", airflow_python("3").to_str().unwrap()]);
-    assert_eq!(run.code, 1, "{run:?}");
-    terminal.press("kj").see("1 different").see("daily_rollup.rollup").see("elsewhere");
+    terminal.press("v").see("Server zone").press(CLEAR_FIELD).press(airflow_python("2").to_str().unwrap()).press(ENTER);
+    terminal.see("Starting Airflow");
+    // A rehearsal may outlast the usual patience.
+    while !terminal.text().contains("1 different") {
+        assert!(!terminal.text().contains("Verify failed"), "{}", terminal.text());
+        terminal.read(std::time::Duration::from_secs(300)).expect("the rehearsal goes on");
+    }
+    terminal
+        .press("jj")
+        .see("daily_rollup.rollup")
+        .see("table analytics.daily")
+        .see("database=\"elsewhere\"")
+        .press("kk");
     repo.write("dags/daily.py", operator_dag("daily"));
     terminal.see("has changed since");
 }

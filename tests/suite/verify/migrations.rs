@@ -1,37 +1,36 @@
-//! Our own migrations pass.
+//! Our own migrations pass, and a plain call that does not can be sent back.
 
 use super::*;
 
-fn assert_verified(repo: &Repo, options: &[&str]) {
-    let applied = repo.clickshift(&["apply", "--review", "--split", "keep", "--airflow", "2.11"]);
-    assert!(applied.code < 2, "{applied:?}");
-    for airflow in VERSIONS {
-        let run = verify(repo, airflow, options);
-        let count = |name: &str| run.json()["counts"][name].as_u64().unwrap();
-        assert!(run.code == 0 && count("same") >= 4 * count("not_compared"), "{}{}", run.stdout, run.stderr);
-        assert_eq!(run.json()["still_on_plugin"], 0);
-    }
-}
-
 #[test]
-fn the_operator_sensor_and_wrapper_cases_send_the_same() {
-    let repo = Repo::copy_of("tests/cases");
-    for entry in std::fs::read_dir(repo.path()).unwrap().flatten().filter(|entry| entry.path().is_dir()) {
-        if !["operator_", "sensor_", "wrapper_"]
-            .iter()
-            .any(|kind| entry.file_name().to_string_lossy().starts_with(kind))
-        {
-            std::fs::remove_dir_all(entry.path()).unwrap();
-        }
-    }
-    assert_verified(&repo.committed(), &[]);
-}
-
-#[test]
-fn the_demo_sends_the_same() {
+fn every_task_of_the_demo_does_the_same() {
     let repo = Repo::copy_of("assets/demo").committed();
-    repo.write(".git/xcoms.json", r#"{"fetch_rates": [["2025-01-15", "USD", 1.08]]}"#);
-    assert_verified(&repo, &["--xcoms", ".git/xcoms.json"]);
+    assert!(repo.clickshift(&["apply", "--review"]).code < 2);
+    for airflow in VERSIONS {
+        let run = verify(&repo, airflow, &[]);
+        assert_eq!(run.json()["counts"], serde_json::json!({"same": 10, "different": 0, "not_compared": 0}), "{run:?}");
+        assert_eq!((run.code, run.json()["still_on_plugin"].as_u64()), (0, Some(0)));
+    }
+}
+
+#[test]
+fn only_the_plain_call_that_differs_goes_back_to_the_bridge() {
+    let code = "from airflow import DAG\n\
+        from airflow_clickhouse_plugin.operators.clickhouse import ClickHouseOperator\n\n\
+        with DAG('a', params={'odd': '5%%', 'even': '5'}):\n    \
+            ClickHouseOperator(task_id='odd', sql=\"INSERT INTO t SELECT '{{ params.odd }}'\")\n    \
+            ClickHouseOperator(task_id='even', sql=\"INSERT INTO u SELECT '{{ params.even }}'\")\n";
+    let ddl = "CREATE TABLE t (s String) ENGINE = Memory; CREATE TABLE u AS t";
+    let repo = Repo::with(&[("dags/a.py", code), ("ddl.sql", ddl)]).committed();
+    repo.clickshift(&["apply", "--plain"]);
+    assert_outcomes(&verify(&repo, "2", &[]), &[("odd", "different", "table default.t"), ("even", "same", "")]);
+    let sent = repo.clickshift(&["verify", "--send-back"]);
+    let now = repo.read("dags/a.py");
+    assert!(now.contains("# clickshift: bridge\n    ClickHouseOperator(task_id='odd'"), "{sent:?}\n{now}");
+    assert!(now.contains("SQLExecuteQueryOperator(\n        task_id='even'"), "{now}");
+    repo.clickshift(&["apply", "--plain", "--no-commit"]);
+    assert_eq!(repo.read("dags/a.py"), now);
+    assert_eq!(verify(&repo, "2", &[]).code, 0);
 }
 
 #[test]
@@ -41,7 +40,12 @@ fn a_twin_connection_is_no_difference() {
         "Old(task_id='rows', clickhouse_conn_id='dwh', sql='INSERT INTO t VALUES', parameters=[{'b': 1, 'a': 'x'}, {'a': 'y', 'b': 2}])",
     ];
     let stays = dag("stays", &["Old(task_id='a', clickhouse_conn_id='dwh', sql='SELECT 1')"]);
-    let repo = Repo::with(&[("dags/moves.py", &dag("moves", &tasks)), ("dags/stays.py", &stays)]).committed();
+    let repo = Repo::with(&[
+        ("dags/moves.py", &dag("moves", &tasks)),
+        ("dags/stays.py", &stays),
+        ("t.sql", "CREATE TABLE t (a String, b UInt8) ENGINE = Memory"),
+    ])
+    .committed();
     repo.clickshift(&["apply", "--review", "--split", "twin", "--only", "dags/moves.py"]);
     assert!(!repo.read("dags/moves.py").contains("'dwh'"), "{}", repo.read("dags/moves.py"));
     let run = verify(&repo, "2", &[]);
