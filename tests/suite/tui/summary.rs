@@ -5,8 +5,9 @@ use crate::support::services::airflow_python;
 
 #[test]
 fn verify_shows_a_difference_beside_its_diff_and_goes_stale_with_the_code() {
-    let ddl = "CREATE TABLE analytics.events (day Date) ENGINE = Log; CREATE TABLE analytics.daily (day Date, n UInt64) ENGINE = Log";
-    let repo = Repo::with(&[("dags/daily.py", &operator_dag("daily")), ("tables.sql", ddl)]).committed();
+    let ddl = "CREATE TABLE events (day Date) ENGINE = Log; CREATE TABLE daily (day Date, n UInt64) ENGINE = Log;";
+    let ddl = format!("USE analytics; {ddl} USE elsewhere; {ddl}");
+    let repo = Repo::with(&[("dags/daily.py", &operator_dag("daily")), ("tables.sql", &ddl)]).committed();
     let mut terminal = start(clickshift(&repo), LARGE);
     terminal.press("6jj").see("It has not been run here");
 
