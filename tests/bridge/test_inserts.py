@@ -138,6 +138,12 @@ class Inserts(Comparison):
         self.assert_same_values("FixedString(3)", "a", settings={"strings_as_bytes": True}, fails=True)
         self.assert_same_values("FixedString(3)", "long", settings={"strings_as_bytes": True}, fails=True)
 
+    def test_a_stored_number_that_is_no_member_of_its_enum(self):
+        for kind in ENUM, f"Nullable({ENUM})":
+            server(f"CREATE OR REPLACE TABLE t (v {kind}) ENGINE = Memory")
+            OLD.hook().execute(INSERT, [(3,)], types_check=True)
+            self.assert_same_result("SELECT * FROM t", fails=True)
+
     def test_a_row_that_is_longer_than_the_first(self):
         self.assert_same_table("n UInt8", lambda side: side.hook().execute(INSERT, [(1,), (2, "spare")]))
 

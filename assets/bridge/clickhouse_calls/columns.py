@@ -59,6 +59,13 @@ class _Column:
     def read(self, source: Any, count: int) -> Any:
         raise NotImplementedError
 
+    def read_with_gaps(self, source: Any, is_null: bytes) -> list[Any]:
+        values = list(self.read(source, len(is_null)))
+        if 1 in is_null:
+            for at in compress(range(len(is_null)), is_null):
+                values[at] = None
+        return values
+
     def write(self, values: Any, prefix: bytearray, body: bytearray) -> None:
         raise NotImplementedError
 
@@ -115,12 +122,7 @@ class _Nullable(_Column):
         self.inner.read_prefix(source)
 
     def read(self, source: Any, count: int) -> Any:
-        is_null = source.read_bytes(count)
-        values = list(self.inner.read(source, count))
-        if 1 in is_null:
-            for at in compress(range(count), is_null):
-                values[at] = None
-        return values
+        return self.inner.read_with_gaps(source, source.read_bytes(count))
 
     def write(self, values: Any, prefix: bytearray, body: bytearray) -> None:
         is_null = bytes([value is None for value in values])

@@ -110,7 +110,12 @@ class _Enum(_Integer):
         self.names = {number: name for name, number in self.numbers.items()}
 
     def read(self, source: Any, count: int) -> Any:
-        return list(map(self.names.get, super().read(source, count)))
+        return list(map(self.names.__getitem__, super().read(source, count)))
+
+    def read_with_gaps(self, source: Any, is_null: bytes) -> list[Any]:
+        """The number under a NULL need not be a member."""
+        numbers = super().read(source, len(is_null))
+        return [None if gap else self.names[number] for gap, number in zip(is_null, numbers)]
 
     def convert(self, values: Sequence[Any]) -> Sequence[Any]:
         if self.options.types_check:  # the driver then took numbers only
