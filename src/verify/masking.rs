@@ -4,11 +4,12 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::observed::{self, File};
 use super::{Finding, Options, Outcome};
 use crate::secrets::{self, MASK, is_secret_name};
 
-pub fn mask(findings: &mut [Finding], notices: &mut [String], options: &Options, folder: &Path) {
-    let known = known_secrets(options);
+pub fn mask(findings: &mut [Finding], notices: &mut [String], before: &[File], options: &Options, folder: &Path) {
+    let known = known_secrets(before, options);
     let trees = ["before", "after"].map(|side| format!("{}/", folder.join(side).display()));
     let mask = |text: &mut String| {
         let relative = trees.iter().fold(text.clone(), |text, tree| text.replace(tree, ""));
@@ -34,8 +35,9 @@ pub fn mask(findings: &mut [Finding], notices: &mut [String], options: &Options,
 }
 
 /// The values that go by a secret's name, as given and as SQL escapes them, longest first.
-fn known_secrets(options: &Options) -> Vec<String> {
-    let named = options.environment.iter();
+fn known_secrets(before: &[File], options: &Options) -> Vec<String> {
+    let sent = observed::tasks(before).flat_map(|task| &task.runs).flat_map(|run| &run.named_values);
+    let named = options.environment.iter().chain(sent);
     let mut found: Vec<_> = named.filter(|(name, _)| is_secret_name(name)).map(|(_, value)| value.clone()).collect();
     for (name, value) in options.variables.iter().chain(&options.xcoms) {
         collect(value, is_secret_name(name), &mut found);

@@ -131,7 +131,7 @@ pub fn run(
     let (mut results, mut notices) = (compare::findings(&observed.before, &observed.after), observed.notices);
     notices.sort();
     notices.dedup();
-    masking::mask(&mut results, &mut notices, options, &trees.folder);
+    masking::mask(&mut results, &mut notices, &observed.before, options, &trees.folder);
     let dags = observed.before.iter().map(|file| file.dags.len()).sum();
     let still_on_plugin = observed::tasks(&observed.after).filter(|task| task.on_plugin).count();
     let (base, airflow, date) = (trees.base.clone(), observed.airflow, options.date.clone());

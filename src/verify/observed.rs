@@ -59,6 +59,8 @@ pub struct Run {
     /// The server's first error.
     pub refusal: Option<String>,
     pub has_called: bool,
+    /// The parameters and settings that the old driver was given.
+    pub named_values: Vec<(String, String)>,
     sites: Vec<(String, usize)>,
 }
 

@@ -49,6 +49,7 @@ def observe(worker: Worker, warehouse: Warehouse, dag_id: str, needs: Needs, sou
             "refusal": next((statement.error for statement in statements if statement.is_refused), None),
             "has_called": result.touched.has_called or bool(statements),
             "sites": sorted(result.touched.sites),
+            "named_values": sorted(result.touched.named_values),
         }
     return observations
 

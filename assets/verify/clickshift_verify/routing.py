@@ -29,6 +29,7 @@ def connection(defined: dict[str, Any]) -> dict[str, Any]:
 def install() -> None:
     _route_native()
     _route_http()
+    _watch_values()
     sys.addaudithook(_watch_sockets)
 
 
@@ -71,6 +72,22 @@ def _route_http() -> None:
         return urlopen(pool, method, url, body, *args, **kwargs)
 
     HTTPConnectionPool.urlopen = send_local_query  # type: ignore[method-assign,assignment]
+
+
+def _watch_values() -> None:
+    """The server sees parameters only as bound text, without their names."""
+    bind, settle = clickhouse_driver.Client.substitute_params, clickhouse_driver.Client.make_query_settings
+
+    def note_and_bind(client: Any, query: str, params: Any, context: Any) -> Any:
+        trace.note_values(params)
+        return bind(client, query, params, context)
+
+    def note_and_settle(client: Any, settings: Any) -> Any:
+        trace.note_values({**client.settings, **(settings or {})})
+        return settle(client, settings)
+
+    clickhouse_driver.Client.substitute_params = note_and_bind
+    clickhouse_driver.Client.make_query_settings = note_and_settle
 
 
 def _watch_sockets(event: str, arguments: tuple[Any, ...]) -> None:

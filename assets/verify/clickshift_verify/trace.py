@@ -25,6 +25,8 @@ class Trace:
     # Its process was lost, and its trace with it.
     may_have_called: bool = False
     missing_databases: set[str] = field(default_factory=set)
+    # The parameters and settings that were sent as text. Their names tell which to mask.
+    named_values: set[tuple[str, str]] = field(default_factory=set)
     # What explains a failure, if one follows.
     lacks: list[str] = field(default_factory=list)
     # What the task was denied, even if it went on.
@@ -43,3 +45,8 @@ def user_lines() -> list[Site]:
 def note_call() -> None:
     current.has_called = True
     current.sites.update(user_lines())
+
+
+def note_values(values: object) -> None:
+    if isinstance(values, dict):
+        current.named_values.update((str(name), value) for name, value in values.items() if isinstance(value, str))

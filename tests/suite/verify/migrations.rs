@@ -51,3 +51,12 @@ fn a_twin_connection_is_no_difference() {
     let run = verify(&repo, "2", &[]);
     assert_eq!((run.code, run.json()["counts"]["same"].as_u64()), (0, Some(3)), "{run:?}");
 }
+
+#[test]
+fn the_result_that_the_first_release_stored_is_still_reported() {
+    let repo = Repo::airflow(&[]);
+    let stored = std::fs::read_to_string(crate::support::repo::project_path("tests/released/verify.json")).unwrap();
+    repo.write(".git/clickshift/verify.json", stored.replace("ROOT", repo.path().to_str().unwrap()));
+    let report = repo.clickshift(&["report"]).stdout;
+    assert!(report.contains("5 same, 2 different, 2 not compared") && report.contains("sum_up"), "{report}");
+}

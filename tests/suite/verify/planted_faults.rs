@@ -52,6 +52,13 @@ fn each_fault_is_caught_and_the_clock_is_none() {
             "upstream tasks",
         ),
         (
+            "bound",
+            "Old(task_id='bound', sql='SELECT 2, %(password)s', parameters={'password': 'hunter' + '3'})".into(),
+            "2,",
+            "3,",
+            "SELECT 3, '***'",
+        ),
+        (
             "secret",
             "Old(task_id='secret', sql=\"SELECT 2, '{{ var.json.api.token }}'\")".into(),
             "2,",
@@ -73,9 +80,9 @@ fn each_fault_is_caught_and_the_clock_is_none() {
     let run = verify(&repo, "3", &["--variables", "variables.json", "--allow-partial"]);
     assert_outcomes(&run, &faults.each_ref().map(|(name, .., words)| (*name, "different", *words)));
     assert_outcomes(&run, &[("noise", "same", "")]);
-    assert!(run.code == 1 && !run.stdout.contains("opensesame"), "{run:?}");
+    assert!(run.code == 1 && !run.stdout.contains("opensesame") && !run.stdout.contains("hunter3"), "{run:?}");
     let report = repo.clickshift(&["report"]).stdout;
-    assert!(report.contains("9 different") && report.contains("dags/row.py"), "{report}");
+    assert!(report.contains("10 different") && report.contains("dags/row.py"), "{report}");
     write(&repo, "noise", "pass");
     assert!(repo.clickshift(&["report"]).stdout.contains("The code has changed since"));
 }
