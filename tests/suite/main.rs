@@ -1,5 +1,6 @@
 //! Every test that runs the binary. They share one executable, so that the crate is linked once.
 
+mod bridge;
 mod connections;
 mod dependencies;
 mod fuzz;

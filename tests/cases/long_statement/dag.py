@@ -5,7 +5,7 @@ from airflow.decorators import task
 from airflow_clickhouse_plugin.hooks.clickhouse import ClickHouseHook
 from airflow_clickhouse_plugin.operators.clickhouse import ClickHouseOperator
 
-# The test server has no outside source, so a view that is called like one stands in. compare_drivers.py stalls for real.
+# The test server has no outside source, so a view that is called like one stands in.
 VIEW = "CREATE VIEW s3_events AS SELECT id, name FROM staging.events WHERE id >= {least:UInt32}"
 LOAD = "INSERT INTO sink SELECT * FROM s3_events(least = 8)"
 
