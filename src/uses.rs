@@ -144,6 +144,15 @@ pub enum ConnectionId {
     Unknown,
 }
 
+impl ConnectionId {
+    pub fn name(&self) -> Option<&String> {
+        match self {
+            Self::Named(id) => Some(id),
+            Self::Unknown => None,
+        }
+    }
+}
+
 /// A place in a file that several uses depend on, such as the call that builds a hook.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Tie {

@@ -21,10 +21,7 @@ pub(super) enum Claim {
 }
 
 pub(super) fn named(ids: &BTreeSet<ConnectionId>) -> impl Iterator<Item = &String> {
-    ids.iter().filter_map(|id| match id {
-        ConnectionId::Named(id) => Some(id),
-        ConnectionId::Unknown => None,
-    })
+    ids.iter().filter_map(ConnectionId::name)
 }
 
 /// Airflow looks a variable up by the id in upper case, so ids that differ only by case share one.

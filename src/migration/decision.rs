@@ -187,8 +187,7 @@ impl<'a> Sieve<'a> {
         let moving = changes.filter(|(change, moves)| **moves && change.kind == Kind::Code);
         let opened: BTreeSet<_> = moving.flat_map(|(change, _)| native.exclusive(change)).collect();
         let takes_twin = |id| !opened.contains(&ConnectionId::Unknown) || native.in_the_way(id).next().is_some();
-        let named = |id: &ConnectionId| if let ConnectionId::Named(id) = id { Some(id.clone()) } else { None };
-        opened.iter().copied().filter(|id| takes_twin(id)).filter_map(named).collect()
+        opened.iter().copied().filter(|id| takes_twin(id)).filter_map(ConnectionId::name).cloned().collect()
     }
 
     fn division(&self, connection: &ConnectionId, moving: Vec<usize>, staying: Vec<usize>) -> Division {

@@ -152,7 +152,7 @@ impl Migration {
             plugin_ids: code.uses.iter().flat_map(|usage| &usage.connections).cloned().collect(),
             provider_ids: &code.provider_connections | &moved,
             moved_ids: moved,
-            port_readers: (code.uses.iter().filter(|usage| usage.rule.id == "driver-connection"))
+            port_readers: (code.uses.iter().filter(|usage| usage.rule == crate::rule!("driver-connection")))
                 .flat_map(|usage| usage.connections.clone())
                 .collect(),
             has_long_statements: code.has_long_statements,

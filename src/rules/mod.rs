@@ -101,8 +101,9 @@ fn find_uses<'a>(repository: &'a Repository<'a>) -> Scan {
     }
     scan.provider_connections = connection::of_provider_hooks(repository);
     let sets_timeout = |path: &&str| program.workspace.text_passes(path, |text| text.contains("client_kwargs"));
-    scan.has_long_statements = scan.uses.iter().chain(&scan.bridged).any(|found| found.rule.id == "long-statement")
-        || repository.files_with(&[Word::Timeout]).iter().any(sets_timeout);
+    scan.has_long_statements =
+        scan.uses.iter().chain(&scan.bridged).any(|found| found.rule == crate::rule!("long-statement"))
+            || repository.files_with(&[Word::Timeout]).iter().any(sets_timeout);
     scan.bridged.iter_mut().for_each(|found| scan.provider_connections.append(&mut found.connections));
     let moving = scan.uses.iter().flat_map(|found| &found.connections).chain(&scan.provider_connections);
     scan.uses.extend(native_port::find_readers(repository, &moving.cloned().collect()));

@@ -33,7 +33,7 @@ fn reader(site: Node, connections: Ids, (reason, recipe): (String, String)) -> U
 }
 
 fn names(ids: &Ids) -> impl Iterator<Item = &str> {
-    ids.iter().filter_map(|id| if let ConnectionId::Named(name) = id { Some(name.as_str()) } else { None })
+    ids.iter().filter_map(ConnectionId::name).map(String::as_str)
 }
 
 /// As in `Client(port=BaseHook.get_connection("warehouse").port)`.
