@@ -1,11 +1,13 @@
 """What lasts from one statement to the next, and what calls, threads and processes share."""
 
 import os
+import time
 from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import patch
 
 from sides import NEW, Comparison, bridge, outcome, server
 
+SESSION_NOT_FOUND, SESSION_IS_LOCKED = 372, 373
 STATE = "SELECT currentDatabase(), currentUser(), getSetting('max_block_size')"
 
 
@@ -49,8 +51,14 @@ class Sessions(Comparison):
             client.execute("CREATE TEMPORARY TABLE kept (n UInt8)")
             session = dict(client._session._params)
             self.assertEqual(session["session_timeout"], 3600)
-        with self.assertRaisesRegex(bridge.ServerException, "Code: 372"):
-            client._session.server.post(session, b"SELECT 1")
+        # The client does not wait for the end of the request that closes it, which holds the session's lock.
+        for _ in range(100):
+            with self.assertRaises(bridge.ServerException) as refusal:
+                client._session.server.post(session, b"SELECT 1")
+            if refusal.exception.code != SESSION_IS_LOCKED:
+                break
+            time.sleep(0.1)
+        self.assertEqual(refusal.exception.code, SESSION_NOT_FOUND)
 
     def test_a_server_that_allows_only_shorter_sessions(self):
         with patch(f"{bridge.__name__}.sessions._SESSION_SECONDS", 9999):
