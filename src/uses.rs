@@ -160,7 +160,7 @@ pub struct Tie {
     pub offset: usize,
 }
 
-/// The edits of one use. `rules::Scan::render` turns any set of rewrites into file contents.
+/// The edits of one use. `rules::CodeScan::render` turns any set of rewrites into file contents.
 #[derive(Clone, Debug, Default)]
 pub struct Rewrite {
     pub edits: Vec<Edit>,

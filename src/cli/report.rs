@@ -28,7 +28,7 @@ pub fn markdown(migration: &Migration) -> Result<String> {
     let history = migration.history()?;
     write_checklist(migration, out)?;
 
-    let commit = |it: &crate::git::Commit| {
+    let commit = |it: &crate::git::LoggedCommit| {
         format!("- {} {} ({})", it.short_id(), escaped(&it.subject), count(it.files.len(), "file"))
     };
     section("Commits", history.commits.iter().map(commit), out)?;
@@ -80,11 +80,11 @@ fn verification(migration: &Migration) -> Vec<String> {
         let item =
             |what: &str| format!("- {} **{}** {}", code(&finding.place()), finding.outcome.label(), escaped(what));
         match &finding.outcome {
-            verify::Outcome::Same => {}
-            verify::Outcome::Different { differences } => {
+            verify::Comparison::Same => {}
+            verify::Comparison::Different { differences } => {
                 different.push(item(&differences.iter().map(|it| &*it.what).collect::<Vec<_>>().join(", ")));
             }
-            verify::Outcome::NotCompared { reason } => not_compared.push(item(reason)),
+            verify::Comparison::NotCompared { reason } => not_compared.push(item(reason)),
         }
     }
     [vec![format!("- {}", escaped(&last.summary()))], different, not_compared].concat()

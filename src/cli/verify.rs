@@ -11,7 +11,7 @@ use clap::builder::styling::AnsiColor;
 use super::arguments::{Folder, Format};
 use super::{Outcome, Output, output, progress};
 use crate::migration::{self, Migration};
-use crate::verify::{self, Options, Verification, Watcher};
+use crate::verify::{self, Verification, VerifyOptions, Watcher};
 use crate::wording::count;
 
 #[derive(clap::Args)]
@@ -77,7 +77,7 @@ pub fn run(arguments: &Arguments, options: &migration::Options, out: &mut Output
     let migration = progress::scan(&arguments.folder.path, options)?;
     let values = |path: &Option<PathBuf>| path.as_deref().map(verify::read_values).transpose();
     let Some(python) = arguments.python.clone() else { return send_back(&migration, out) };
-    let options = Options {
+    let options = VerifyOptions {
         python,
         base: arguments.base.clone(),
         date: arguments.date.clone(),
@@ -118,9 +118,9 @@ fn send_back(migration: &Migration, out: &mut Output) -> Result<Outcome> {
 fn show(verification: &Verification, out: &mut Output) -> std::io::Result<()> {
     for finding in &verification.results {
         let colour = match finding.outcome {
-            verify::Outcome::Same => AnsiColor::Green,
-            verify::Outcome::Different { .. } => AnsiColor::Red,
-            verify::Outcome::NotCompared { .. } => AnsiColor::Yellow,
+            verify::Comparison::Same => AnsiColor::Green,
+            verify::Comparison::Different { .. } => AnsiColor::Red,
+            verify::Comparison::NotCompared { .. } => AnsiColor::Yellow,
         };
         let label = out.paint(colour.on_default(), finding.outcome.label());
         writeln!(

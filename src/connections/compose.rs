@@ -6,7 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::variables::{EnvFiles, Resolver};
-use crate::formats::{Node, Text, yaml};
+use crate::formats::{DataNode, Text, yaml};
 use crate::workspace::{Workspace, file_name, folder_of, folders_above};
 
 pub(super) fn is_compose_file(path: &str) -> bool {
@@ -66,10 +66,10 @@ impl<'a> ComposeFiles<'a> {
         let text = self.workspace.text(path).ok().filter(|text| text.contains("8123") || text.contains("8443"));
         let documents = text.and_then(|text| yaml::parse(&Text::file(text)).ok()).unwrap_or_default();
         let mut resolver = Resolver::new(env_files, path, &[]);
-        let services = documents.iter().filter_map(|document| document.get("services")).flat_map(Node::entries);
-        let service = |entry: &crate::formats::Entry| {
+        let services = documents.iter().filter_map(|document| document.get("services")).flat_map(DataNode::entries);
+        let service = |entry: &crate::formats::MappingEntry| {
             let aliases = ["container_name", "hostname"].into_iter().filter_map(|key| entry.value.text_of(key));
-            let ports = entry.value.get("ports").map(Node::items).unwrap_or_default();
+            let ports = entry.value.get("ports").map(DataNode::items).unwrap_or_default();
             Service {
                 names: aliases.chain([&entry.key]).map(|name| name.to_string()).collect(),
                 ports: ports.iter().filter_map(|port| mapping(port, &mut resolver)).collect(),
@@ -79,7 +79,7 @@ impl<'a> ComposeFiles<'a> {
     }
 }
 
-fn mapping(port: &Node, resolver: &mut Resolver) -> Option<(u16, u16)> {
+fn mapping(port: &DataNode, resolver: &mut Resolver) -> Option<(u16, u16)> {
     let short = match port.scalar() {
         Some(short) => short.to_string(),
         None => format!("{}:{}", &**port.text_of("published")?, &**port.text_of("target")?),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::list::{Item, Layout, List};
 use super::packages::{self, AIRFLOW};
-use super::version::{Bounds, Version};
+use super::version::{Bounds, ReleaseNumber};
 use crate::splice;
 
 #[derive(Default)]
@@ -18,7 +18,7 @@ pub struct Manifest {
     /// Files named by `-r` or `-c`, as written.
     pub includes: Vec<Include>,
     /// Where the file installs under constraints at a URL, and if they are Airflow's, of which release.
-    pub constraint_urls: Vec<(usize, Option<Version>)>,
+    pub constraint_urls: Vec<(usize, Option<ReleaseNumber>)>,
     /// Why some or all of the file was not understood.
     pub fault: Option<String>,
 }

@@ -15,8 +15,8 @@ mod uninstall;
 mod version;
 
 pub use packages::{MINIMUM_AIRFLOW, PLUGIN, PROVIDER, PROVIDER_BOUND};
-pub use pins::{Airflow, Blocker};
-pub use version::Version;
+pub use pins::{AirflowPins, Blocker};
+pub use version::ReleaseNumber;
 
 use discover::Manifests;
 use manifest::{Manifest, Role};
@@ -26,9 +26,9 @@ use crate::workspace::Workspace;
 
 /// The dependency files, read once. The Airflow version comes from here and feeds the scan of the code, whose
 /// result `uninstall` needs.
-pub struct Scan {
+pub struct DependencyScan {
     /// Every place that settles the Airflow version, oldest version first.
-    pub airflow: Vec<Airflow>,
+    pub airflow: Vec<AirflowPins>,
     /// The lines that keep step 1 blocked, sorted. Their files get `manual` uses in place of edits.
     pub blockers: Vec<Blocker>,
     /// What to do at each install under constraints at a URL, which may keep the provider out.
@@ -40,18 +40,19 @@ pub struct Scan {
     additions: Vec<Vec<Use>>,
 }
 
-pub fn scan(workspace: &Workspace, exclude: &globset::GlobSet) -> Scan {
+pub fn scan(workspace: &Workspace, exclude: &globset::GlobSet) -> DependencyScan {
     let manifests = Manifests::find(workspace, exclude);
     let environments = manifests.environments();
     let is_airflows = |index: &usize| environments[*index].iter().any(|&other| manifests.all[other].is_airflows());
     let relevant: Vec<_> = (0..environments.len()).filter(is_airflows).map(|index| &manifests.all[index]).collect();
     let (airflow, blockers) = (pins::airflow(&relevant), pins::blockers(&relevant));
     let constrained_installs = pins::constrained_installs(&relevant);
-    let scan = Scan { airflow, blockers, constrained_installs, manifests, environments, additions: Vec::new() };
-    Scan { additions: (0..scan.environments.len()).map(|index| scan.additions_to(index)).collect(), ..scan }
+    let scan =
+        DependencyScan { airflow, blockers, constrained_installs, manifests, environments, additions: Vec::new() };
+    DependencyScan { additions: (0..scan.environments.len()).map(|index| scan.additions_to(index)).collect(), ..scan }
 }
 
-impl Scan {
+impl DependencyScan {
     /// The major version of Airflow, if the files agree on one.
     pub fn airflow_major(&self) -> Option<u64> {
         let mut majors = self.airflow.iter().filter_map(|found| found.major);

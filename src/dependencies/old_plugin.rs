@@ -7,7 +7,7 @@ use regex::Regex;
 use super::list::Item;
 use super::manifest::{Manifest, Role};
 use super::packages::{PLUGIN, PLUGIN_BESIDE_PROVIDER, RAISED_PLUGIN};
-use super::version::Version;
+use super::version::ReleaseNumber;
 use crate::splice::Splice;
 
 static CONSTRAINT: LazyLock<Regex> = LazyLock::new(|| {
@@ -21,7 +21,7 @@ fn is_old(item: &Item) -> bool {
 
 /// 1.0 renamed the modules, so code on 0.x cannot run on any plugin that the provider lives with.
 fn is_before_renaming(item: &Item) -> bool {
-    is_old(item) && !item.requirement.bounds.allows_at_least(Version::new(1, 0, 0))
+    is_old(item) && !item.requirement.bounds.allows_at_least(ReleaseNumber::new(1, 0, 0))
 }
 
 /// The edit that lifts an old 1.x, whose code runs on the later ones as it is.

@@ -1,6 +1,6 @@
 //! The packages that matter to the migration, by their normalised names.
 
-use super::Version;
+use super::ReleaseNumber;
 
 pub const PLUGIN: &str = "airflow-clickhouse-plugin";
 pub const PROVIDER: &str = "apache-airflow-providers-clickhousedb";
@@ -9,9 +9,9 @@ pub const PROVIDER_BOUND: &str = ">=1.0.0";
 pub const CONNECT: &str = "clickhouse-connect";
 /// The bridge reaches into the client, and is tested with these versions.
 pub const CONNECT_BOUND: &str = ">=1.3.0,<1.15";
-pub const CONNECT_TOO_NEW: Version = Version::new(1, 15, 0);
+pub const CONNECT_TOO_NEW: ReleaseNumber = ReleaseNumber::new(1, 15, 0);
 /// The first that allows an Airflow which the provider runs on, and the one that an older 1.x is lifted to.
-pub const PLUGIN_BESIDE_PROVIDER: Version = Version::new(1, 5, 0);
+pub const PLUGIN_BESIDE_PROVIDER: ReleaseNumber = ReleaseNumber::new(1, 5, 0);
 pub const RAISED_PLUGIN: &str = "1.8.0";
 pub const DRIVER: &str = "clickhouse-driver";
 pub const DRIVER_BOUND: &str = ">=0.2.9";
@@ -21,14 +21,14 @@ pub const PYTHON: &str = "python";
 /// It registers the connection type `clickhouse` too.
 pub const RIVAL: &str = "airflow-providers-clickhouse";
 
-pub const MINIMUM_AIRFLOW: Version = Version::new(2, 11, 0);
+pub const MINIMUM_AIRFLOW: ReleaseNumber = ReleaseNumber::new(2, 11, 0);
 
 /// What the migrated code needs, and what to call it.
-pub const MINIMUMS: [(&str, &str, Version); 4] = [
+pub const MINIMUMS: [(&str, &str, ReleaseNumber); 4] = [
     (AIRFLOW, "Airflow", MINIMUM_AIRFLOW),
-    (PYTHON, "Python", Version::new(3, 10, 0)),
-    ("apache-airflow-providers-common-sql", "common-sql", Version::new(1, 32, 0)),
-    (CONNECT, CONNECT, Version::new(1, 3, 0)),
+    (PYTHON, "Python", ReleaseNumber::new(3, 10, 0)),
+    ("apache-airflow-providers-common-sql", "common-sql", ReleaseNumber::new(1, 32, 0)),
+    (CONNECT, CONNECT, ReleaseNumber::new(1, 3, 0)),
 ];
 
 /// Built on the driver.

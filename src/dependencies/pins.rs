@@ -2,12 +2,12 @@
 
 use super::manifest::{Manifest, Pin, Role};
 use super::packages::{AIRFLOW, CONNECT, CONNECT_BOUND, CONNECT_TOO_NEW, MINIMUM_AIRFLOW, MINIMUMS, PROVIDER, RIVAL};
-use super::version::{Bounds, Version};
+use super::version::{Bounds, ReleaseNumber};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Airflow {
+pub struct AirflowPins {
     /// For a range, its lowest version.
-    pub version: Version,
+    pub version: ReleaseNumber,
     /// `None` for a range that spans major versions.
     pub major: Option<u64>,
     pub path: String,
@@ -42,15 +42,15 @@ fn pins(manifest: &Manifest) -> impl Iterator<Item = Pin> {
     declared.chain(manifest.pins.iter().cloned()).filter(binds)
 }
 
-pub fn airflow(manifests: &[&Manifest]) -> Vec<Airflow> {
+pub fn airflow(manifests: &[&Manifest]) -> Vec<AirflowPins> {
     let settled = |manifest: &Manifest, Pin { bounds, offset, .. }| {
         let version = match bounds.from {
-            _ if !bounds.allows_at_least(MINIMUM_AIRFLOW) => bounds.from.unwrap_or(Version::new(2, 0, 0)),
+            _ if !bounds.allows_at_least(MINIMUM_AIRFLOW) => bounds.from.unwrap_or(ReleaseNumber::new(2, 0, 0)),
             from => from.filter(|from| *from >= MINIMUM_AIRFLOW)?,
         };
-        let stays = version.major >= 3 || !bounds.allows_at_least(Version::new(3, 0, 0));
+        let stays = version.major >= 3 || !bounds.allows_at_least(ReleaseNumber::new(3, 0, 0));
         let (path, line) = (manifest.path.clone(), manifest.line(offset));
-        Some(Airflow { version, major: stays.then_some(version.major), path, line })
+        Some(AirflowPins { version, major: stays.then_some(version.major), path, line })
     };
     sorted(manifests.iter().flat_map(|manifest| {
         pins(manifest).filter(|pin| pin.package == AIRFLOW).filter_map(|pin| settled(manifest, pin))
@@ -78,7 +78,7 @@ pub fn blockers(manifests: &[&Manifest]) -> Vec<Blocker> {
 
 fn describe(bounds: Bounds) -> String {
     match (bounds.from, bounds.below) {
-        (Some(from), Some(below)) if below <= Version::new(from.major, from.minor.saturating_add(1), 0) => {
+        (Some(from), Some(below)) if below <= ReleaseNumber::new(from.major, from.minor.saturating_add(1), 0) => {
             format!("at {from}")
         }
         (_, below) => below.map(|below| format!("below {below}")).unwrap_or_default(),
@@ -87,7 +87,7 @@ fn describe(bounds: Bounds) -> String {
 
 /// A URL is never fetched. Which release it is for tells what can be known.
 pub fn constrained_installs(manifests: &[&Manifest]) -> Vec<String> {
-    let notice = |manifest: &Manifest, (offset, release): (usize, Option<Version>)| {
+    let notice = |manifest: &Manifest, (offset, release): (usize, Option<ReleaseNumber>)| {
         let predates_provider = release.is_some_and(|it| it <= MINIMUM_AIRFLOW || it.major == 3 && it.minor < 2);
         let cause = match predates_provider {
             true => {

@@ -5,13 +5,13 @@ use std::str::FromStr;
 
 /// A release number. What follows its digits, such as `rc1`, plays no part.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Version {
+pub struct ReleaseNumber {
     pub major: u64,
     pub minor: u64,
     pub patch: u64,
 }
 
-impl Version {
+impl ReleaseNumber {
     pub const fn new(major: u64, minor: u64, patch: u64) -> Self {
         Self { major, minor, patch }
     }
@@ -34,7 +34,7 @@ impl Version {
     }
 }
 
-impl FromStr for Version {
+impl FromStr for ReleaseNumber {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> anyhow::Result<Self> {
@@ -43,7 +43,7 @@ impl FromStr for Version {
     }
 }
 
-impl fmt::Display for Version {
+impl fmt::Display for ReleaseNumber {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{}.{}", self.major, self.minor)?;
         if self.patch == 0 { Ok(()) } else { write!(out, ".{}", self.patch) }
@@ -52,8 +52,8 @@ impl fmt::Display for Version {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Bounds {
-    pub from: Option<Version>,
-    pub below: Option<Version>,
+    pub from: Option<ReleaseNumber>,
+    pub below: Option<ReleaseNumber>,
 }
 
 impl Bounds {
@@ -72,7 +72,7 @@ impl Bounds {
             let (operator, number) = (&rest[..rest.len() - number.len()], number.trim_start());
             let (number, after) = number.split_once([',', ' ']).unwrap_or((number, ""));
             rest = after.trim_start_matches([',', ' ']);
-            let Some((version, parts)) = Version::leading(number) else { continue };
+            let Some((version, parts)) = ReleaseNumber::leading(number) else { continue };
             let (from, below) = match operator {
                 ">" | ">=" => (Some(version), None),
                 "<" => (None, Some(version)),
@@ -89,7 +89,7 @@ impl Bounds {
         bounds
     }
 
-    pub fn allows_at_least(self, needed: Version) -> bool {
+    pub fn allows_at_least(self, needed: ReleaseNumber) -> bool {
         self.below.is_none_or(|below| below > needed)
     }
 }
@@ -100,7 +100,7 @@ mod tests {
 
     #[test]
     fn constraints_of_every_dialect_are_judged_against_a_minimum() {
-        let allows = |constraint| Bounds::parse(constraint).allows_at_least(Version::new(2, 11, 0));
+        let allows = |constraint| Bounds::parse(constraint).allows_at_least(ReleaseNumber::new(2, 11, 0));
         for old in ["==2.10.5", "== 2.10.*", "~=2.10.1", ">=2.5,<2.11", "(>=2.5, <=2.10.9)", "~2.10", "=2.9", "2.9.3"] {
             assert!(!allows(old), "{old}");
         }

@@ -1,8 +1,8 @@
 //! JSON with the place of every value. A reference to a variable may stand where a value does.
 
-use super::{Decoder, Entry, Kind, Mapping, Node, Quoting, Style, SyntaxError, Text, references};
+use super::{DataKind, DataNode, Decoder, Mapping, MappingEntry, MappingStyle, Quoting, SyntaxError, Text, references};
 
-pub fn parse(text: &Text) -> Result<Node, SyntaxError> {
+pub fn parse(text: &Text) -> Result<DataNode, SyntaxError> {
     let blanked = references::blanked(text);
     let validate = |json: &str| serde_json::from_str::<serde_json::Value>(json).map(drop);
     // `$(` or `{{` in a password is no reference, so the text as written is tried first.
@@ -12,17 +12,17 @@ pub fn parse(text: &Text) -> Result<Node, SyntaxError> {
         line: text.line() + error.line().max(1) - 1,
         is_too_deep: error.to_string().starts_with("recursion limit"),
     })?;
-    Ok(Reader { text, json: json.as_bytes(), at: 0 }.value())
+    Ok(JsonReader { text, json: json.as_bytes(), at: 0 }.value())
 }
 
 /// Walks JSON that is known to be valid.
-struct Reader<'a> {
+struct JsonReader<'a> {
     text: &'a Text,
     json: &'a [u8],
     at: usize,
 }
 
-impl Reader<'_> {
+impl JsonReader<'_> {
     fn next_token(&mut self) -> u8 {
         while b" \t\r\n,:".contains(&self.json[self.at]) {
             self.at += 1;
@@ -30,18 +30,18 @@ impl Reader<'_> {
         self.json[self.at]
     }
 
-    fn value(&mut self) -> Node {
+    fn value(&mut self) -> DataNode {
         let (first, start) = (self.next_token(), self.at);
         let kind = match first {
-            b'"' => Kind::String(self.string()),
-            b'[' => Kind::Sequence(self.until(b']', Self::value)),
-            b'{' => Kind::Mapping(Mapping { entries: self.until(b'}', Self::entry), style: Style::Braces }),
+            b'"' => DataKind::String(self.string()),
+            b'[' => DataKind::Sequence(self.until(b']', Self::value)),
+            b'{' => DataKind::Mapping(Mapping { entries: self.until(b'}', Self::entry), style: MappingStyle::Braces }),
             _ => {
                 self.at += self.json[start..].iter().take_while(|byte| !b" \t\r\n,]}".contains(byte)).count();
-                Kind::Bare(self.text.slice(start..self.at))
+                DataKind::Bare(self.text.slice(start..self.at))
             }
         };
-        Node { source: self.text.slice(start..self.at), kind }
+        DataNode { source: self.text.slice(start..self.at), kind }
     }
 
     fn until<T>(&mut self, closing: u8, read: fn(&mut Self) -> T) -> Vec<T> {
@@ -51,9 +51,9 @@ impl Reader<'_> {
         items
     }
 
-    fn entry(&mut self) -> Entry {
+    fn entry(&mut self) -> MappingEntry {
         let (start, key, value) = (self.at, self.string(), self.value());
-        Entry { key, value, source: self.text.slice(start..self.at) }
+        MappingEntry { key, value, source: self.text.slice(start..self.at) }
     }
 
     fn string(&mut self) -> Text {

@@ -13,4 +13,4 @@ mod tree;
 
 pub use quoting::Quoting;
 pub use text::{Decoder, Text};
-pub use tree::{Entry, Kind, Mapping, Node, Style, SyntaxError};
+pub use tree::{DataKind, DataNode, Mapping, MappingEntry, MappingStyle, SyntaxError};

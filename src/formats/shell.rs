@@ -5,7 +5,7 @@ use super::{Decoder, Quoting, Text, references};
 const OPERATORS: &str = ";&|()";
 
 #[derive(Clone)]
-pub struct Word {
+pub struct ShellWord {
     /// Without quotes. A word that is itself a script, as after `bash -c`, can go to [`commands`] again.
     pub value: Text,
     /// As written.
@@ -13,15 +13,15 @@ pub struct Word {
 }
 
 #[derive(Default)]
-pub struct Command {
+pub struct ShellCommand {
     /// Never empty. Redirections and keywords such as `then` count as words.
-    pub words: Vec<Word>,
+    pub words: Vec<ShellWord>,
     /// The body of a here-document.
     pub input: Option<Text>,
 }
 
-pub fn commands(script: &Text) -> Vec<Command> {
-    let mut commands = vec![Command::default()];
+pub fn commands(script: &Text) -> Vec<ShellCommand> {
+    let mut commands = vec![ShellCommand::default()];
     let (mut at, mut awaited) = (0, None::<(usize, Text)>);
     while let Some(next) = script[at..].chars().next() {
         let rest = &script[at..];
@@ -39,7 +39,7 @@ pub fn commands(script: &Text) -> Vec<Command> {
                 at = script[end..].find('\n').map_or(script.len(), |newline| end + newline);
             }
             if !commands[current].words.is_empty() {
-                commands.push(Command::default());
+                commands.push(ShellCommand::default());
             }
         } else if next.is_ascii_whitespace() {
             at += 1;
@@ -59,7 +59,7 @@ pub fn commands(script: &Text) -> Vec<Command> {
 }
 
 /// The words of a text that has a shell's quotes but none of its operators, such as a Dockerfile's `ENV`.
-pub fn words(text: &Text) -> Vec<Word> {
+pub fn words(text: &Text) -> Vec<ShellWord> {
     let mut rest = text.trimmed();
     let next = || {
         let word = Some(word(&rest, "")).filter(|word| !word.source.is_empty())?;
@@ -82,7 +82,7 @@ fn continuation(text: &str) -> Option<usize> {
     ["\\\n", "\\\r\n"].into_iter().find(|mark| text.starts_with(mark)).map(str::len)
 }
 
-fn word(text: &Text, operators: &str) -> Word {
+fn word(text: &Text, operators: &str) -> ShellWord {
     let (mut decoder, mut at) = (Decoder::new(text), 0);
     while let Some(next) = text[at..].chars().next() {
         let rest = &text[at..];
@@ -109,7 +109,7 @@ fn word(text: &Text, operators: &str) -> Word {
             at = end;
         }
     }
-    Word { value: decoder.finish(), source: text.slice(0..at) }
+    ShellWord { value: decoder.finish(), source: text.slice(0..at) }
 }
 
 /// Where the quote that opens `text` is closed.

@@ -18,11 +18,11 @@ struct Layer {
     value: Arc<str>,
     /// What this was decoded from; `None` for a whole file.
     outer: Option<Text>,
-    runs: Vec<Run>,
+    runs: Vec<Stretch>,
 }
 
 /// A stretch of the value that was copied from `source`, or that `source` is an escape for.
-struct Run {
+struct Stretch {
     value: Range<usize>,
     source: Range<usize>,
     quoting: Quoting,
@@ -134,7 +134,7 @@ impl Text {
         let reaching = |offset| &runs[runs.partition_point(|run| run.value.end < offset).min(runs.len() - 1)];
         let last = reaching(end);
         let first = if start == end { last } else { reaching(start + 1) };
-        let place = |run: &Run, offset: usize| match offset - run.value.start {
+        let place = |run: &Stretch, offset: usize| match offset - run.value.start {
             _ if offset == run.value.end => run.source.end,
             inside if run.value.len() == run.source.len() => run.source.start + inside,
             _ => run.source.start,
@@ -147,7 +147,7 @@ impl Text {
 pub struct Decoder {
     outer: Text,
     value: String,
-    runs: Vec<Run>,
+    runs: Vec<Stretch>,
 }
 
 impl Decoder {
@@ -159,12 +159,12 @@ impl Decoder {
     pub fn copy(&mut self, source: Range<usize>, quoting: Quoting) {
         let start = self.value.len();
         self.value.push_str(&self.outer[source.clone()]);
-        let continues = |run: &Run| run.source.end == source.start && run.source.len() == run.value.len();
+        let continues = |run: &Stretch| run.source.end == source.start && run.source.len() == run.value.len();
         match self.runs.last_mut() {
             Some(run) if run.quoting == quoting && continues(run) => {
                 (run.value.end, run.source.end) = (self.value.len(), source.end);
             }
-            _ => self.runs.push(Run { value: start..self.value.len(), source, quoting }),
+            _ => self.runs.push(Stretch { value: start..self.value.len(), source, quoting }),
         }
     }
 
@@ -172,7 +172,7 @@ impl Decoder {
     pub fn substitute(&mut self, source: Range<usize>, value: &str, quoting: Quoting) {
         let start = self.value.len();
         self.value.push_str(value);
-        self.runs.push(Run { value: start..self.value.len(), source, quoting });
+        self.runs.push(Stretch { value: start..self.value.len(), source, quoting });
     }
 
     /// Takes what stands between two quotes, resolving the escapes of `quoting`.

@@ -8,20 +8,20 @@ use super::Text;
 pub(super) const MAX_DEPTH: usize = 100;
 
 #[derive(Clone)]
-pub struct Node {
+pub struct DataNode {
     /// As written, with quotes and brackets.
     pub source: Text,
-    pub kind: Kind,
+    pub kind: DataKind,
 }
 
 #[derive(Clone)]
-pub enum Kind {
+pub enum DataKind {
     /// A quoted or block scalar.
     String(Text),
     /// A scalar without quotes, which may be a number, a boolean or nothing.
     Bare(Text),
     Mapping(Mapping),
-    Sequence(Vec<Node>),
+    Sequence(Vec<DataNode>),
     /// A Python expression, with the constant or the `${NAME:-default}` that it stands for.
     Computed(String),
     /// A YAML alias of a collection, or any other Python expression.
@@ -30,12 +30,12 @@ pub enum Kind {
 
 #[derive(Clone)]
 pub struct Mapping {
-    pub entries: Vec<Entry>,
-    pub style: Style,
+    pub entries: Vec<MappingEntry>,
+    pub style: MappingStyle,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Style {
+pub enum MappingStyle {
     /// JSON, or YAML in braces.
     Braces,
     /// YAML with one entry on each line.
@@ -49,9 +49,9 @@ pub enum Style {
 }
 
 #[derive(Clone)]
-pub struct Entry {
+pub struct MappingEntry {
     pub key: Text,
-    pub value: Node,
+    pub value: DataNode,
     /// From the key's opening quote to the end of the value.
     pub source: Text,
 }
@@ -76,36 +76,36 @@ impl fmt::Display for SyntaxError {
 
 impl std::error::Error for SyntaxError {}
 
-impl Node {
+impl DataNode {
     pub fn scalar(&self) -> Option<&Text> {
         match &self.kind {
-            Kind::String(text) | Kind::Bare(text) => Some(text),
+            DataKind::String(text) | DataKind::Bare(text) => Some(text),
             _ => None,
         }
     }
 
     /// Empty unless this is a mapping.
-    pub fn entries(&self) -> &[Entry] {
+    pub fn entries(&self) -> &[MappingEntry] {
         match &self.kind {
-            Kind::Mapping(mapping) => &mapping.entries,
+            DataKind::Mapping(mapping) => &mapping.entries,
             _ => &[],
         }
     }
 
     /// Empty unless this is a sequence.
-    pub fn items(&self) -> &[Node] {
+    pub fn items(&self) -> &[DataNode] {
         match &self.kind {
-            Kind::Sequence(items) => items,
+            DataKind::Sequence(items) => items,
             _ => &[],
         }
     }
 
     /// The entry with this key; the last, if it is repeated.
-    pub fn entry(&self, key: &str) -> Option<&Entry> {
+    pub fn entry(&self, key: &str) -> Option<&MappingEntry> {
         self.entries().iter().rfind(|entry| &*entry.key == key)
     }
 
-    pub fn get(&self, key: &str) -> Option<&Node> {
+    pub fn get(&self, key: &str) -> Option<&DataNode> {
         self.entry(key).map(|entry| &entry.value)
     }
 
@@ -114,7 +114,7 @@ impl Node {
     }
 
     /// This node and every one below it, in the order of the file.
-    pub fn descendants(&self) -> impl Iterator<Item = &Node> {
+    pub fn descendants(&self) -> impl Iterator<Item = &DataNode> {
         let mut pending = vec![self];
         std::iter::from_fn(move || {
             let node = pending.pop()?;

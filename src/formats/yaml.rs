@@ -4,14 +4,14 @@ use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, Span, StrInpu
 use rustc_hash::FxHashMap;
 
 use super::tree::MAX_DEPTH;
-use super::{Decoder, Entry, Kind, Mapping, Node, Quoting, Style, SyntaxError, Text, references};
+use super::{DataKind, DataNode, Decoder, Mapping, MappingEntry, MappingStyle, Quoting, SyntaxError, Text, references};
 
 /// One node for each document in `text`. An alias of a scalar reads as that scalar, at the place of its anchor.
-pub fn parse(text: &Text) -> Result<Vec<Node>, SyntaxError> {
+pub fn parse(text: &Text) -> Result<Vec<DataNode>, SyntaxError> {
     let yaml = without_templates(text);
     // A template may define an anchor, or take it from another file.
     let events = Parser::new_from_str_with_options(&yaml, granit_parser::options! { emit_unresolved_aliases: true });
-    let mut reader = Reader { text, events, anchors: FxHashMap::default(), read_until: 0 };
+    let mut reader = YamlReader { text, events, anchors: FxHashMap::default(), read_until: 0 };
     let mut documents = Vec::new();
     loop {
         match reader.next()?.0 {
@@ -43,15 +43,15 @@ fn without_templates(text: &str) -> String {
     yaml
 }
 
-struct Reader<'a> {
+struct YamlReader<'a> {
     text: &'a Text,
     events: Parser<'a, StrInput<'a>>,
-    anchors: FxHashMap<usize, Kind>,
+    anchors: FxHashMap<usize, DataKind>,
     /// The end of the last node or bracket.
     read_until: usize,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> YamlReader<'a> {
     fn next(&mut self) -> Result<(Event<'a>, Span), SyntaxError> {
         match self.events.next() {
             Some(Ok(event)) => Ok(event),
@@ -68,7 +68,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The next node, or nothing at the end of a collection.
-    fn node(&mut self, depth: usize) -> Result<Option<Node>, SyntaxError> {
+    fn node(&mut self, depth: usize) -> Result<Option<DataNode>, SyntaxError> {
         let (event, span) = self.next()?;
         if depth > MAX_DEPTH {
             return Err(SyntaxError { format: "YAML", line: self.line_at(&span.start), is_too_deep: true });
@@ -83,21 +83,21 @@ impl<'a> Reader<'a> {
                 node
             }
             Event::Alias { anchor_id, .. } => {
-                let kind = self.anchors.get(&anchor_id).cloned().unwrap_or(Kind::Opaque);
-                Node { source: self.text.slice(written), kind }
+                let kind = self.anchors.get(&anchor_id).cloned().unwrap_or(DataKind::Opaque);
+                DataNode { source: self.text.slice(written), kind }
             }
-            Event::UnresolvedAlias { .. } => Node { source: self.text.slice(written), kind: Kind::Opaque },
+            Event::UnresolvedAlias { .. } => DataNode { source: self.text.slice(written), kind: DataKind::Opaque },
             Event::SequenceStart { style, .. } => {
                 let start = if style == StructureStyle::Block { self.first_dash(written.start) } else { written.start };
                 let items = self.members(start, depth)?;
-                Node { source: self.text.slice(start..self.read_until), kind: Kind::Sequence(items) }
+                DataNode { source: self.text.slice(start..self.read_until), kind: DataKind::Sequence(items) }
             }
             Event::MappingStart { style, .. } => {
                 let entries = entries(self.members(written.start, depth)?);
-                let style = if style == StructureStyle::Block { Style::Block } else { Style::Braces };
-                Node {
+                let style = if style == StructureStyle::Block { MappingStyle::Block } else { MappingStyle::Braces };
+                DataNode {
                     source: self.text.slice(written.start..self.read_until),
-                    kind: Kind::Mapping(Mapping { entries, style }),
+                    kind: DataKind::Mapping(Mapping { entries, style }),
                 }
             }
             _ => {
@@ -110,7 +110,7 @@ impl<'a> Reader<'a> {
         Ok(Some(node))
     }
 
-    fn members(&mut self, start: usize, depth: usize) -> Result<Vec<Node>, SyntaxError> {
+    fn members(&mut self, start: usize, depth: usize) -> Result<Vec<DataNode>, SyntaxError> {
         self.read_until = start;
         let mut members = Vec::new();
         while let Some(member) = self.node(depth + 1)? {
@@ -128,9 +128,9 @@ impl<'a> Reader<'a> {
         skipped.and_then(|skipped| skipped.rfind('-')).map_or(reported, |at| self.read_until + at)
     }
 
-    fn scalar(&self, style: ScalarStyle, span: &Span) -> Node {
+    fn scalar(&self, style: ScalarStyle, span: &Span) -> DataNode {
         let source = self.text.slice(offset(&span.start)..offset(&span.end));
-        let quoted = |quoting| Kind::String(Decoder::unescaped(&source.slice(1..source.len() - 1), quoting));
+        let quoted = |quoting| DataKind::String(Decoder::unescaped(&source.slice(1..source.len() - 1), quoting));
         let kind = match style {
             ScalarStyle::SingleQuoted { .. } => quoted(Quoting::YamlSingle),
             ScalarStyle::DoubleQuoted { .. } => quoted(Quoting::Json),
@@ -138,23 +138,23 @@ impl<'a> Reader<'a> {
                 let header = syntax.and_then(|syntax| syntax.header_byte_range(span));
                 let start = header.map_or(offset(&span.start), |header| header.start);
                 let source = self.text.slice(start..offset(&span.end)).trimmed();
-                return Node { kind: Kind::String(block_scalar(&source)), source };
+                return DataNode { kind: DataKind::String(block_scalar(&source)), source };
             }
             ScalarStyle::Plain { implicit: true, .. } => return self.omitted(),
-            _ => Kind::Bare(Decoder::unescaped(&source, Quoting::YamlPlain)),
+            _ => DataKind::Bare(Decoder::unescaped(&source, Quoting::YamlPlain)),
         };
-        Node { source, kind }
+        DataNode { source, kind }
     }
 
     /// A value that is left out stands right after its colon or dash.
-    fn omitted(&self) -> Node {
+    fn omitted(&self) -> DataNode {
         let mut rest = self.text[self.read_until..].trim_start();
         while rest.starts_with('#') {
             rest = rest.split_once('\n').map_or("", |(_, below)| below.trim_start());
         }
         let at = rest.strip_prefix([':', '-']).map_or(self.read_until, |after| self.text.len() - after.len());
         let source = self.text.slice(at..at);
-        Node { kind: Kind::Bare(source.clone()), source }
+        DataNode { kind: DataKind::Bare(source.clone()), source }
     }
 }
 
@@ -162,11 +162,11 @@ fn offset(marker: &Marker) -> usize {
     marker.byte_offset().expect("text in memory has byte offsets")
 }
 
-fn entries(keys_and_values: Vec<Node>) -> Vec<Entry> {
+fn entries(keys_and_values: Vec<DataNode>) -> Vec<MappingEntry> {
     let mut nodes = keys_and_values.into_iter();
     let entry = || {
         let (key, value) = (nodes.next()?, nodes.next()?);
-        Some(Entry {
+        Some(MappingEntry {
             key: key.scalar().unwrap_or(&key.source).clone(),
             source: key.source.through(&value.source),
             value,

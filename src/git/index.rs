@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use git2::build::TreeUpdateBuilder;
 use git2::{FileMode, Index, Oid};
 
-use super::{Git, Writer, program};
+use super::{CommitWriter, Git, program};
 
 /// What our `index.lock` holds, so that one left by a kill can be told from that of a running git.
 const LOCK_MARK: &[u8] = b"held by clickshift\n";
@@ -18,14 +18,14 @@ const LOCK_MARK: &[u8] = b"held by clickshift\n";
 const MAX_ATTEMPTS: usize = 4;
 
 /// Git's own lock on the index, held until this is dropped.
-pub struct Draft<'a> {
-    writer: &'a Writer<'a>,
+pub struct LockedIndex<'a> {
+    writer: &'a CommitWriter<'a>,
     copy: PathBuf,
     by_program: bool,
 }
 
-impl<'a> Draft<'a> {
-    pub fn begin(writer: &'a Writer, by_program: bool) -> Result<Self> {
+impl<'a> LockedIndex<'a> {
+    pub fn begin(writer: &'a CommitWriter, by_program: bool) -> Result<Self> {
         let git = writer.git;
         let mut mark = tempfile::NamedTempFile::new_in(git.state_dir())?;
         mark.write_all(LOCK_MARK)?;
@@ -145,7 +145,7 @@ impl<'a> Draft<'a> {
     }
 }
 
-impl Drop for Draft<'_> {
+impl Drop for LockedIndex<'_> {
     fn drop(&mut self) {
         // If this fails, the next run knows the lock by its mark.
         let _ = fs::remove_file(lock_path(self.writer.git));

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::index::{Draft, remove_if_present};
-use super::{Git, Writer, blob_in};
+use super::index::{LockedIndex, remove_if_present};
+use super::{CommitWriter, Git, blob_in};
 use crate::private_file;
 use crate::workspace::{FileChange, Workspace, decode, folder_of, join};
 
@@ -19,18 +19,18 @@ pub struct Journal {
     head: String,
     /// The folder that the paths start from, relative to the top of the repository.
     prefix: String,
-    files: Vec<Entry>,
+    files: Vec<JournalEntry>,
 }
 
 /// `None` stands for a file that does not exist.
 #[derive(Serialize, Deserialize)]
-pub struct Entry {
+pub struct JournalEntry {
     pub path: String,
     pub before: Option<String>,
     pub after: Option<String>,
 }
 
-impl Entry {
+impl JournalEntry {
     fn on_disk(&self, workspace: &Workspace) -> Option<String> {
         decode(&self.path, &fs::read(workspace.root().join(&self.path)).ok()?)
     }
@@ -45,7 +45,7 @@ pub fn exists(git: &Git) -> bool {
 }
 
 impl Journal {
-    pub fn begin(git: &Git, prefix: &str, files: Vec<Entry>) -> Result<Self> {
+    pub fn begin(git: &Git, prefix: &str, files: Vec<JournalEntry>) -> Result<Self> {
         let journal = Self { format: FORMAT, head: git.head()?.id().to_string(), prefix: prefix.to_owned(), files };
         private_file::write(&location(git), &serde_json::to_string(&journal)?)?;
         Ok(journal)
@@ -60,7 +60,7 @@ impl Journal {
     }
 
     /// Settles the journal of an interrupted run, if there is one, and says how.
-    pub fn recover(writer: &Writer) -> Result<Option<String>> {
+    pub fn recover(writer: &CommitWriter) -> Result<Option<String>> {
         let path = location(writer.git);
         if !path.exists() {
             return Ok(None);
@@ -75,7 +75,7 @@ impl Journal {
 
     /// Brings the files and the index in line with HEAD, whether or not it has moved. A file that holds neither
     /// version is someone's work and stays, unless `hooks_ran` just now: then it is copied aside and put back too.
-    pub fn settle(&self, writer: &Writer, workspace: &Workspace, hooks_ran: bool) -> Result<String> {
+    pub fn settle(&self, writer: &CommitWriter, workspace: &Workspace, hooks_ran: bool) -> Result<String> {
         let git = writer.git;
         self.remove_partial_files(workspace)?;
         let (old, new) = (git.repository.find_commit(self.head.parse()?)?.tree()?, git.head()?.tree()?);
@@ -86,7 +86,7 @@ impl Journal {
         } else {
             let untouched = committed.into_iter().filter(|(file, _)| file.on_disk(workspace) == file.after);
             let names: Vec<_> = untouched.map(|(_, name)| name).collect();
-            let draft = Draft::begin(writer, git.staging_needs_program(&names))?;
+            let draft = LockedIndex::begin(writer, git.staging_needs_program(&names))?;
             draft.stage(&names)?;
             draft.publish()?;
             "its last commit is complete".to_owned()

@@ -12,7 +12,7 @@ pub const TWIN_TRAILER: &str = "Clickshift-Twin";
 pub const TWIN_ARROW: &str = " -> ";
 
 #[derive(Clone, Debug)]
-pub struct Commit {
+pub struct LoggedCommit {
     pub id: String,
     pub subject: String,
     /// Without the trailers.
@@ -32,7 +32,7 @@ pub struct FileVersions {
     pub after: Option<String>,
 }
 
-impl Commit {
+impl LoggedCommit {
     pub fn short_id(&self) -> &str {
         &self.id[..7]
     }
@@ -49,16 +49,16 @@ impl Commit {
 
 impl Git {
     /// The migration's commits that touch this workspace and have not been undone, oldest first.
-    pub fn log(&self) -> Result<Vec<Commit>> {
+    pub fn log(&self) -> Result<Vec<LoggedCommit>> {
         self.log_among(usize::MAX, Sort::TOPOLOGICAL | Sort::TIME)
     }
 
     /// As `log`, among the latest `limit` commits. Unsorted, the walk reads no more than those.
-    pub fn recent_log(&self, limit: usize) -> Result<Vec<Commit>> {
+    pub fn recent_log(&self, limit: usize) -> Result<Vec<LoggedCommit>> {
         self.log_among(limit, Sort::NONE)
     }
 
-    fn log_among(&self, limit: usize, order: Sort) -> Result<Vec<Commit>> {
+    fn log_among(&self, limit: usize, order: Sort) -> Result<Vec<LoggedCommit>> {
         let Ok(head) = self.head() else { return Ok(Vec::new()) };
         let mut walk = self.repository.revwalk()?;
         walk.set_sorting(order)?;
@@ -88,7 +88,7 @@ impl Git {
     }
 
     /// What `commit` did to each of its files.
-    pub fn versions(&self, commit: &Commit) -> Result<Vec<FileVersions>> {
+    pub fn versions(&self, commit: &LoggedCommit) -> Result<Vec<FileVersions>> {
         let after = self.repository.find_commit(commit.id.parse()?)?;
         let before = after.parent(0)?;
         let versions = |path: &String| {
@@ -99,11 +99,11 @@ impl Git {
         commit.files.iter().map(versions).collect()
     }
 
-    fn describe(&self, commit: &git2::Commit, message: &str) -> Result<Commit> {
+    fn describe(&self, commit: &git2::Commit, message: &str) -> Result<LoggedCommit> {
         let trailers = git2::message_trailers_strs(message)?;
         let (subject, rest) = message.trim_end().split_once('\n').unwrap_or((message, ""));
         let names = self.names_changed_by(commit)?;
-        Ok(Commit {
+        Ok(LoggedCommit {
             id: commit.id().to_string(),
             subject: subject.to_owned(),
             body: rest.rsplit_once("\n\n").map_or("", |(body, _)| body.trim()).to_owned(),

@@ -20,10 +20,10 @@ use git2::{ErrorCode, Repository, RepositoryOpenFlags, RepositoryState};
 use rustc_hash::FxHashMap;
 
 pub use formatter::Formatter;
-pub use log::{Commit, FileVersions, TWIN_ARROW, TWIN_TRAILER};
+pub use log::{FileVersions, LoggedCommit, TWIN_ARROW, TWIN_TRAILER};
 pub use obstacles::{Obstacle, Reason};
 pub use undo::Undone;
-pub use writer::{Message, Writer};
+pub use writer::{CommitMessage, CommitWriter};
 
 use crate::workspace::join;
 

@@ -5,17 +5,17 @@ use std::fs;
 use anyhow::{Context, Result};
 use similar::{Algorithm, DiffOp};
 
-use super::journal::Entry;
+use super::journal::JournalEntry;
 use super::log::{ID_TRAILER, UNDO_TRAILER};
 use super::reversal::Reversal;
 use super::writer::Landing;
-use super::{Commit, Git, Message, Writer};
+use super::{CommitMessage, CommitWriter, Git, LoggedCommit};
 use crate::splice;
 use crate::workspace::{Workspace, decode};
 
 #[derive(Clone, Debug)]
 pub struct Undone {
-    pub commit: Commit,
+    pub commit: LoggedCommit,
     /// The id of the commit that reverts it, or `None` if it was dropped from the branch.
     pub reverted_by: Option<String>,
 }
@@ -30,7 +30,7 @@ impl std::fmt::Display for Undone {
     }
 }
 
-impl Writer<'_> {
+impl CommitWriter<'_> {
     /// `None` when no commit of the migration is left.
     pub fn undo(&self) -> Result<Option<Undone>> {
         self.git.check_ready()?;
@@ -47,11 +47,11 @@ impl Writer<'_> {
         commits.into_iter().rev().try_for_each(|commit| self.take_back(&workspace, commit).map(&mut report))
     }
 
-    fn take_back(&self, workspace: &Workspace, commit: Commit) -> Result<Undone> {
+    fn take_back(&self, workspace: &Workspace, commit: LoggedCommit) -> Result<Undone> {
         let git = self.git;
         let target = git.repository.find_commit(commit.id.parse()?)?;
         let files = git.entries(git.reversal_of(std::slice::from_ref(&commit))?)?;
-        let message = Message {
+        let message = CommitMessage {
             subject: format!("Revert \"{}\"", commit.subject),
             body: format!("This reverts commit {}.", commit.id),
             trailers: vec![(UNDO_TRAILER.to_owned(), commit.trailer(ID_TRAILER).unwrap_or_default().to_owned())],
@@ -87,20 +87,20 @@ impl Git {
     }
 
     /// The files as they are on disk, and as `reversal` has them.
-    fn entries(&self, reversal: Reversal) -> Result<Vec<Entry>> {
+    fn entries(&self, reversal: Reversal) -> Result<Vec<JournalEntry>> {
         let entry = |(name, reverted): (String, Option<String>)| {
             let before = fs::read(self.top.join(&name)).ok().and_then(|bytes| decode(&name, &bytes));
             let after = match (reverted, self.text_at(&self.head()?, &name)?, &before) {
                 (Some(reverted), Some(stored), Some(on_disk)) => Some(with_endings_of(on_disk, &stored, &reverted)),
                 (reverted, ..) => reverted,
             };
-            Ok(Entry { path: name, before, after })
+            Ok(JournalEntry { path: name, before, after })
         };
         reversal.files.into_iter().map(entry).collect()
     }
 
     /// `commits` are oldest first.
-    fn reversal_of(&self, commits: &[Commit]) -> Result<Reversal<'_>> {
+    fn reversal_of(&self, commits: &[LoggedCommit]) -> Result<Reversal<'_>> {
         let mut reversal = Reversal::new(self)?;
         for commit in commits.iter().rev() {
             reversal.take_back(&self.repository.find_commit(commit.id.parse()?)?).with_context(|| refusal(commit))?;
@@ -109,7 +109,7 @@ impl Git {
     }
 }
 
-fn refusal(commit: &Commit) -> String {
+fn refusal(commit: &LoggedCommit) -> String {
     format!("cannot undo {} ({})", commit.short_id(), commit.subject)
 }
 

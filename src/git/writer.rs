@@ -7,13 +7,13 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use git2::{BranchType, ObjectType, Oid};
 use rustc_hash::FxHashMap;
 
-use super::index::{self, Draft};
-use super::journal::{Entry, Journal};
+use super::index::{self, LockedIndex};
+use super::journal::{Journal, JournalEntry};
 use super::log::ID_TRAILER;
 use super::{Formatter, Git, Obstacle, Reason};
 use crate::workspace::{FileChange, Workspace, join};
 
-pub struct Writer<'a> {
+pub struct CommitWriter<'a> {
     pub(super) git: &'a Git,
     pub(super) lock: File,
     /// What was done about an interrupted run. If there is anything, files read earlier may be out of date.
@@ -25,7 +25,7 @@ pub struct Writer<'a> {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Message {
+pub struct CommitMessage {
     pub subject: String,
     pub body: String,
     /// Such as `("Clickshift-Step", "4")`. `Git::log` gives them back.
@@ -34,17 +34,17 @@ pub struct Message {
 
 /// How HEAD comes to match the files.
 pub(super) enum Landing<'a> {
-    Commit(&'a Message),
+    Commit(&'a CommitMessage),
     MoveTo(Oid),
 }
 
 impl Git {
     /// Fails if another clickshift is at work here.
-    pub fn lock(&self) -> Result<Writer<'_>> {
+    pub fn lock(&self) -> Result<CommitWriter<'_>> {
         self.try_lock()?.context("another clickshift is changing this repository: wait for it to end")
     }
 
-    pub(super) fn try_lock(&self) -> Result<Option<Writer<'_>>> {
+    pub(super) fn try_lock(&self) -> Result<Option<CommitWriter<'_>>> {
         let folder = self.state_dir();
         let lock = fs::create_dir_all(&folder)
             .and_then(|()| File::options().read(true).append(true).create(true).open(folder.join("lock")))
@@ -53,14 +53,14 @@ impl Git {
             Err(TryLockError::WouldBlock) => return Ok(None),
             locked => locked?,
         }
-        let mut writer = Writer { git: self, lock, recovered: None, formatter: None, tidied: RefCell::default() };
+        let mut writer = CommitWriter { git: self, lock, recovered: None, formatter: None, tidied: RefCell::default() };
         index::release_stale_locks(self)?;
         writer.recovered = Journal::recover(&writer).context("cannot recover from an interrupted run")?;
         Ok(Some(writer))
     }
 }
 
-impl Writer<'_> {
+impl CommitWriter<'_> {
     /// Starts a branch at HEAD and switches to it. No file changes.
     pub fn create_branch(&self, name: &str) -> Result<()> {
         let (git, repository) = (self.git, &self.git.repository);
@@ -77,7 +77,12 @@ impl Writer<'_> {
 
     /// Writes `changes` and commits exactly those files, or changes nothing. Returns the commit's id.
     /// Files that git ignores are written and left out; with no others there is no commit.
-    pub fn commit(&self, workspace: &Workspace, changes: &[FileChange], message: &Message) -> Result<Option<String>> {
+    pub fn commit(
+        &self,
+        workspace: &Workspace,
+        changes: &[FileChange],
+        message: &CommitMessage,
+    ) -> Result<Option<String>> {
         // Each change has the file's whole new text, which is tidied again as the last one was.
         let on_tidied = |change: &FileChange| match self.tidied.borrow().get(&change.path) {
             Some(text) => FileChange { before: Some(text.as_str().into()), ..change.clone() },
@@ -85,7 +90,7 @@ impl Writer<'_> {
         };
         let changes: Vec<_> = changes.iter().filter(|change| !change.is_idle()).map(on_tidied).collect();
         changes.iter().try_for_each(|change| workspace.check_writable(change))?;
-        let entry = |change: &FileChange| Entry {
+        let entry = |change: &FileChange| JournalEntry {
             path: change.path.clone(),
             before: change.before.as_deref().map(str::to_owned),
             after: change.after.as_deref().map(str::to_owned),
@@ -113,7 +118,7 @@ impl Writer<'_> {
         &self,
         workspace: &Workspace,
         prefix: &str,
-        files: Vec<Entry>,
+        files: Vec<JournalEntry>,
         landing: Landing,
     ) -> Result<Option<Oid>> {
         let git = self.git;
@@ -122,7 +127,8 @@ impl Writer<'_> {
         let by_program =
             git.staging_needs_program(&names) || matches!(landing, Landing::Commit(_)) && self.runs_other_programs()?;
         let journal = Journal::begin(git, prefix, files).context("cannot write in the git directory")?;
-        let written = Draft::begin(self, by_program).and_then(|draft| journal.write_files(workspace).map(|()| draft));
+        let written =
+            LockedIndex::begin(self, by_program).and_then(|draft| journal.write_files(workspace).map(|()| draft));
         let hooks_may_run = by_program && written.is_ok();
         match written.and_then(|draft| self.move_head(draft, &names, landing)) {
             Ok(id) => Journal::end(git).map(|()| id),
@@ -134,7 +140,7 @@ impl Writer<'_> {
     }
 
     /// Git's names for the files that belong in the commit.
-    pub(super) fn committable(&self, prefix: &str, files: &[Entry]) -> Result<Vec<String>> {
+    pub(super) fn committable(&self, prefix: &str, files: &[JournalEntry]) -> Result<Vec<String>> {
         let names: Vec<_> = files.iter().map(|file| join(prefix, &file.path)).collect();
         let mut kept = Vec::new();
         for ((reason, name), file) in self.git.reasons(&names)?.into_iter().zip(names).zip(files) {
@@ -147,7 +153,7 @@ impl Writer<'_> {
         Ok(kept)
     }
 
-    fn move_head(&self, draft: Draft, names: &[String], landing: Landing) -> Result<Option<Oid>> {
+    fn move_head(&self, draft: LockedIndex, names: &[String], landing: Landing) -> Result<Option<Oid>> {
         if names.is_empty() {
             return Ok(None);
         }
@@ -161,14 +167,14 @@ impl Writer<'_> {
     }
 }
 
-impl Drop for Writer<'_> {
+impl Drop for CommitWriter<'_> {
     fn drop(&mut self) {
         // Closing the file is not enough while a process that git started still has it open.
         let _ = self.lock.unlock();
     }
 }
 
-impl Message {
+impl CommitMessage {
     /// The text, with an id that stays the same through a rebase.
     fn render(&self, parent: Oid) -> Result<String> {
         let paragraphs = [self.subject.trim(), self.body.trim()];

@@ -6,8 +6,8 @@ use anyhow::{Context, Result, bail};
 
 use super::decision::Obstacles;
 use super::last_check::imports_plugin;
-use super::{CONFIG_FILE, Commit, Key, Kind, Migration, Plan};
-use crate::git::{Formatter, Git, Message, Reason, Writer};
+use super::{CONFIG_FILE, Key, Kind, Migration, Plan, PlannedCommit};
+use crate::git::{CommitMessage, CommitWriter, Formatter, Git, Reason};
 use crate::rules::is_bridge;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -142,11 +142,11 @@ impl Migration {
         Ok(last.into_iter().map(|change| (change.key.clone(), reason.clone())).collect())
     }
 
-    fn commit(&self, writer: &Writer, commit: &Commit, config_is_users: bool) -> Result<Option<String>> {
+    fn commit(&self, writer: &CommitWriter, commit: &PlannedCommit, config_is_users: bool) -> Result<Option<String>> {
         let files = commit.files.iter().cloned();
         let (apart, ours): (Vec<_>, Vec<_>) = files.partition(|file| config_is_users && file.path == CONFIG_FILE);
         let body = commit.message.trim_start().split_once('\n').map_or("", |(_, body)| body).to_owned();
-        let message = Message { subject: commit.subject().to_owned(), body, trailers: commit.trailers.clone() };
+        let message = CommitMessage { subject: commit.subject().to_owned(), body, trailers: commit.trailers.clone() };
         let id = writer.commit(&self.workspace, &ours, &message)?;
         self.workspace.write(&apart)?;
         Ok(id)

@@ -13,7 +13,7 @@ use crate::uses::{Assumption, Edit};
 use crate::workspace::FileChange;
 
 #[derive(Clone, Debug)]
-pub struct Commit {
+pub struct PlannedCommit {
     /// Subject and body, which the user may edit.
     pub message: String,
     pub trailers: Vec<(String, String)>,
@@ -25,7 +25,7 @@ pub struct Commit {
 }
 
 /// The files as the commits so far have left them.
-struct Tree<'a> {
+struct CommittedFiles<'a> {
     source: &'a Migration,
     edits: FxHashMap<&'a str, Vec<&'a Edit>>,
     assumptions: BTreeMap<&'a Assumption, &'static str>,
@@ -38,7 +38,7 @@ impl Migration {
         landing: &[usize],
         twins: Option<&Twins>,
         selection: &Selection,
-    ) -> Result<Vec<Commit>> {
+    ) -> Result<Vec<PlannedCommit>> {
         let place = |index: usize| {
             let change = &self.changes[index];
             (if self.precedes_code(change) { Kind::Install } else { change.kind }, change.step)
@@ -46,8 +46,12 @@ impl Migration {
         let mut ordered = landing.to_vec();
         ordered.sort_by_key(|&index| place(index));
         let source = twins.map_or(self, |twins| &twins.rescan);
-        let mut tree =
-            Tree { source, edits: Default::default(), assumptions: BTreeMap::new(), contents: Default::default() };
+        let mut tree = CommittedFiles {
+            source,
+            edits: Default::default(),
+            assumptions: BTreeMap::new(),
+            contents: Default::default(),
+        };
         let accepted = if selection.is_blanket { "accepted with --review" } else { "accepted when asked" };
         let answered = if self.options.answers.all { "accepted with --plain" } else { "accepted when asked" };
         let mut undefined = twins.filter(|twins| !twins.definitions.is_empty());
@@ -71,7 +75,7 @@ impl Migration {
             let files = tree.advance(edits, assumptions.chain(answers))?;
             match commits.last_mut() {
                 // Earlier commits have made these edits already, as when an import went with its last use.
-                Some(Commit { changes, .. }) if files.is_empty() => changes.extend(batch),
+                Some(PlannedCommit { changes, .. }) if files.is_empty() => changes.extend(batch),
                 _ => commits.push(self.describe(batch, twins, selection.commit_per, files)),
             }
         }
@@ -87,7 +91,7 @@ impl Migration {
     }
 }
 
-impl<'a> Tree<'a> {
+impl<'a> CommittedFiles<'a> {
     /// Rewrites always start from the original text, so a file is rendered again with all its edits so far.
     fn advance(
         &mut self,
@@ -114,7 +118,7 @@ impl<'a> Tree<'a> {
     }
 }
 
-impl Commit {
+impl PlannedCommit {
     pub fn subject(&self) -> &str {
         self.message.trim_start().lines().next().unwrap_or_default()
     }

@@ -12,7 +12,7 @@ use crate::uses::ConnectionId;
 
 pub struct History {
     /// Oldest first; none outside a git repository.
-    pub commits: Vec<git::Commit>,
+    pub commits: Vec<git::LoggedCommit>,
     /// Accepted assumptions: the id, then where the answer came from.
     pub assumptions: BTreeMap<String, String>,
     /// What each of them asked, where that can be told.

@@ -21,7 +21,7 @@ static OLD_MODULE: LazyLock<Regex> = LazyLock::new(|| {
 /// The imports of the plugin that will be there when every rewrite in `code` has landed, and that no use stands for.
 pub(super) fn leftovers(
     workspace: &Workspace,
-    code: &rules::Scan,
+    code: &rules::CodeScan,
     exclude: &globset::GlobSet,
     scope: Scope,
 ) -> Vec<Use> {
@@ -60,7 +60,7 @@ pub(super) fn imports_plugin(text: &str) -> bool {
 }
 
 /// The rules do not look at modules that have only these names, so a short check must.
-fn with_old_names(workspace: &Workspace, code: &rules::Scan) -> Vec<Swept> {
+fn with_old_names(workspace: &Workspace, code: &rules::CodeScan) -> Vec<Swept> {
     let with_uses: BTreeSet<_> = code.uses.iter().map(|usage| usage.path.as_str()).collect();
     let read = |path: &str| {
         let imports = Ok(imports_in(&*workspace.searchable(path).ok()?));
@@ -87,7 +87,7 @@ fn first_import(file: &Swept, but_for: &[&str]) -> Option<usize> {
 }
 
 /// The statements that the rules have seen to be part of a docstring.
-fn mentioned<'a>(file: &'a Swept, code: &rules::Scan) -> Vec<&'a str> {
+fn mentioned<'a>(file: &'a Swept, code: &rules::CodeScan) -> Vec<&'a str> {
     let is_mention = |line: usize| code.mentions.binary_search(&(file.path.clone(), line)).is_ok();
     let (in_text, in_code): (Vec<_>, Vec<_>) = file.imports.iter().flatten().partition(|(line, _)| is_mention(*line));
     let is_also_code = |statement: &str| {

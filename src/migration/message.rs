@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::rollout::is_personal;
 use super::twins::Twins;
-use super::{Change, Commit, CommitPer, Finding, Kind, Migration, Step};
+use super::{Change, CommitPer, Finding, Kind, Migration, PlannedCommit, Step};
 use crate::dependencies::PLUGIN;
 use crate::rules::is_bridge;
 use crate::uses::ConnectionId;
@@ -50,7 +50,7 @@ impl Migration {
         twins: Option<&Twins>,
         per: CommitPer,
         files: Vec<FileChange>,
-    ) -> Commit {
+    ) -> PlannedCommit {
         let changes = || batch.iter().map(|&index| &self.changes[index]);
         let first = &self.changes[batch[0]];
         let (subject, why) = self.gist(batch);
@@ -96,7 +96,7 @@ impl Migration {
     }
 
     /// Commits that would share a subject get the full place of their change, and if that is not enough, a number.
-    pub(super) fn tell_apart(&self, commits: &mut [Commit], per: CommitPer) {
+    pub(super) fn tell_apart(&self, commits: &mut [PlannedCommit], per: CommitPer) {
         let mut totals = BTreeMap::<String, usize>::new();
         commits.iter().for_each(|commit| *totals.entry(commit.subject().to_owned()).or_default() += 1);
         let mut repeats = BTreeMap::<String, usize>::new();
@@ -112,7 +112,7 @@ impl Migration {
         }
     }
 
-    pub(super) fn describe_twins(&self, twins: &Twins, files: Vec<FileChange>) -> Commit {
+    pub(super) fn describe_twins(&self, twins: &Twins, files: Vec<FileChange>) -> PlannedCommit {
         let why = "One connection cannot serve both packages, and code on the plugin still runs.";
         let ids = twins.ids.iter().map(|(id, twin)| format!("{twin} is {id} over HTTP."));
         let paragraphs = ["Define HTTP twins of ClickHouse connections".to_owned(), fill("", why), list("New:", ids)];
@@ -162,11 +162,11 @@ fn commit(
     trailers: BTreeSet<(&str, String)>,
     changes: &[usize],
     files: Vec<FileChange>,
-) -> Commit {
+) -> PlannedCommit {
     let trailers = [(trailer::STEP, step.to_string())].into_iter().chain(trailers);
     let trailers = trailers.map(|(key, value)| (key.to_owned(), secrets::mask(&value).into_owned())).collect();
     let message = paragraphs.join("\n\n").replace(|it: char| it.is_control() && it != '\n', " ");
-    Commit { message, trailers, step, changes: changes.to_vec(), files }
+    PlannedCommit { message, trailers, step, changes: changes.to_vec(), files }
 }
 
 fn list(heading: &str, items: impl Iterator<Item = String>) -> String {

@@ -41,7 +41,7 @@ use anyhow::{Context, Result};
 pub use apply::{Applied, Destination};
 pub use change::{Change, Kind};
 pub use checklist::{Counts, State, Step};
-pub use commits::Commit;
+pub use commits::PlannedCommit;
 pub use config::{CONFIG_FILE, Config};
 pub use decision::{Decision, Held};
 pub use dismissal::Dismissal;
@@ -57,7 +57,7 @@ pub use patch::Patch;
 pub use plan::Plan;
 pub use selection::{CommitPer, Filter, Selection, Split, globs};
 
-use crate::dependencies::{self, Version};
+use crate::dependencies::{self, ReleaseNumber};
 use crate::question::Answers;
 use crate::uses::Use;
 use crate::workspace::{Scope, Workspace};
@@ -101,9 +101,9 @@ pub struct Migration {
     pub config: Config,
     workspace: Arc<Workspace>,
     options: Options,
-    named_airflow: Option<Version>,
-    code: rules::Scan,
-    dependencies: dependencies::Scan,
+    named_airflow: Option<ReleaseNumber>,
+    code: rules::CodeScan,
+    dependencies: dependencies::DependencyScan,
 }
 
 impl Migration {
@@ -120,7 +120,7 @@ impl Migration {
     }
 
     fn analyse(workspace: Arc<Workspace>, options: &Options, twins: BTreeMap<String, String>) -> Result<Self> {
-        let named_airflow: Option<Version> = options.airflow.as_deref().map(str::parse).transpose()?;
+        let named_airflow: Option<ReleaseNumber> = options.airflow.as_deref().map(str::parse).transpose()?;
         let config = Config::read(&workspace)?;
         let exclude = globs(&config.exclude).context(CONFIG_FILE)?;
         let dependencies = dependencies::scan(&workspace, &exclude);
@@ -128,7 +128,7 @@ impl Migration {
         let mut answers = options.answers.clone();
         answers.ids.extend(config.assumed.keys().cloned());
         answers.denied.extend(config.denied.keys().cloned());
-        let code_options = rules::Options {
+        let code_options = rules::CodeOptions {
             dags_folder: config.dags_folder.clone(),
             twins,
             exclude: exclude.clone(),

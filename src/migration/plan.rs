@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::decision::{Decision, Obstacles};
-use super::{Commit, Division, Held, Migration, Selection, Split};
+use super::{Division, Held, Migration, PlannedCommit, Selection, Split};
 use crate::workspace::FileChange;
 
 #[derive(Clone, Debug, Default)]
 pub struct Plan {
-    pub commits: Vec<Commit>,
+    pub commits: Vec<PlannedCommit>,
     /// Selected changes that no commit holds.
     pub held: Vec<Held>,
     /// When there are any, ask the user for a `Split`.

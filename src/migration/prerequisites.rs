@@ -4,7 +4,7 @@ use memchr::memmem;
 use rayon::prelude::*;
 
 use super::{Migration, State, Step};
-use crate::dependencies::{MINIMUM_AIRFLOW, PROVIDER, Version};
+use crate::dependencies::{MINIMUM_AIRFLOW, PROVIDER, ReleaseNumber};
 use crate::workspace::FileKind;
 
 impl Migration {
@@ -22,7 +22,7 @@ impl Migration {
     }
 
     /// The Airflow that must be deployed before our commits, because the files still pin an older one.
-    pub(super) fn upgrade(&self) -> Option<Version> {
+    pub(super) fn upgrade(&self) -> Option<ReleaseNumber> {
         let is_pinned_low = self.dependencies.blockers.iter().any(|blocker| blocker.is_airflow);
         is_pinned_low.then(|| self.named_airflow.unwrap_or(MINIMUM_AIRFLOW).max(MINIMUM_AIRFLOW))
     }

@@ -7,16 +7,16 @@ use anyhow::{Context, Result};
 use super::{Migration, Options};
 use crate::connections::{self, Definition, live};
 use crate::formats::references;
-use crate::verify::{self, Connection, Script, Setting, Trees, Verification, Watcher};
+use crate::verify::{self, SandboxConnection, Setting, TableScript, Trees, Verification, Watcher};
 
 impl Migration {
     /// Runs the user's code.
-    pub fn verify(&self, options: &verify::Options, watcher: &Watcher) -> Result<Verification> {
+    pub fn verify(&self, options: &verify::VerifyOptions, watcher: &Watcher) -> Result<Verification> {
         let trees = Trees::make(&self.workspace, options.base.as_deref())?;
         let base = Self::scan(&trees.before(), &Options::default()).context("cannot scan the base commit")?;
         let (old, new) = (base.defined_connections(), self.defined_connections());
         // A definition that only one side has, as in a file that git ignores, serves both.
-        let with_fallback = |own: &BTreeMap<String, Option<Connection>>| {
+        let with_fallback = |own: &BTreeMap<String, Option<SandboxConnection>>| {
             let defined = |id| [own, &new, &old].into_iter().find_map(|side| side.get(id)?.clone()).unwrap_or_default();
             old.keys().chain(new.keys()).map(|id| (id.clone(), defined(id))).collect()
         };
@@ -30,7 +30,7 @@ impl Migration {
         verify::run(&self.workspace, &trees, &setting, options, watcher)
     }
 
-    fn defined_connections(&self) -> BTreeMap<String, Option<Connection>> {
+    fn defined_connections(&self) -> BTreeMap<String, Option<SandboxConnection>> {
         let defined = |connection: &connections::Connection| {
             let readable = connection.definitions.iter().filter(|it| it.before.is_some());
             (connection.id.to_lowercase(), readable.min_by_key(|it| it.is_example()).and_then(without_server))
@@ -38,7 +38,7 @@ impl Migration {
         self.definitions.connections.iter().map(defined).collect()
     }
 
-    fn live_tables(&self, id: &str, sample: u32) -> Result<Vec<Script>> {
+    fn live_tables(&self, id: &str, sample: u32) -> Result<Vec<TableScript>> {
         let (chosen_ids, base) = ([id.to_owned()].into(), self.connection_options.clone());
         let scan =
             connections::scan(&self.workspace, &connections::Options { chosen_ids, process_environment: true, ..base });
@@ -52,20 +52,20 @@ impl Migration {
         let mut samples = Vec::new();
         for live::Table { name, definition, rows } in live::tables(target, sample)? {
             let sql = format!("INSERT INTO {name} FORMAT RowBinary");
-            samples.extend((!rows.is_empty()).then(|| Script { name: format!("the rows of {name}"), sql, rows }));
-            scripts.push(Script { name, sql: definition, rows: String::new() });
+            samples.extend((!rows.is_empty()).then(|| TableScript { name: format!("the rows of {name}"), sql, rows }));
+            scripts.push(TableScript { name, sql: definition, rows: String::new() });
         }
         scripts.append(&mut samples);
         Ok(scripts)
     }
 }
 
-fn without_server(definition: &Definition) -> Option<Connection> {
+fn without_server(definition: &Definition) -> Option<SandboxConnection> {
     let written = definition.before.as_ref()?;
     let for_provider = definition.after.as_ref().unwrap_or(written);
     let http_settings = for_provider.settings("session_settings").unwrap_or_default();
     let native_settings = written.settings("settings").unwrap_or_else(|| http_settings.clone());
-    let mut connection = Connection { database: for_provider.schema.clone(), native_settings, http_settings };
+    let mut connection = SandboxConnection { database: for_provider.schema.clone(), native_settings, http_settings };
     // A target has its references filled in.
     if !references::find(&connection.database).is_empty() {
         connection.database = definition.target.as_ref().map(|it| it.database.clone()).unwrap_or_default();

@@ -37,7 +37,7 @@ use repository::Repository;
 pub const BRIDGE_MARK: &str = "# clickshift: bridge";
 
 #[derive(Clone, Debug, Default)]
-pub struct Options {
+pub struct CodeOptions {
     /// The folder that Airflow imports from, as `clickshift.toml` gives it.
     pub dags_folder: Option<String>,
     /// For `--split twin`: code that moves takes the second id in place of the first.
@@ -50,7 +50,7 @@ pub struct Options {
 }
 
 #[derive(Default)]
-pub struct Scan {
+pub struct CodeScan {
     /// Sorted by path and line.
     pub uses: Vec<Use>,
     /// Uses that are off the plugin already, with a rewrite if they can now be plain. None of them is work to do.
@@ -74,14 +74,14 @@ pub struct Scan {
     styles: Styles,
 }
 
-pub fn scan(workspace: &Workspace, options: &Options) -> Scan {
+pub fn scan(workspace: &Workspace, options: &CodeOptions) -> CodeScan {
     let (program, _) = rayon::join(|| Program::new(workspace), || workspace.unparsed_imports());
     let mut scan = find_uses(&Repository::new(&program, options));
     scan.modules = program.into_parsed().map(|module| (module.path.clone(), module)).collect();
     scan
 }
 
-fn find_uses<'a>(repository: &'a Repository<'a>) -> Scan {
+fn find_uses<'a>(repository: &'a Repository<'a>) -> CodeScan {
     let (program, exclude) = (repository.program, &repository.options.exclude);
     let mut paths =
         program.files_where(|words| program.workspace.lets_through(|| words.has_any(&[Word::Plugin, Word::Bridge])));
@@ -93,7 +93,7 @@ fn find_uses<'a>(repository: &'a Repository<'a>) -> Scan {
         || paths.par_iter().with_max_len(4).filter_map(in_file).collect::<Vec<_>>(),
     );
 
-    let mut scan = Scan { uses, mentions, ..Scan::default() };
+    let mut scan = CodeScan { uses, mentions, ..CodeScan::default() };
     for mut found in in_files {
         scan.uses.append(&mut found.uses);
         scan.bridged.append(&mut found.bridged);

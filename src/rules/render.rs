@@ -6,13 +6,13 @@ use anyhow::{Context, Result};
 use rayon::prelude::*;
 
 use super::references::names_needing;
-use super::{Scan, bridge};
+use super::{CodeScan, bridge};
 use crate::python::{Import, Module, NewImport, import_splices, restyled, without_loose_space};
 use crate::splice::{self, Splice};
 use crate::uses::{self, Action, Edit};
 use crate::workspace::{FileChange, FileKind, Workspace};
 
-impl Scan {
+impl CodeScan {
     /// The files that `edits` change, of any kind, sorted by path. Any set of whole changes may be given.
     pub fn render<'a>(
         &self,

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::bridge::{self, Copies, Location};
 use super::mocks::Mocks;
 use super::plain::{TaskInspector, XcomPulls};
-use super::{Options, plugin, unseen_importers};
+use super::{CodeOptions, plugin, unseen_importers};
 use crate::python::{Module, Program};
 use crate::sql::Schema;
 use crate::workspace::{Word, file_name};
@@ -16,7 +16,7 @@ use crate::workspace::{Word, file_name};
 /// Shared by all workers. Each fact is worked out when a rule first asks for it.
 pub struct Repository<'a> {
     pub program: &'a Program<'a>,
-    pub options: &'a Options,
+    pub options: &'a CodeOptions,
     sql_files: OnceLock<Vec<&'a str>>,
     sql_files_with_totals: OnceLock<Vec<&'a str>>,
     schema: OnceLock<Schema>,
@@ -29,7 +29,7 @@ pub struct Repository<'a> {
 }
 
 impl<'a> Repository<'a> {
-    pub fn new(program: &'a Program<'a>, options: &'a Options) -> Self {
+    pub fn new(program: &'a Program<'a>, options: &'a CodeOptions) -> Self {
         let (sql_files, sql_files_with_totals, schema, bridge_location, copies, pulls, mocks, task_inspector) =
             Default::default();
         Self {

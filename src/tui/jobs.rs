@@ -44,7 +44,7 @@ pub enum Job {
     Write(Box<dyn FnOnce() -> Result<String> + Send>),
     Verify {
         survey: Arc<Survey>,
-        options: Box<verify::Options>,
+        options: Box<verify::VerifyOptions>,
         control: Arc<Control>,
     },
     Test {
@@ -109,7 +109,7 @@ pub struct Touched {
 pub struct History {
     pub branch: Option<String>,
     /// Newest first.
-    pub commits: Vec<git::Commit>,
+    pub commits: Vec<git::LoggedCommit>,
     /// Why nothing can be committed now, such as the lack of a repository.
     pub obstacle: Option<String>,
 }

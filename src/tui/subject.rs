@@ -30,7 +30,7 @@ pub enum Subject {
         draft: Arc<Draft>,
         commit: usize,
     },
-    Commit(git::Commit),
+    Commit(git::LoggedCommit),
     /// These files, from a commit until now.
     Since {
         base: String,

@@ -13,7 +13,7 @@ use anyhow::{Context, Result, bail, ensure};
 use include_dir::{Dir, include_dir};
 
 use super::observed::{Event, Observed};
-use super::{Options, Watcher, sandbox};
+use super::{VerifyOptions, Watcher, sandbox};
 use crate::formats::shell;
 use crate::secrets;
 
@@ -63,7 +63,12 @@ impl Drop for Running {
 }
 
 /// `folder` holds the two trees.
-pub fn observe(mut job: serde_json::Value, options: &Options, folder: &Path, watcher: &Watcher) -> Result<Observed> {
+pub fn observe(
+    mut job: serde_json::Value,
+    options: &VerifyOptions,
+    folder: &Path,
+    watcher: &Watcher,
+) -> Result<Observed> {
     OBSERVER.extract(folder)?;
     let writable = WRITABLE.map(|name| folder.join(name));
     writable.iter().try_for_each(fs::create_dir)?;
@@ -122,7 +127,7 @@ fn listen(child: &mut Child, python: &str, watcher: &Watcher, observed: &mut Obs
     }
 }
 
-fn command(options: &Options, folder: &Path) -> std::io::Result<Command> {
+fn command(options: &VerifyOptions, folder: &Path) -> std::io::Result<Command> {
     // A bare name is looked up on the PATH; any other must survive the change of folder, with its links intact.
     let is_bare = options.python.components().count() == 1;
     let mut command =

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::Difference;
 use super::compare::ABSENT;
-use super::observed::{Facet, Run};
+use super::observed::{Facet, TaskRun};
 
 const MOST_ROWS_SHOWN: usize = 8;
 static TIME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d").expect("valid"));
@@ -18,7 +18,7 @@ static WORD: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// `olds` ran first and last, and `new` between them.
-pub fn differences(olds: &[Run], new: &Run) -> Vec<Difference> {
+pub fn differences(olds: &[TaskRun], new: &TaskRun) -> Vec<Difference> {
     let (names, absent): (BTreeSet<_>, _) =
         (olds[0].facets.keys().chain(new.facets.keys()).collect(), Facet::default());
     let differing = |name: &String| {

@@ -4,11 +4,17 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::observed::{self, File};
-use super::{Finding, Options, Outcome};
+use super::observed::{self, ObservedFile};
+use super::{Comparison, TaskComparison, VerifyOptions};
 use crate::secrets::{self, MASK, is_secret_name};
 
-pub fn mask(findings: &mut [Finding], notices: &mut [String], before: &[File], options: &Options, folder: &Path) {
+pub fn mask(
+    findings: &mut [TaskComparison],
+    notices: &mut [String],
+    before: &[ObservedFile],
+    options: &VerifyOptions,
+    folder: &Path,
+) {
     let known = known_secrets(before, options);
     let trees = ["before", "after"].map(|side| format!("{}/", folder.join(side).display()));
     let mask = |text: &mut String| {
@@ -19,9 +25,9 @@ pub fn mask(findings: &mut [Finding], notices: &mut [String], before: &[File], o
     notices.iter_mut().for_each(mask);
     for finding in findings {
         match &mut finding.outcome {
-            Outcome::Same => {}
-            Outcome::NotCompared { reason } => mask(reason),
-            Outcome::Different { differences } => {
+            Comparison::Same => {}
+            Comparison::NotCompared { reason } => mask(reason),
+            Comparison::Different { differences } => {
                 for difference in differences {
                     mask(&mut difference.before);
                     mask(&mut difference.after);
@@ -35,7 +41,7 @@ pub fn mask(findings: &mut [Finding], notices: &mut [String], before: &[File], o
 }
 
 /// The values that go by a secret's name, as given and as SQL escapes them, longest first.
-fn known_secrets(before: &[File], options: &Options) -> Vec<String> {
+fn known_secrets(before: &[ObservedFile], options: &VerifyOptions) -> Vec<String> {
     let sent = observed::tasks(before).flat_map(|task| &task.runs).flat_map(|run| &run.named_values);
     let named = options.environment.iter().chain(sent);
     let mut found: Vec<_> = named.filter(|(name, _)| is_secret_name(name)).map(|(_, value)| value.clone()).collect();

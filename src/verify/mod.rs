@@ -21,11 +21,11 @@ use std::sync::atomic::AtomicBool;
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-pub use results::{Counts, Difference, Finding, Outcome, Verification};
+pub use results::{Comparison, ComparisonCounts, Difference, TaskComparison, Verification};
 pub use stored::last;
 pub use trees::Trees;
 
-use crate::git::{Commit, Git};
+use crate::git::{Git, LoggedCommit};
 use crate::workspace::Workspace;
 
 /// To be shown before `run`.
@@ -41,7 +41,7 @@ const MOST_LANES: usize = 4;
 pub type Values = serde_json::Map<String, serde_json::Value>;
 
 #[derive(Clone, Default)]
-pub struct Options {
+pub struct VerifyOptions {
     /// An interpreter that has Airflow, the plugin, the provider and the engine.
     pub python: PathBuf,
     pub base: Option<String>,
@@ -67,21 +67,21 @@ pub struct Options {
 pub struct Setting {
     pub dags_folder: Option<String>,
     /// Before and after, by id in lower case.
-    pub connections: [BTreeMap<String, Connection>; 2],
+    pub connections: [BTreeMap<String, SandboxConnection>; 2],
     /// Of a real server.
-    pub tables: Option<Vec<Script>>,
+    pub tables: Option<Vec<TableScript>>,
 }
 
 /// It has no host and no login: it leads to the throwaway server.
 #[derive(Clone, Default, Serialize)]
-pub struct Connection {
+pub struct SandboxConnection {
     pub database: String,
     pub native_settings: Values,
     pub http_settings: Values,
 }
 
 #[derive(Serialize)]
-pub struct Script {
+pub struct TableScript {
     pub name: String,
     pub sql: String,
     /// For an `INSERT`, in hexadecimal RowBinary.
@@ -99,7 +99,7 @@ pub fn run(
     workspace: &Workspace,
     trees: &Trees,
     setting: &Setting,
-    options: &Options,
+    options: &VerifyOptions,
     watcher: &Watcher,
 ) -> Result<Verification> {
     let git = Git::require(workspace.root())?;
@@ -107,7 +107,7 @@ pub fn run(
         fs::copy(path, trees.folder.join("stand_ins.py")).with_context(|| format!("cannot read {}", path.display()))?;
     }
     let commits = git.log()?;
-    let twins = commits.iter().flat_map(Commit::twins).map(|(old, new)| (new.to_lowercase(), old.to_lowercase()));
+    let twins = commits.iter().flat_map(LoggedCommit::twins).map(|(old, new)| (new.to_lowercase(), old.to_lowercase()));
     let job = serde_json::json!({
         "repository": workspace.root(),
         "dags_folders": trees::dags_folders(workspace, setting.dags_folder.as_deref()),

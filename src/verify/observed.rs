@@ -15,8 +15,8 @@ pub enum Event {
         files: usize,
     },
     File {
-        before: Option<File>,
-        after: Option<File>,
+        before: Option<ObservedFile>,
+        after: Option<ObservedFile>,
     },
     Notices(Vec<String>),
 }
@@ -25,32 +25,32 @@ pub enum Event {
 pub struct Observed {
     pub notices: Vec<String>,
     pub airflow: String,
-    pub before: Vec<File>,
-    pub after: Vec<File>,
+    pub before: Vec<ObservedFile>,
+    pub after: Vec<ObservedFile>,
 }
 
 #[derive(Deserialize)]
-pub struct File {
+pub struct ObservedFile {
     pub path: String,
     pub error: Option<String>,
     pub dags: BTreeMap<String, Dag>,
 }
 
-pub type Dag = BTreeMap<String, Task>;
+pub type Dag = BTreeMap<String, ObservedTask>;
 
 #[derive(Deserialize)]
-pub struct Task {
+pub struct ObservedTask {
     pub upstream: Vec<String>,
     pub trigger_rule: String,
     pub on_plugin: bool,
     names_clickhouse: bool,
     sites: Vec<(String, usize)>,
     /// The old side is run again where the two differ, to learn what differs from itself.
-    pub runs: Vec<Run>,
+    pub runs: Vec<TaskRun>,
 }
 
 #[derive(Deserialize)]
-pub struct Run {
+pub struct TaskRun {
     /// By what they are of: the state, an XCom, a statement, a table.
     pub facets: BTreeMap<String, Facet>,
     pub error: Option<String>,
@@ -71,7 +71,7 @@ pub struct Facet {
     pub rows: Vec<Vec<String>>,
 }
 
-impl Task {
+impl ObservedTask {
     pub fn uses_clickhouse(&self) -> bool {
         self.names_clickhouse || self.runs.iter().any(|run| run.has_called)
     }
@@ -82,6 +82,6 @@ impl Task {
     }
 }
 
-pub fn tasks(files: &[File]) -> impl Iterator<Item = &Task> {
+pub fn tasks(files: &[ObservedFile]) -> impl Iterator<Item = &ObservedTask> {
     files.iter().flat_map(|file| file.dags.values()).flat_map(Dag::values)
 }

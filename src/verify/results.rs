@@ -13,7 +13,7 @@ pub struct Verification {
     /// Operators and sensors that have not moved yet, and so are compared with themselves.
     pub still_on_plugin: usize,
     /// Every ClickHouse task, and every other file, DAG or task that differs or could not be loaded.
-    pub results: Vec<Finding>,
+    pub results: Vec<TaskComparison>,
     /// DDL that did not load, and what else the user should know.
     #[serde(default)]
     pub notices: Vec<String>,
@@ -23,12 +23,12 @@ pub struct Verification {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Finding {
+pub struct TaskComparison {
     pub path: String,
     pub dag: Option<String>,
     pub task: Option<String>,
     #[serde(flatten)]
-    pub outcome: Outcome,
+    pub outcome: Comparison,
     #[serde(default = "assumed")]
     pub uses_clickhouse: bool,
     /// A task upstream that differs too, and so may be the cause.
@@ -45,7 +45,7 @@ fn assumed() -> bool {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "outcome", rename_all = "snake_case")]
-pub enum Outcome {
+pub enum Comparison {
     Same,
     Different { differences: Vec<Difference> },
     NotCompared { reason: String },
@@ -62,20 +62,20 @@ pub struct Difference {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Counts {
+pub struct ComparisonCounts {
     pub same: usize,
     pub different: usize,
     pub not_compared: usize,
 }
 
 impl Verification {
-    pub fn counts(&self) -> Counts {
-        let mut counts = Counts::default();
+    pub fn counts(&self) -> ComparisonCounts {
+        let mut counts = ComparisonCounts::default();
         for finding in &self.results {
             *match finding.outcome {
-                Outcome::Same => &mut counts.same,
-                Outcome::Different { .. } => &mut counts.different,
-                Outcome::NotCompared { .. } => &mut counts.not_compared,
+                Comparison::Same => &mut counts.same,
+                Comparison::Different { .. } => &mut counts.different,
+                Comparison::NotCompared { .. } => &mut counts.not_compared,
             } += 1;
         }
         counts
@@ -83,7 +83,10 @@ impl Verification {
 
     /// The tasks that use ClickHouse, and the files that may, which were not compared.
     pub fn unproved(&self) -> usize {
-        self.results.iter().filter(|it| it.uses_clickhouse && matches!(it.outcome, Outcome::NotCompared { .. })).count()
+        self.results
+            .iter()
+            .filter(|it| it.uses_clickhouse && matches!(it.outcome, Comparison::NotCompared { .. }))
+            .count()
     }
 
     pub fn passed(&self) -> bool {
@@ -97,7 +100,7 @@ impl Verification {
     }
 
     pub fn summary(&self) -> String {
-        let Counts { same, different, not_compared } = self.counts();
+        let ComparisonCounts { same, different, not_compared } = self.counts();
         let Self { base, airflow, .. } = self;
         let mut summary = format!(
             "{same} same, {different} different, {not_compared} not compared, against {base:.7} on Airflow {airflow}."
@@ -109,14 +112,14 @@ impl Verification {
     }
 }
 
-impl Finding {
-    pub(super) fn of(path: &str, dag: Option<&str>, outcome: Outcome) -> Self {
+impl TaskComparison {
+    pub(super) fn of(path: &str, dag: Option<&str>, outcome: Comparison) -> Self {
         let (path, dag) = (path.to_owned(), dag.map(str::to_owned));
         Self { path, dag, task: None, outcome, uses_clickhouse: true, follows: None, sites: Vec::new() }
     }
 
     pub fn differs(&self) -> bool {
-        matches!(self.outcome, Outcome::Different { .. })
+        matches!(self.outcome, Comparison::Different { .. })
     }
 
     /// `path: dag.task`, or as much of it as applies.
@@ -129,7 +132,7 @@ impl Finding {
     }
 }
 
-impl Outcome {
+impl Comparison {
     pub fn label(&self) -> &'static str {
         match self {
             Self::Same => "same",

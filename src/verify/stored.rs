@@ -15,7 +15,7 @@ const FORMAT: u32 = 1;
 const FILE: &str = "verify.json";
 
 #[derive(Serialize, Deserialize)]
-struct Stored {
+struct StoredVerification {
     format: u32,
     root: std::path::PathBuf,
     /// Of the code that was verified. A release that hashes differently only makes the result stale.
@@ -25,14 +25,14 @@ struct Stored {
 
 pub fn save(workspace: &Workspace, git: &Git, verification: &Verification) -> Result<()> {
     let (root, verification) = (workspace.root().to_owned(), verification.clone());
-    let stored = Stored { format: FORMAT, root, digest: digest(workspace), verification };
+    let stored = StoredVerification { format: FORMAT, root, digest: digest(workspace), verification };
     Ok(private_file::write(&git.state_dir().join(FILE), &serde_json::to_string(&stored)?)?)
 }
 
 /// The result of the last `run` in this workspace, if one can be read.
 pub fn last(workspace: &Workspace) -> Option<Verification> {
     let bytes = fs::read(Git::open(workspace.root()).ok()??.state_dir().join(FILE)).ok()?;
-    let stored: Stored = serde_json::from_slice(&bytes).ok()?;
+    let stored: StoredVerification = serde_json::from_slice(&bytes).ok()?;
     let applies = stored.format == FORMAT && stored.root == workspace.root();
     applies.then(|| Verification { is_stale: stored.digest != digest(workspace), ..stored.verification })
 }

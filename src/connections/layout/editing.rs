@@ -4,12 +4,12 @@ use serde_json::Value;
 
 use crate::connections::fields::{Extra, plain};
 use crate::connections::translate::is_successor;
-use crate::formats::{Entry, Kind, Mapping, Node, Style, json, references, shell};
+use crate::formats::{DataKind, DataNode, Mapping, MappingEntry, MappingStyle, json, references, shell};
 use crate::splice::{self, Splice};
 
 /// Entries of the mapping that neither `before` nor `after` names are left alone.
-pub(super) fn edit_mapping(node: &Node, before: &Extra, after: &Extra) -> Option<Vec<Splice>> {
-    let Kind::Mapping(mapping) = &node.kind else { return None };
+pub(super) fn edit_mapping(node: &DataNode, before: &Extra, after: &Extra) -> Option<Vec<Splice>> {
+    let DataKind::Mapping(mapping) = &node.kind else { return None };
     let writer = Writer::of(node, mapping);
     let mut added: Vec<_> = after.iter().filter(|(key, _)| !before.contains_key(*key)).collect();
     let (mut splices, mut kept) = (Vec::new(), Vec::new());
@@ -42,10 +42,10 @@ pub(super) fn edit_mapping(node: &Node, before: &Extra, after: &Extra) -> Option
 }
 
 /// Takes an entry out with its comma or its line. A comment beside it stays.
-fn remove(node: &Node, mapping: &Mapping, index: usize, is_trailing: bool) -> Option<Splice> {
+fn remove(node: &DataNode, mapping: &Mapping, index: usize, is_trailing: bool) -> Option<Splice> {
     let source = &mapping.entries[index].source;
     let lines = source.whole_lines();
-    if mapping.style == Style::Block {
+    if mapping.style == MappingStyle::Block {
         let rest = source.gap_to(&lines.end());
         let gone = if rest.contains('#') { source.through(&rest.slice(0..rest.find('#')?)) } else { lines };
         return gone.replace("");
@@ -71,37 +71,40 @@ fn keeps_text(before: &Value, after: &Value) -> bool {
 }
 
 struct Writer {
-    style: Style,
+    style: MappingStyle,
     /// A space after `:` and `,`, unless the mapping is written without.
     space: &'static str,
     quote: char,
 }
 
 impl Writer {
-    fn of(node: &Node, mapping: &Mapping) -> Self {
-        let is_compact = mapping.style == Style::Braces && !node.source.contains(": ") && !mapping.entries.is_empty();
-        let is_python = matches!(mapping.style, Style::PythonDict | Style::PythonKeywords);
+    fn of(node: &DataNode, mapping: &Mapping) -> Self {
+        let is_compact =
+            mapping.style == MappingStyle::Braces && !node.source.contains(": ") && !mapping.entries.is_empty();
+        let is_python = matches!(mapping.style, MappingStyle::PythonDict | MappingStyle::PythonKeywords);
         let quote = node.source.chars().find(|next| matches!(next, '"' | '\'')).filter(|_| is_python);
         Self { style: mapping.style, space: if is_compact { "" } else { " " }, quote: quote.unwrap_or('"') }
     }
 
     fn is_python(&self) -> bool {
-        matches!(self.style, Style::PythonDict | Style::PythonKeywords)
+        matches!(self.style, MappingStyle::PythonDict | MappingStyle::PythonKeywords)
     }
 
-    fn edit_value(&self, node: &Node, before: &Value, after: &Value) -> Option<Vec<Splice>> {
+    fn edit_value(&self, node: &DataNode, before: &Value, after: &Value) -> Option<Vec<Splice>> {
         let is_alias = node.source.starts_with('*');
         let splice = match (&node.kind, before, after) {
             _ if before == after => return Some(Vec::new()),
-            (Kind::Mapping(_), Value::Object(old), Value::Object(new)) => return edit_mapping(node, old, new),
-            (Kind::String(text), Value::Object(old), Value::Object(new)) if !is_alias => match json::parse(text) {
+            (DataKind::Mapping(_), Value::Object(old), Value::Object(new)) => return edit_mapping(node, old, new),
+            (DataKind::String(text), Value::Object(old), Value::Object(new)) if !is_alias => match json::parse(text) {
                 Ok(embedded) => return edit_mapping(&embedded, old, new),
                 Err(_) => text.replace(&after.to_string()),
             },
-            (Kind::String(text), _, Value::String(_) | Value::Number(_)) if !is_alias && keeps_text(before, after) => {
+            (DataKind::String(text), _, Value::String(_) | Value::Number(_))
+                if !is_alias && keeps_text(before, after) =>
+            {
                 text.trimmed().replace(&plain(after))
             }
-            (Kind::Bare(text), _, Value::String(new)) if !is_alias && self.is_plain_yaml(text, new) => {
+            (DataKind::Bare(text), _, Value::String(new)) if !is_alias && self.is_plain_yaml(text, new) => {
                 text.replace(new)
             }
             _ if node.source.is_empty() => node.source.replace(&format!(" {}", self.literal(after))),
@@ -117,34 +120,34 @@ impl Writer {
     }
 
     /// New entries go after the last one that is on one line, so that they never land inside a nested block.
-    fn add(&self, kept: &[&Entry], added: &[(&String, &Value)]) -> Option<Splice> {
-        let is_simple = |entry: &&&Entry| !entry.source.contains('\n') && entry.value.entries().is_empty();
-        let is_host = |entry: &&&Entry| entry.key.ends_with("host") && added[0].0.ends_with("port");
+    fn add(&self, kept: &[&MappingEntry], added: &[(&String, &Value)]) -> Option<Splice> {
+        let is_simple = |entry: &&&MappingEntry| !entry.source.contains('\n') && entry.value.entries().is_empty();
+        let is_host = |entry: &&&MappingEntry| entry.key.ends_with("host") && added[0].0.ends_with("port");
         let neighbour = kept.iter().filter(is_simple).find(is_host).or_else(|| kept.iter().rfind(is_simple));
         let source = &neighbour.unwrap_or(&kept[0]).source;
         let (before, lines) = (source.line_before(), source.whole_lines());
         let newline = splice::newline(&lines);
         let separator = match self.style {
-            Style::Block => format!("{newline}{}", " ".repeat(before.chars().count())),
-            Style::Flags => " ".to_owned(),
-            Style::Arguments => return None,
+            MappingStyle::Block => format!("{newline}{}", " ".repeat(before.chars().count())),
+            MappingStyle::Flags => " ".to_owned(),
+            MappingStyle::Arguments => return None,
             _ if before.trim().is_empty() => format!(",{newline}{before}"),
             _ => format!(",{}", self.space),
         };
         let entries = added.iter().map(|(key, value)| self.entry(key, value)).collect::<Vec<_>>().join(&separator);
         match neighbour {
             None => source.slice(0..0).replace(&(entries + &separator)),
-            Some(_) if self.style == Style::Block => lines.trimmed().append(&(separator + &entries)),
+            Some(_) if self.style == MappingStyle::Block => lines.trimmed().append(&(separator + &entries)),
             Some(_) => source.append(&(separator + &entries)),
         }
     }
 
     fn entry(&self, key: &str, value: &Value) -> String {
         match self.style {
-            Style::Block => format!("{key}: {}", self.literal(value)),
-            Style::Flags | Style::Arguments => format!("{key} {}", self.literal(value)),
-            Style::PythonKeywords => format!("{key}={}", self.literal(value)),
-            Style::Braces | Style::PythonDict => self.pair(key, value),
+            MappingStyle::Block => format!("{key}: {}", self.literal(value)),
+            MappingStyle::Flags | MappingStyle::Arguments => format!("{key} {}", self.literal(value)),
+            MappingStyle::PythonKeywords => format!("{key}={}", self.literal(value)),
+            MappingStyle::Braces | MappingStyle::PythonDict => self.pair(key, value),
         }
     }
 
@@ -155,8 +158,10 @@ impl Writer {
     fn literal(&self, value: &Value) -> String {
         let comma = format!(",{}", self.space);
         match value {
-            _ if self.style == Style::Flags && references::is_whole(&plain(value)) => format!("\"{}\"", plain(value)),
-            _ if self.style == Style::Flags => shell::quote(&plain(value)),
+            _ if self.style == MappingStyle::Flags && references::is_whole(&plain(value)) => {
+                format!("\"{}\"", plain(value))
+            }
+            _ if self.style == MappingStyle::Flags => shell::quote(&plain(value)),
             Value::Object(entries) => {
                 let pairs: Vec<_> = entries.iter().map(|(key, value)| self.pair(key, value)).collect();
                 format!("{{{}}}", pairs.join(&comma))

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Reading, editing};
 use crate::connections::fields::{Extra, Fields, number_or_text, plain};
-use crate::formats::{Entry, Kind, Node, Text, json};
+use crate::formats::{DataKind, DataNode, MappingEntry, Text, json};
 use crate::secrets::Secret;
 use crate::splice::Splice;
 
@@ -21,7 +21,7 @@ pub(in crate::connections) const COMMAND_LINE: Names =
 
 #[derive(Clone)]
 pub(in crate::connections) struct Record {
-    pub node: Node,
+    pub node: DataNode,
     pub names: &'static Names,
 }
 
@@ -53,7 +53,8 @@ impl Record {
             if before != after {
                 old.extend(self.node.get(name).map(|_| (name.to_owned(), before)));
                 // Airflow cannot store an empty mapping, though it can store the text of one.
-                let is_mapping = |entry: &Entry| !entry.value.entries().is_empty() && !entry.source.contains("dumps(");
+                let is_mapping =
+                    |entry: &MappingEntry| !entry.value.entries().is_empty() && !entry.source.contains("dumps(");
                 let is_left_out = after == "" || after == json!({}) && self.node.entry(name).is_some_and(is_mapping);
                 if !is_left_out {
                     new.insert(name.to_owned(), after);
@@ -65,17 +66,17 @@ impl Record {
 }
 
 /// A field as text. A bare password such as `0123` must not be read as a number.
-fn field(node: &Node, reading: &mut dyn Reading) -> String {
+fn field(node: &DataNode, reading: &mut dyn Reading) -> String {
     match (&node.kind, value(node, reading)) {
-        (Kind::Bare(text), Value::Number(_) | Value::Bool(_)) => reading.text(text),
+        (DataKind::Bare(text), Value::Number(_) | Value::Bool(_)) => reading.text(text),
         (_, value) => plain(&value),
     }
 }
 
-fn extra(node: &Node, reading: &mut dyn Reading) -> Result<Extra, String> {
+fn extra(node: &DataNode, reading: &mut dyn Reading) -> Result<Extra, String> {
     let value = match &node.kind {
-        Kind::String(text) if text.trim().is_empty() => Value::Null,
-        Kind::String(text) => value(&embedded(text)?, reading),
+        DataKind::String(text) if text.trim().is_empty() => Value::Null,
+        DataKind::String(text) => value(&embedded(text)?, reading),
         _ => value(node, reading),
     };
     match value {
@@ -85,29 +86,29 @@ fn extra(node: &Node, reading: &mut dyn Reading) -> Result<Extra, String> {
     }
 }
 
-fn embedded(text: &Text) -> Result<Node, String> {
+fn embedded(text: &Text) -> Result<DataNode, String> {
     json::parse(text).map_err(|error| format!("in its extra, {error}"))
 }
 
-fn value(node: &Node, reading: &mut dyn Reading) -> Value {
+fn value(node: &DataNode, reading: &mut dyn Reading) -> Value {
     match &node.kind {
-        Kind::String(text) => reading.text(text).into(),
-        Kind::Bare(text) => match &*reading.text(text) {
+        DataKind::String(text) => reading.text(text).into(),
+        DataKind::Bare(text) => match &*reading.text(text) {
             "" | "~" | "null" | "Null" | "NULL" | "None" => Value::Null,
             // Airflow reads YAML 1.1, which has more words for these than later versions.
             "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => true.into(),
             "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => false.into(),
             text => number_or_text(text),
         },
-        Kind::Mapping(mapping) => {
+        DataKind::Mapping(mapping) => {
             let entries = mapping.entries.iter().map(|entry| (entry.key.to_string(), value(&entry.value, reading)));
             Value::Object(entries.collect())
         }
-        Kind::Sequence(items) => items.iter().map(|item| value(item, reading)).collect(),
-        Kind::Computed(meaning) => match reading.expression(&node.source, Some(meaning)) {
+        DataKind::Sequence(items) => items.iter().map(|item| value(item, reading)).collect(),
+        DataKind::Computed(meaning) => match reading.expression(&node.source, Some(meaning)) {
             constant if constant == *meaning && constant == "False" => false.into(),
             text => text.into(),
         },
-        Kind::Opaque => reading.expression(&node.source, None).into(),
+        DataKind::Opaque => reading.expression(&node.source, None).into(),
     }
 }

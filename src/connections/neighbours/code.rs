@@ -5,8 +5,8 @@ use rayon::prelude::*;
 use super::{Endpoint, Neighbour, Tool};
 use crate::connections::Scan;
 use crate::connections::sources::PythonReader;
-use crate::formats::{Kind, Node, Text};
-use crate::python::{self, Field, Flow, Kind as Syntax, Module, Program};
+use crate::formats::{DataKind, DataNode, Text};
+use crate::python::{self, Field, Flow, Kind, Module, Program};
 use crate::workspace::{Word, Workspace};
 
 /// A file with none of these has no neighbour in it.
@@ -16,7 +16,7 @@ pub(in crate::connections) const WORDS: [Word; 5] =
 pub(super) fn find(path: &str, text: &Text) -> Vec<Neighbour> {
     let module = Module::parse(path, text.file_text().into());
     let reader = PythonReader::new(&module, text);
-    let calls = module.root().and_descendants().filter(|node| node.is(Syntax::Call));
+    let calls = module.root().and_descendants().filter(|node| node.is(Kind::Call));
     let mut found: Vec<_> = calls.filter_map(|call| of_call(call, &reader)).collect();
     found.dedup_by(|later, earlier| later.tool == Tool::Dlt && earlier.tool == Tool::Dlt);
     found
@@ -28,7 +28,7 @@ fn of_call(call: python::Node, reader: &PythonReader) -> Option<Neighbour> {
     let positional = |index: usize| arguments.get(index).map(|argument| reader.node(*argument));
     let argument = |index: usize, name: &str| reader.mapping(call, 0).get(name).cloned().or_else(|| positional(index));
     let says_clickhouse =
-        |node: Option<Node>| node.and_then(|node| value(&node)).is_some_and(|text| text == "clickhouse");
+        |node: Option<DataNode>| node.and_then(|node| value(&node)).is_some_and(|text| text == "clickhouse");
     let opening = |tool, name: &str| {
         let connection = argument(0, name).map(|id| value(&id).unwrap_or_else(|| id.source.to_string()));
         Some(Neighbour { connection, ..Neighbour::new(tool, path, line) })
@@ -48,11 +48,11 @@ fn of_call(call: python::Node, reader: &PythonReader) -> Option<Neighbour> {
     }
 }
 
-fn amp(config: &Node, path: &str, line: usize) -> Neighbour {
+fn amp(config: &DataNode, path: &str, line: usize) -> Neighbour {
     if config.get("host").is_none() {
         return Neighbour::new(Tool::Amp, path, line);
     }
-    let field = |node: Option<&Node>| {
+    let field = |node: Option<&DataNode>| {
         node.map(|node| value(node).unwrap_or_else(|| "$(python)".to_owned())).unwrap_or_default()
     };
     let [host, port, login, password, database] =
@@ -62,9 +62,9 @@ fn amp(config: &Node, path: &str, line: usize) -> Neighbour {
     Endpoint { host, port, secure, login, password, database }.of(Tool::Amp, path, line)
 }
 
-fn value(node: &Node) -> Option<String> {
+fn value(node: &DataNode) -> Option<String> {
     match &node.kind {
-        Kind::Computed(meaning) => Some(meaning.clone()),
+        DataKind::Computed(meaning) => Some(meaning.clone()),
         _ => node.scalar().map(|text| str::replace(text, '$', "$$")),
     }
 }
@@ -77,7 +77,7 @@ pub fn sql_operators(workspace: &Workspace, scan: &Scan) -> Vec<Neighbour> {
     let flows: Vec<_> = modules.iter().map(|module| Flow::new(&program, module)).collect();
     let nodes = flows.iter().flat_map(|flow| flow.home.root().and_descendants().map(move |node| (flow, node)));
     let mut found = Vec::new();
-    for (flow, call) in nodes.filter(|(_, node)| node.is(Syntax::Call)) {
+    for (flow, call) in nodes.filter(|(_, node)| node.is(Kind::Call)) {
         let tool = match flow.callee(call) {
             Ok(name) if name.ends_with(".GenericTransfer") => Tool::GenericTransfer,
             Ok(name) if name.starts_with("airflow.providers.common.sql.") => Tool::CommonSql,

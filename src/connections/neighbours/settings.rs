@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Endpoint, Neighbour, Tool};
 use crate::connections::ports;
-use crate::formats::{Node, Text, yaml};
+use crate::formats::{DataNode, Text, yaml};
 use crate::splice::line_of;
 use crate::workspace::{Workspace, file_name, folder_of, join};
 
@@ -54,7 +54,7 @@ pub(super) fn is_dbt_profiles(path: &str) -> bool {
 }
 
 pub(super) fn dbt(path: &str, text: &Text) -> Vec<Neighbour> {
-    let output = |node: &Node| {
+    let output = |node: &DataNode| {
         let kind = node.text_of("type").filter(|kind| &***kind == "clickhouse")?;
         let value = |key: &str| node.text_of(key).map(|text| without_jinja(text)).unwrap_or_default();
         let (driver, port) = (value("driver"), value("port"));
@@ -66,7 +66,7 @@ pub(super) fn dbt(path: &str, text: &Text) -> Vec<Neighbour> {
         let (host, secure, login, password) = (value("host"), value("secure"), value("user"), value("password"));
         Some(Endpoint { host, port, secure, login, password, database: String::new() }.of(Tool::Dbt, path, kind.line()))
     };
-    yaml::parse(text).unwrap_or_default().iter().flat_map(Node::descendants).filter_map(output).collect()
+    yaml::parse(text).unwrap_or_default().iter().flat_map(DataNode::descendants).filter_map(output).collect()
 }
 
 /// `{{ env_var('NAME', 'default') }}` as `${NAME:-default}`.

@@ -2,10 +2,10 @@
 
 use super::{Found, PREFIX, Site, Whole, may_define};
 use crate::connections::layout::{ASTRO, CHART, Layout, Names, Record, STANDARD};
-use crate::formats::{Entry, Kind, Node, Style, Text, yaml};
+use crate::formats::{DataKind, DataNode, MappingEntry, MappingStyle, Text, yaml};
 
 impl Found<'_> {
-    pub(super) fn in_document(&mut self, document: &Node) {
+    pub(super) fn in_document(&mut self, document: &DataNode) {
         for entry in document.entries() {
             if let Some(value) = entry.value.scalar().filter(|value| self.is_exported(&entry.key, value)) {
                 self.define(&entry.key, Layout::of_value(value), whole(document, &entry.source));
@@ -15,20 +15,20 @@ impl Found<'_> {
     }
 
     /// `key` is what the node is filed under, and `copy` the entry or list item that it is the value of.
-    pub(super) fn in_node(&mut self, node: &Node, key: Option<&Text>, copy: Option<Whole>) {
+    pub(super) fn in_node(&mut self, node: &DataNode, key: Option<&Text>, copy: Option<Whole>) {
         if self.in_record(node, key, &copy) {
             return;
         }
         if let (Some(name), Some(value)) = (node.text_of("name"), node.get("value")) {
             return self.in_variable(name, value, copy);
         }
-        for Entry { key, value, source } in node.entries() {
+        for MappingEntry { key, value, source } in node.entries() {
             match value.scalar() {
                 Some(_) => self.in_variable(key, value, whole(node, source)),
                 None => self.in_node(value, Some(key), whole(node, source)),
             }
         }
-        self.in_command(node.items(), Style::Arguments, &None);
+        self.in_command(node.items(), MappingStyle::Arguments, &None);
         for item in node.items() {
             let assignment = item.scalar().and_then(|text| text.split_at_first('='));
             match assignment.filter(|(name, _)| name.chars().all(|next| next.is_alphanumeric() || next == '_')) {
@@ -39,7 +39,7 @@ impl Found<'_> {
         }
     }
 
-    fn in_variable(&mut self, name: &Text, value: &Node, copy: Option<Whole>) {
+    fn in_variable(&mut self, name: &Text, value: &DataNode, copy: Option<Whole>) {
         let Some(text) = value.scalar() else { return };
         match self.variable(name, text, copy) {
             Some(site) => site.anchor = value.source.strip_prefix('*').map(str::to_owned),
@@ -48,7 +48,7 @@ impl Found<'_> {
     }
 
     /// A scalar may be a script, or more YAML, as Helm's `extraEnv` is.
-    fn in_embedded(&mut self, node: &Node) {
+    fn in_embedded(&mut self, node: &DataNode) {
         let Some(text) = node.scalar().filter(|text| may_define(text)) else { return };
         let known = self.sites.len();
         self.nested(|found| found.in_script(text, false));
@@ -59,12 +59,12 @@ impl Found<'_> {
     }
 
     /// Takes `node` as a definition if it has the fields of one.
-    pub(super) fn in_record(&mut self, node: &Node, key: Option<&Text>, copy: &Option<Whole>) -> bool {
+    pub(super) fn in_record(&mut self, node: &DataNode, key: Option<&Text>, copy: &Option<Whole>) -> bool {
         let has = |name: &str| node.get(name).is_some_and(|value| value.scalar().is_none_or(|text| !is_blank(text)));
         let is_listed = key.is_some_and(|key| &**key == "connections");
         let own_id = ["conn_id", "connection_id"].iter().find_map(|name| node.get(name));
         let id = own_id.filter(|id| id.scalar().is_none()).map(|id| match &id.kind {
-            Kind::Computed(constant) if !constant.starts_with('$') => constant.clone(),
+            DataKind::Computed(constant) if !constant.starts_with('$') => constant.clone(),
             _ => id.source.to_string(),
         });
         let own_id = own_id.filter(|id| id.entries().is_empty()).map(|id| id.scalar().unwrap_or(&id.source));
@@ -100,9 +100,9 @@ fn is_blank(text: &str) -> bool {
 }
 
 /// How to copy a member of `parent`, unless it holds an anchor or alias.
-fn whole(parent: &Node, member: &Text) -> Option<Whole> {
+fn whole(parent: &DataNode, member: &Text) -> Option<Whole> {
     let is_in_brackets = match &parent.kind {
-        Kind::Mapping(mapping) => mapping.style != Style::Block,
+        DataKind::Mapping(mapping) => mapping.style != MappingStyle::Block,
         _ => parent.source.starts_with(['[', '(']),
     };
     let opens_line = || member.line_before().trim_matches([' ', '\t', '-']).is_empty();

@@ -2,8 +2,8 @@
 
 use super::{Found, PREFIX, Site, may_define};
 use crate::connections::layout::{Layout, Record, STANDARD};
-use crate::formats::{Decoder, Entry, Kind, Mapping, Node, Quoting, Style, Text};
-use crate::python::{self, Field, Kind as Syntax, Module};
+use crate::formats::{DataKind, DataNode, Decoder, Mapping, MappingEntry, MappingStyle, Quoting, Text};
+use crate::python::{self, Field, Kind, Module};
 
 /// How deep literals and the names between them are followed.
 const MAX_DEPTH: usize = 20;
@@ -13,11 +13,11 @@ impl Found<'_> {
         let reader = Reader::new(module, file);
         for node in module.root().and_descendants() {
             match node.kind() {
-                Syntax::Call | Syntax::Dict if has_field(node) => self.in_python_record(node, &reader),
-                Syntax::List
+                Kind::Call | Kind::Dict if has_field(node) => self.in_python_record(node, &reader),
+                Kind::List
                     if node.children().any(|item| item.string().is_some_and(|word| word.starts_with("--conn-"))) =>
                 {
-                    self.in_command(reader.node(node).items(), Style::Arguments, &None);
+                    self.in_command(reader.node(node).items(), MappingStyle::Arguments, &None);
                 }
                 _ if node.is_string() && !node.parent().is_string() && may_define(node.text()) => {
                     self.in_python_string(node, &reader)
@@ -32,8 +32,8 @@ impl Found<'_> {
 
     fn in_python_record(&mut self, syntax: python::Node, reader: &Reader) {
         let (node, known) = (reader.mapping(syntax, 0), self.sites.len());
-        let key = syntax.parent().get(Field::Key).filter(|_| syntax.parent().is(Syntax::Pair));
-        let key = key.or_else(|| syntax.is(Syntax::Call).then(|| syntax.written_arguments().first().copied())?);
+        let key = syntax.parent().get(Field::Key).filter(|_| syntax.parent().is(Kind::Pair));
+        let key = key.or_else(|| syntax.is(Kind::Call).then(|| syntax.written_arguments().first().copied())?);
         let key = key.and_then(|key| reader.string(key)).filter(|key| !key.starts_with(PREFIX));
         self.in_record(&node, key.as_ref(), &None);
         if let Some(site) = self.sites.get_mut(known).filter(|_| is_changed_later(syntax)) {
@@ -43,7 +43,7 @@ impl Found<'_> {
 
     /// The name of one of Airflow's variables where it is set, or else a script.
     fn in_python_string(&mut self, syntax: python::Node, reader: &Reader) {
-        let Some(text) = reader.string(syntax).filter(|_| !syntax.parent().is(Syntax::ExpressionStatement)) else {
+        let Some(text) = reader.string(syntax).filter(|_| !syntax.parent().is(Kind::ExpressionStatement)) else {
             return;
         };
         if !text.starts_with(PREFIX) || text.contains(['=', ' ']) {
@@ -54,15 +54,15 @@ impl Found<'_> {
             call.method().is_some_and(|(_, name)| ["setenv", "setdefault", "putenv"].contains(&name))
         };
         let value = match parent.kind() {
-            Syntax::Pair => parent.get(Field::Value),
-            Syntax::Subscript if parent.is_target() => parent.parent().get(Field::Right),
-            Syntax::ArgumentList if sets(parent.parent()) => parent.children().nth(1),
+            Kind::Pair => parent.get(Field::Value),
+            Kind::Subscript if parent.is_target() => parent.parent().get(Field::Right),
+            Kind::ArgumentList if sets(parent.parent()) => parent.children().nth(1),
             _ => None,
         };
         let Some(node) = value.map(|value| reader.node(value)) else { return };
         let layout = match &node.kind {
-            Kind::String(value) => Layout::of_value(value),
-            Kind::Mapping(_) => Layout::Record(Record { node, names: &STANDARD }),
+            DataKind::String(value) => Layout::of_value(value),
+            DataKind::Mapping(_) => Layout::Record(Record { node, names: &STANDARD }),
             _ => Layout::Elsewhere("a Python expression".to_owned()),
         };
         self.sites.push(Site { is_variable: true, ..Site::new(text.after(PREFIX.len()), layout) });
@@ -70,7 +70,7 @@ impl Found<'_> {
 }
 
 fn has_field(syntax: python::Node) -> bool {
-    let members = if syntax.is(Syntax::Call) { syntax.written_arguments() } else { syntax.children().collect() };
+    let members = if syntax.is(Kind::Call) { syntax.written_arguments() } else { syntax.children().collect() };
     let is_field = |member: &python::Node| {
         let key = member.get(Field::Name).or(member.get(Field::Key)).map_or("", python::Node::text);
         ["conn_type", "uri", "conn_uri"].contains(&key.trim_matches(['"', '\'']))
@@ -79,7 +79,7 @@ fn has_field(syntax: python::Node) -> bool {
 }
 
 fn is_changed_later(built: python::Node) -> bool {
-    let name = built.parent().get(Field::Left).filter(|name| name.is(Syntax::Identifier));
+    let name = built.parent().get(Field::Left).filter(|name| name.is(Kind::Identifier));
     let changes = |(member, whole): (&str, python::Node)| {
         member == "set_extra" || (whole.is_target() && ["port", "extra", "conn_type"].contains(&member))
     };
@@ -102,66 +102,66 @@ impl<'a> Reader<'a> {
         self.file.slice(syntax.start().saturating_sub(self.skipped)..syntax.end() - self.skipped)
     }
 
-    pub fn node(&self, syntax: python::Node) -> Node {
+    pub fn node(&self, syntax: python::Node) -> DataNode {
         self.nested(syntax, 0)
     }
 
-    fn nested(&self, syntax: python::Node, depth: usize) -> Node {
+    fn nested(&self, syntax: python::Node, depth: usize) -> DataNode {
         let (source, callee) = (self.source(syntax), syntax.text_of(Field::Function));
         let inner = match syntax.kind() {
-            Syntax::Parenthesized => syntax.first(),
-            Syntax::Call if callee.ends_with("dumps") => syntax.written_arguments().first().copied(),
+            Kind::Parenthesized => syntax.first(),
+            Kind::Call if callee.ends_with("dumps") => syntax.written_arguments().first().copied(),
             // A literal that nothing else reads can be edited where it stands.
-            Syntax::Identifier => bound(syntax).filter(|(name, _)| name.reads().len() == 1).map(|(_, value)| value),
+            Kind::Identifier => bound(syntax).filter(|(name, _)| name.reads().len() == 1).map(|(_, value)| value),
             _ => None,
         };
         let inner = inner.filter(|_| depth < MAX_DEPTH).map(|inner| self.nested(inner, depth + 1));
-        if let Some(inner) = inner.filter(|inner| !matches!(inner.kind, Kind::Computed(_) | Kind::Opaque)) {
+        if let Some(inner) = inner.filter(|inner| !matches!(inner.kind, DataKind::Computed(_) | DataKind::Opaque)) {
             return inner;
         }
         let kind = match syntax.kind() {
-            _ if depth >= MAX_DEPTH => Kind::Opaque,
-            Syntax::Dict => return self.mapping(syntax, depth),
-            Syntax::Call if callee == "dict" => return self.mapping(syntax, depth),
-            Syntax::List | Syntax::Tuple => {
-                Kind::Sequence(syntax.children().map(|item| self.nested(item, depth + 1)).collect())
+            _ if depth >= MAX_DEPTH => DataKind::Opaque,
+            Kind::Dict => return self.mapping(syntax, depth),
+            Kind::Call if callee == "dict" => return self.mapping(syntax, depth),
+            Kind::List | Kind::Tuple => {
+                DataKind::Sequence(syntax.children().map(|item| self.nested(item, depth + 1)).collect())
             }
-            Syntax::Integer | Syntax::Float | Syntax::True | Syntax::False | Syntax::None => Kind::Bare(source.clone()),
+            Kind::Integer | Kind::Float | Kind::True | Kind::False | Kind::None => DataKind::Bare(source.clone()),
             // An f-string is read as text only where it is a whole definition or command.
             _ if syntax.string().is_some()
                 || ["://", "conn_type", "--conn-"].iter().any(|mark| source.contains(mark)) =>
             {
-                self.string(syntax).map_or(Kind::Opaque, Kind::String)
+                self.string(syntax).map_or(DataKind::Opaque, DataKind::String)
             }
-            _ => meaning(syntax, depth).map_or(Kind::Opaque, Kind::Computed),
+            _ => meaning(syntax, depth).map_or(DataKind::Opaque, DataKind::Computed),
         };
-        Node { source, kind }
+        DataNode { source, kind }
     }
 
     /// The keywords of a call, or the pairs of a dict.
-    pub fn mapping(&self, syntax: python::Node, depth: usize) -> Node {
+    pub fn mapping(&self, syntax: python::Node, depth: usize) -> DataNode {
         let (members, style) = match syntax.kind() {
-            Syntax::Call => (syntax.written_arguments(), Style::PythonKeywords),
-            _ => (syntax.children().collect(), Style::PythonDict),
+            Kind::Call => (syntax.written_arguments(), MappingStyle::PythonKeywords),
+            _ => (syntax.children().collect(), MappingStyle::PythonDict),
         };
         let entry = |member: python::Node| {
             let source = self.source(member);
             let (key, value) = match member.kind() {
-                Syntax::Keyword => (self.source(member.get(Field::Name)?), member.get(Field::Value)?),
-                Syntax::Pair => (self.string(member.get(Field::Key)?)?, member.get(Field::Value)?),
-                Syntax::DictSplat => (source.slice(0.."**".len()), member),
+                Kind::Keyword => (self.source(member.get(Field::Name)?), member.get(Field::Value)?),
+                Kind::Pair => (self.string(member.get(Field::Key)?)?, member.get(Field::Value)?),
+                Kind::DictSplat => (source.slice(0.."**".len()), member),
                 _ => return None,
             };
-            Some(Entry { key, value: self.nested(value, depth + 1), source })
+            Some(MappingEntry { key, value: self.nested(value, depth + 1), source })
         };
         let entries = members.into_iter().filter_map(entry).collect();
-        Node { source: self.source(syntax), kind: Kind::Mapping(Mapping { entries, style }) }
+        DataNode { source: self.source(syntax), kind: DataKind::Mapping(Mapping { entries, style }) }
     }
 
     fn string(&self, syntax: python::Node) -> Option<Text> {
         let pieces = match syntax.kind() {
-            Syntax::String => vec![syntax],
-            Syntax::ConcatenatedString => syntax.children().collect(),
+            Kind::String => vec![syntax],
+            Kind::ConcatenatedString => syntax.children().collect(),
             _ => return None,
         };
         let mut decoder = Decoder::new(self.file);
@@ -181,7 +181,7 @@ impl<'a> Reader<'a> {
 /// The one binding of a name, and what is assigned there.
 fn bound<'a>(name: python::Node<'a>) -> Option<(python::Node<'a>, python::Node<'a>)> {
     let [binding] = name.bindings()[..] else { return None };
-    Some((binding, binding.parent().get(Field::Right).filter(|_| binding.parent().is(Syntax::Assignment))?))
+    Some((binding, binding.parent().get(Field::Right).filter(|_| binding.parent().is(Kind::Assignment))?))
 }
 
 /// The constant that an expression holds, or the `${NAME:-default}` that it reads from the environment.
@@ -189,13 +189,13 @@ fn meaning(syntax: python::Node, depth: usize) -> Option<String> {
     let deeper = |inner: &python::Node| (depth < MAX_DEPTH).then(|| meaning(*inner, depth + 1))?;
     let callee = syntax.text_of(Field::Function);
     match syntax.kind() {
-        Syntax::Integer | Syntax::True | Syntax::False => Some(syntax.text().to_owned()),
-        Syntax::Identifier => deeper(&bound(syntax)?.1),
-        Syntax::Subscript if syntax.text_of(Field::Value).ends_with("environ") => {
+        Kind::Integer | Kind::True | Kind::False => Some(syntax.text().to_owned()),
+        Kind::Identifier => deeper(&bound(syntax)?.1),
+        Kind::Subscript if syntax.text_of(Field::Value).ends_with("environ") => {
             Some(format!("${{{}}}", syntax.get(Field::Subscript)?.string()?))
         }
-        Syntax::Call if callee == "int" || callee == "str" => deeper(syntax.written_arguments().first()?),
-        Syntax::Call if callee.ends_with("getenv") || callee.ends_with("environ.get") => {
+        Kind::Call if callee == "int" || callee == "str" => deeper(syntax.written_arguments().first()?),
+        Kind::Call if callee.ends_with("getenv") || callee.ends_with("environ.get") => {
             let arguments = syntax.written_arguments();
             let default = arguments.get(1).and_then(deeper).map(|default| format!(":-{default}"));
             Some(format!("${{{}{}}}", arguments.first()?.string()?, default.unwrap_or_default()))

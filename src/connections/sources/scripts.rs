@@ -2,8 +2,8 @@
 
 use super::{Found, Whole, may_define};
 use crate::connections::layout::{COMMAND_LINE, Layout, Record};
-use crate::formats::shell::{self, Command};
-use crate::formats::{Entry, Kind, Mapping, Node, Style, Text, json, references};
+use crate::formats::shell::{self, ShellCommand};
+use crate::formats::{DataKind, DataNode, Mapping, MappingEntry, MappingStyle, Text, json, references};
 
 /// How many scripts may stand within each other, as in `su -c "bash -c '...'"`.
 const MAX_NESTING: usize = 6;
@@ -19,17 +19,19 @@ impl Found<'_> {
 
     /// Only in a script that is a file of its own can a twin be one more line.
     pub(super) fn in_script(&mut self, script: &Text, is_file: bool) {
-        for Command { words, input } in shell::commands(script) {
+        for ShellCommand { words, input } in shell::commands(script) {
             let source = words[0].source.through(&words[words.len() - 1].source);
             let stands_alone = is_file && source.whole_lines().trim() == &*source;
             let copy = (stands_alone && !ends_mid_command(script, &source)).then_some(Whole::Lines(source));
-            let nodes: Vec<_> =
-                words.into_iter().map(|word| Node { source: word.source, kind: Kind::String(word.value) }).collect();
-            if self.in_command(&nodes, Style::Flags, &copy) {
+            let nodes: Vec<_> = words
+                .into_iter()
+                .map(|word| DataNode { source: word.source, kind: DataKind::String(word.value) })
+                .collect();
+            if self.in_command(&nodes, MappingStyle::Flags, &copy) {
                 continue;
             }
             let only_assigns = nodes.len() == 1 || (nodes.len() == 2 && &*nodes[0].source == "export");
-            for word in nodes.iter().filter_map(Node::scalar) {
+            for word in nodes.iter().filter_map(DataNode::scalar) {
                 let word = word.after(if word.starts_with("--env=") { "--env=".len() } else { 0 });
                 let is_name = |name: &Text| name.chars().all(|next| next.is_alphanumeric() || next == '_');
                 match word.split_at_first('=').filter(|(name, _)| is_name(name)) {
@@ -52,8 +54,8 @@ impl Found<'_> {
     }
 
     /// Takes `words` as a definition if they run `connections add`.
-    pub(super) fn in_command(&mut self, words: &[Node], style: Style, copy: &Option<Whole>) -> bool {
-        let is = |word: &Node, text: &str| word.scalar().is_some_and(|word| &**word == text);
+    pub(super) fn in_command(&mut self, words: &[DataNode], style: MappingStyle, copy: &Option<Whole>) -> bool {
+        let is = |word: &DataNode, text: &str| word.scalar().is_some_and(|word| &**word == text);
         let Some(start) = words.windows(2).position(|pair| is(&pair[0], "connections") && is(&pair[1], "add")) else {
             return false;
         };
@@ -66,7 +68,7 @@ impl Found<'_> {
             }
         }
         let source = words[0].source.through(&words[words.len() - 1].source);
-        let node = Node { source, kind: Kind::Mapping(Mapping { entries, style }) };
+        let node = DataNode { source, kind: DataKind::Mapping(Mapping { entries, style }) };
         let Some(id) = id.or(node.text_of("--conn-id")).cloned() else { return false };
         let layout = match node.text_of("--conn-uri").or(node.text_of("--conn-json")) {
             Some(value) => Layout::of_value(value),
@@ -81,13 +83,13 @@ impl Found<'_> {
 }
 
 /// `--name=value`, or `--name` and the next word.
-fn flag_entry(word: &Node, flag: &Text, rest: &mut std::slice::Iter<Node>) -> Option<Entry> {
+fn flag_entry(word: &DataNode, flag: &Text, rest: &mut std::slice::Iter<DataNode>) -> Option<MappingEntry> {
     if let Some((key, value)) = flag.split_at_first('=') {
-        let value = Node { source: value.clone(), kind: Kind::String(value) };
-        return Some(Entry { key, value, source: word.source.clone() });
+        let value = DataNode { source: value.clone(), kind: DataKind::String(value) };
+        return Some(MappingEntry { key, value, source: word.source.clone() });
     }
     let value = rest.next()?;
-    Some(Entry { key: flag.clone(), value: value.clone(), source: word.source.through(&value.source) })
+    Some(MappingEntry { key: flag.clone(), value: value.clone(), source: word.source.through(&value.source) })
 }
 
 /// Whether the line before `command` ends in `&&`, `||` or `|`, so that a copy would run under other conditions.

@@ -6,7 +6,7 @@ use super::{env, release};
 use crate::dependencies::list::{Item, Layout};
 use crate::dependencies::manifest::Manifest;
 use crate::dependencies::requirement::Requirement;
-use crate::formats::shell::{self, Word};
+use crate::formats::shell::{self, ShellWord};
 use crate::formats::{Quoting, Text};
 
 /// Scripts inside `sh -c` are followed this far.
@@ -23,7 +23,7 @@ fn read_nested(script: &Text, manifest: &mut Manifest, variables: &mut Variables
         if read_install(&command.words, manifest, variables, depth > 0) {
             continue;
         }
-        let is_shell = |word: &Word| ["sh", "bash", "su"].contains(&crate::workspace::file_name(&word.value));
+        let is_shell = |word: &ShellWord| ["sh", "bash", "su"].contains(&crate::workspace::file_name(&word.value));
         let runs_scripts = depth < MAX_NESTING && command.words.iter().any(is_shell);
         for word in &command.words {
             match word.value.split_at_first('=') {
@@ -43,8 +43,8 @@ fn read_nested(script: &Text, manifest: &mut Manifest, variables: &mut Variables
 }
 
 /// Reads `words` if they run pip, uv, Poetry, Pipenv or PDM to add packages.
-pub fn read_install(words: &[Word], manifest: &mut Manifest, variables: &Variables, is_nested: bool) -> bool {
-    let installs = |pair: &[Word]| {
+pub fn read_install(words: &[ShellWord], manifest: &mut Manifest, variables: &Variables, is_nested: bool) -> bool {
+    let installs = |pair: &[ShellWord]| {
         let program = crate::workspace::file_name(&pair[0].value).trim_start_matches(['@', '-']).to_ascii_lowercase();
         let is_pip = program.trim_start_matches(['$', '{', '(']).starts_with("pip");
         is_pip && &*pair[1].value == "install"

@@ -8,7 +8,7 @@ use crate::dependencies::list::{Item, Layout};
 use crate::dependencies::manifest::Manifest;
 use crate::dependencies::packages::{self, AIRFLOW};
 use crate::dependencies::requirement::Requirement;
-use crate::formats::{Node, Text, yaml};
+use crate::formats::{DataNode, Text, yaml};
 
 const CHART_VERSION: &str = "airflowVersion";
 const CHART_TAG: &str = "defaultAirflowTag";
@@ -26,7 +26,7 @@ pub fn read(text: &Text, manifest: &mut Manifest, variables: &Variables) -> Resu
     Ok(())
 }
 
-pub fn read_node(root: &Node, manifest: &mut Manifest, variables: &Variables) {
+pub fn read_node(root: &DataNode, manifest: &mut Manifest, variables: &Variables) {
     for node in root.descendants() {
         for entry in node.entries() {
             match (&*entry.key, entry.value.scalar()) {
@@ -46,7 +46,7 @@ pub fn read_node(root: &Node, manifest: &mut Manifest, variables: &Variables) {
         if let Some(tag) = image.and(node.text_of("tag")) {
             release::read_tag(tag, manifest, variables);
         }
-        let scalars = || node.items().iter().filter_map(Node::scalar);
+        let scalars = || node.items().iter().filter_map(DataNode::scalar);
         let names_package = |value: &Text| {
             let name = Requirement::parse(value).name;
             [packages::PLUGIN, packages::PROVIDER].contains(&&*name)
@@ -72,16 +72,16 @@ fn read_scalar(key: &str, value: &Text, manifest: &mut Manifest, variables: &Var
     }
 }
 
-fn items(list: &Node) -> (Layout, impl Iterator<Item = Item>) {
-    let item = |node: &Node| match node.scalar() {
+fn items(list: &DataNode) -> (Layout, impl Iterator<Item = Item>) {
+    let item = |node: &DataNode| match node.scalar() {
         Some(value) => Item::new(&node.source, value),
         None => Item { span: node.source.span(), requirement: Requirement::default(), spelling: Default::default() },
     };
     (if list.source.starts_with('[') { Layout::Commas } else { Layout::Lines }, list.items().iter().map(item))
 }
 
-fn read_list(list: &Node, manifest: &mut Manifest, variables: &Variables) {
-    for value in list.items().iter().filter_map(Node::scalar) {
+fn read_list(list: &DataNode, manifest: &mut Manifest, variables: &Variables) {
+    for value in list.items().iter().filter_map(DataNode::scalar) {
         requirements::read_option(value, manifest, variables);
     }
     let (layout, items) = items(list);
@@ -89,7 +89,7 @@ fn read_list(list: &Node, manifest: &mut Manifest, variables: &Variables) {
 }
 
 /// Conda's own packages, which may name a channel, and where Airflow is `airflow`.
-fn read_conda(list: &Node, manifest: &mut Manifest) {
+fn read_conda(list: &DataNode, manifest: &mut Manifest) {
     let (layout, items) = items(list);
     let items = items.zip(list.items()).map(|(mut item, node)| {
         if let Some(value) = node.scalar() {

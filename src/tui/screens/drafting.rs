@@ -66,7 +66,7 @@ impl Drafting {
         self.current().is_some_and(|draft| draft.plan.commits.is_empty() && is_settled(&draft.plan))
     }
 
-    pub fn message<'a>(&'a self, commit: &'a migration::Commit) -> &'a str {
+    pub fn message<'a>(&'a self, commit: &'a migration::PlannedCommit) -> &'a str {
         self.messages.get(&commit.message).unwrap_or(&commit.message)
     }
 }

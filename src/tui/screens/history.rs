@@ -19,7 +19,7 @@ use crate::wording::count;
 
 pub struct History;
 
-fn commits(state: &State) -> &[git::Commit] {
+fn commits(state: &State) -> &[git::LoggedCommit] {
     state.history.as_ref().map_or(&[], |history| &history.commits)
 }
 

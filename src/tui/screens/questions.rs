@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::drafting::{Draft, apply};
 use super::{deciding, listing};
-use crate::dependencies::{MINIMUM_AIRFLOW, Version};
+use crate::dependencies::{MINIMUM_AIRFLOW, ReleaseNumber};
 use crate::git;
 use crate::migration::{self, CONFIG_FILE, Destination, Split, Step};
 use crate::tui::decisions::Choice;
@@ -36,7 +36,7 @@ pub fn airflow_version(state: &mut State) {
     prose.gap().say("Name the version that the migrated code will run on. clickshift leaves your Airflow pin alone, and the deploy order will say if an upgrade comes first.");
     let field = Field::new("Airflow", &state.options.airflow.clone().unwrap_or(MINIMUM_AIRFLOW.to_string()));
     state.dialog = Some(Dialog::new("Which Airflow will run this?", &prose).form([field], "go on", |state, fields| {
-        let version: Version = fields[0].value().parse()?;
+        let version: ReleaseNumber = fields[0].value().parse()?;
         anyhow::ensure!(
             version >= MINIMUM_AIRFLOW,
             "{version} is too old: the provider needs {MINIMUM_AIRFLOW} or later."

@@ -19,7 +19,7 @@ use crate::tui::text::{self, span};
 use crate::tui::theme;
 use crate::tui::widgets::form::Field;
 use crate::tui::widgets::prose::Prose;
-use crate::verify::{self, Difference, Finding, Options, Outcome, Verification, Watcher};
+use crate::verify::{self, Comparison, Difference, TaskComparison, Verification, VerifyOptions, Watcher};
 
 #[derive(Default)]
 pub struct Rehearsal {
@@ -47,7 +47,7 @@ impl Drop for Rehearsal {
 }
 
 impl Rehearsal {
-    pub fn differing(&self) -> impl Iterator<Item = &Finding> {
+    pub fn differing(&self) -> impl Iterator<Item = &TaskComparison> {
         self.last.iter().flat_map(|last| &last.results).filter(|it| it.differs())
     }
 }
@@ -73,7 +73,7 @@ fn start(state: &mut State, fields: &[Field]) -> Result<()> {
     let path = |at| given(at).map(|path| state.root.join(path));
     ensure!(given(0).is_some(), "Name a Python.");
     let python = fields[0].value();
-    let options = Options {
+    let options = VerifyOptions {
         python: if python.contains(std::path::is_separator) { state.root.join(python) } else { python.into() },
         date: verify::DEFAULT_DATE.to_owned(),
         timeout_seconds: verify::DEFAULT_TIMEOUT_SECONDS,
@@ -81,7 +81,7 @@ fn start(state: &mut State, fields: &[Field]) -> Result<()> {
         variables: path(2).as_deref().map(verify::read_values).transpose()?.unwrap_or_default(),
         stand_ins: path(3),
         tables_from: given(4).map(str::to_owned),
-        ..Options::default()
+        ..VerifyOptions::default()
     };
     let Some(survey) = state.survey.clone() else { return Ok(()) };
     let rehearsal = &mut state.rehearsal;
@@ -92,7 +92,7 @@ fn start(state: &mut State, fields: &[Field]) -> Result<()> {
     Ok(())
 }
 
-pub fn run(migration: &Migration, options: &Options, control: &Control, send: &dyn Fn(Message)) {
+pub fn run(migration: &Migration, options: &VerifyOptions, control: &Control, send: &dyn Fn(Message)) {
     let _running = control.running.lock();
     let watcher = Watcher { progress: &|progress| send(Message::Verifying(progress)), stop: &control.stop };
     send(Message::Verified(migration.verify(options, &watcher)));
@@ -125,7 +125,7 @@ pub fn send_back(state: &mut State) {
     });
 }
 
-pub fn detail(state: &State, finding: &Finding) -> Detail {
+pub fn detail(state: &State, finding: &TaskComparison) -> Detail {
     let paths = finding.sites.iter().map(|(path, _)| path).chain([&finding.path]).cloned().collect();
     let base = state.rehearsal.last.as_ref().map(|last| last.base.clone()).unwrap_or_default();
     let mut detail =
@@ -133,7 +133,7 @@ pub fn detail(state: &State, finding: &Finding) -> Detail {
     if let Some(cause) = &finding.follows {
         detail.prose.styled(&format!("It runs after `{cause}`, which differs too."), theme::CAUTION);
     }
-    if let Outcome::Different { differences } = &finding.outcome {
+    if let Comparison::Different { differences } = &finding.outcome {
         let width = usize::from(state.pane().reader_area().width).min(110);
         differences.iter().for_each(|difference| side_by_side(difference, width, &mut detail.prose));
     }

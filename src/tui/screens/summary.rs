@@ -17,7 +17,7 @@ use crate::tui::text::span;
 use crate::tui::theme;
 use crate::tui::widgets::form::Field;
 use crate::tui::widgets::prose::Prose;
-use crate::verify::{self, Outcome};
+use crate::verify::{self, Comparison};
 
 pub struct Summary;
 
@@ -98,7 +98,7 @@ impl Screen for Summary {
     }
 }
 
-fn difference_at(state: &State, index: usize) -> Option<&verify::Finding> {
+fn difference_at(state: &State, index: usize) -> Option<&verify::TaskComparison> {
     state.rehearsal.differing().nth(index.checked_sub(SECTIONS.len())?)
 }
 
@@ -158,7 +158,7 @@ fn verification(migration: &Migration, prose: &mut Prose) {
     bullets(prose.gap(), last.notices.iter().cloned());
     prose.gap();
     for finding in &last.results {
-        if let Outcome::NotCompared { reason } = &finding.outcome {
+        if let Comparison::NotCompared { reason } = &finding.outcome {
             prose.hanging(
                 span("not compared ", theme::CAUTION),
                 &format!("{}: {reason}", finding.place()),

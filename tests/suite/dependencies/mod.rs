@@ -5,7 +5,7 @@ mod removal;
 mod resolving;
 mod versions;
 
-use clickshift::dependencies::{self, Scan};
+use clickshift::dependencies::{self, DependencyScan};
 use clickshift::splice;
 use clickshift::uses::{Use, Verdict, net_splices};
 use clickshift::workspace::Workspace;
@@ -14,7 +14,7 @@ use crate::support::repo::Repo;
 
 struct Scanned {
     workspace: Workspace,
-    scan: Scan,
+    scan: DependencyScan,
     _repo: Repo,
 }
 

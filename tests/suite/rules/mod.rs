@@ -17,7 +17,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use clickshift::question::{Answers, Topic};
-use clickshift::rules::{self, Options};
+use clickshift::rules::{self, CodeOptions};
 use clickshift::uses::{Form, Risk, Use};
 use clickshift::workspace::Workspace;
 
@@ -40,10 +40,10 @@ struct Scanned {
 
 impl Scanned {
     fn of(files: &Files) -> Self {
-        Self::with_options(files, &Options::default())
+        Self::with_options(files, &CodeOptions::default())
     }
 
-    fn with_options(files: &Files, options: &Options) -> Self {
+    fn with_options(files: &Files, options: &CodeOptions) -> Self {
         let repo = Repo::with(&files.iter().map(|(path, text)| (path.as_str(), text.as_str())).collect::<Vec<_>>());
         let workspace = Workspace::open(repo.path()).unwrap();
         let scan = rules::scan(&workspace, options);
@@ -65,7 +65,7 @@ impl Scanned {
 
     /// With yes to every question.
     fn plain(source: &str) -> Self {
-        let options = Options { answers: Answers { all: true, ..Answers::default() }, ..Options::default() };
+        let options = CodeOptions { answers: Answers { all: true, ..Answers::default() }, ..CodeOptions::default() };
         Self::with_options(&[("dags/dag.py".to_owned(), source.to_owned())].into(), &options)
     }
 

@@ -1,7 +1,7 @@
 //! The folders that a compose file, a Dockerfile or a deploy script puts into Airflow's DAGs folder.
 
 use super::{Packages, below};
-use crate::formats::{Node, Text, dockerfile, shell, yaml};
+use crate::formats::{DataNode, Text, dockerfile, shell, yaml};
 use crate::workspace::{FileKind, Workspace, file_name, folder_of};
 
 /// Commands that copy the contents of one folder into another.
@@ -51,7 +51,7 @@ fn package_at(target: &str) -> Option<String> {
 
 /// As in `- ./pipelines:/opt/airflow/dags:ro`, or with `source` and `target`.
 fn mounts(compose: &Text) -> Vec<(String, String)> {
-    let mount = |volume: &Node| {
+    let mount = |volume: &DataNode| {
         let (source, target) = match volume.scalar() {
             Some(short) => {
                 short.rsplit_once(":/").map(|(source, rest)| (source, rest.split(':').next().unwrap_or(rest)))?
@@ -63,8 +63,8 @@ fn mounts(compose: &Text) -> Vec<(String, String)> {
         Some((from_here.or(source.starts_with('.').then_some(source))?.to_owned(), target.to_owned()))
     };
     let documents = yaml::parse(compose).unwrap_or_default();
-    let lists = documents.iter().flat_map(Node::descendants).filter_map(|node| node.get("volumes"));
-    lists.flat_map(Node::items).filter_map(mount).collect()
+    let lists = documents.iter().flat_map(DataNode::descendants).filter_map(|node| node.get("volumes"));
+    lists.flat_map(DataNode::items).filter_map(mount).collect()
 }
 
 /// As in `COPY --chown=airflow pipelines/ /opt/airflow/dags/`, or with the two in a JSON list.
