@@ -1,4 +1,6 @@
-//! Numbers and lists in English sentences.
+//! Numbers, lists and a user's own text in English sentences.
+
+use std::borrow::Cow;
 
 /// `1 use`, `2 uses`.
 pub fn count(number: usize, noun: &str) -> String {
@@ -11,4 +13,13 @@ pub fn some_of(items: impl ExactSizeIterator<Item = String>) -> String {
     let mut shown: Vec<_> = items.take(if total > 4 { 3 } else { 4 }).collect();
     let last = if total > 4 { format!("{} more", total - 3) } else { shown.pop().unwrap_or_default() };
     if shown.is_empty() { last } else { format!("{} and {last}", shown.join(", ")) }
+}
+
+/// Spells out the control characters in a user's text, which could otherwise drive the terminal or forge a line.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let is_harmful = |character: char| character.is_control() && character != '\t';
+    if !text.contains(is_harmful) {
+        return text.into();
+    }
+    text.chars().map(|it| if is_harmful(it) { it.escape_default().to_string() } else { it.to_string() }).collect()
 }

@@ -86,7 +86,7 @@ fn dispatch(cli: Cli, out: &mut Output) -> Result<Outcome> {
 /// The TUI, or without a terminal `check`.
 fn open(path: PathBuf, options: &Options, out: &mut Output) -> Result<Outcome> {
     if out.is_terminal && std::io::stdin().is_terminal() {
-        return crate::tui::run(&path, options, report::markdown).map(|()| Outcome::Done);
+        return crate::tui::run(&path, options).map(|()| Outcome::Done);
     }
     check::run(&check::Arguments { folder: Folder { path }, format: Default::default() }, options, out)
 }

@@ -5,6 +5,8 @@ use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 
 use clap::builder::styling::{AnsiColor, Style};
 
+pub use crate::wording::printable;
+
 /// Buffered standard output. Once the reader has gone, the rest is dropped, so the exit code stays true.
 pub struct Output {
     stream: BufWriter<Stdout>,
@@ -75,15 +77,6 @@ impl Write for Output {
     fn flush(&mut self) -> io::Result<()> {
         self.unless_closed(Write::flush)
     }
-}
-
-/// Spells out the control characters in a user's text, which could otherwise drive the terminal or forge a line.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_harmful = |character: char| character.is_control() && character != '\t';
-    if !text.contains(is_harmful) {
-        return text.into();
-    }
-    text.chars().map(|it| if is_harmful(it) { it.escape_default().to_string() } else { it.to_string() }).collect()
 }
 
 /// Writes to standard error. There is nowhere to report a failure to do so.

@@ -4,19 +4,24 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::assessment::{Assessor, Located};
 use super::compose::ComposeFiles;
-use super::definition::{Definition, Place};
-use super::layout::{AsWritten, Layout};
+use super::definition::{Definition, DefinitionPlace};
+use super::layout::{AsWritten, FieldLayout};
 use super::neighbours::Neighbour;
 use super::ownership::{Claim, claim, id_of};
 use super::scanner::Gathered;
 use super::sources::{self, Search};
 use super::variables::EnvFiles;
-use super::{Connection, Options, Scan, live};
+use super::{Connection, ConnectionOptions, ConnectionScan, live};
 use crate::formats::Text;
 use crate::splice;
 use crate::workspace::Workspace;
 
-pub(super) fn assemble(workspace: &Workspace, options: &Options, gathered: Gathered, search: Search) -> Scan {
+pub(super) fn assemble(
+    workspace: &Workspace,
+    options: &ConnectionOptions,
+    gathered: Gathered,
+    search: Search,
+) -> ConnectionScan {
     let Gathered { located, mut neighbours, notices } = gathered;
     let env_files = EnvFiles::new(workspace, options.process_environment);
     let stored = options.state_dir.as_deref().map(live::load).unwrap_or_default();
@@ -45,7 +50,7 @@ pub(super) fn assemble(workspace: &Workspace, options: &Options, gathered: Gathe
                 connections.push(Connection { results: results.cloned().collect(), id, definitions });
             }
             None => neighbours.extend(located.iter().zip(&written).filter_map(|(found, fields)| {
-                let Place::File { path, line } = &found.place else { return None };
+                let DefinitionPlace::File { path, line } = &found.place else { return None };
                 Neighbour::of_adbc_connection(&id, fields.as_ref()?, path, *line)
             })),
         }
@@ -56,12 +61,12 @@ pub(super) fn assemble(workspace: &Workspace, options: &Options, gathered: Gathe
     neighbours.sort_by(|one, other| (one.tool, &one.path, one.line).cmp(&(other.tool, &other.path, other.line)));
     let mut by_path: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for definition in connections.iter_mut().flat_map(|connection| &mut connection.definitions) {
-        if let (Place::File { path, .. }, false) = (&definition.place, definition.splices.is_empty()) {
+        if let (DefinitionPlace::File { path, .. }, false) = (&definition.place, definition.splices.is_empty()) {
             by_path.entry(path.clone()).or_default().push(definition);
         }
     }
     by_path.into_iter().for_each(|(path, definitions)| read_back(&path, definitions, search));
-    Scan { connections, neighbours, notices }
+    ConnectionScan { connections, neighbours, notices }
 }
 
 /// Edits a copy of the file and reads it again. An edit that does not say what was meant is left to the user.
@@ -71,7 +76,8 @@ fn read_back(path: &str, definitions: Vec<&mut Definition>, search: Search) {
     let found = sources::find(path, &Text::file(edited), search);
     let sites = found.sites.iter().map(|site| (&site.name, site.layout.clone()));
     let mut by_name: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (name, layout) in sites.chain(found.variables.iter().map(|(name, value)| (name, Layout::of_value(value)))) {
+    for (name, layout) in sites.chain(found.variables.iter().map(|(name, value)| (name, FieldLayout::of_value(value))))
+    {
         by_name.entry(&**name).or_default().extend(layout.fields(&mut AsWritten).ok());
     }
     for definition in definitions {

@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use super::case::Case;
 use super::compose::ComposeFiles;
-use super::definition::{Definition, Place, Progress};
+use super::definition::{Definition, DefinitionPlace, Progress};
 use super::fields::{DEFAULT_DATABASE, Fields, PROVIDER_TYPE, plain};
-use super::layout::{AsWritten, Layout};
-use super::live::{Stored, Target};
+use super::layout::{AsWritten, FieldLayout};
+use super::live::{StoredTest, TestTarget};
 use super::neighbours::Neighbour;
 use super::ownership::Claim;
-use super::sources::{PREFIX, Site};
+use super::sources::{DefinitionSite, PREFIX};
 use super::translate::{has_driver_extras, let_code_set_timeout, translate};
 use super::variables::{EnvFiles, Resolver};
-use super::{Options, ports};
+use super::{ConnectionOptions, ports};
 use crate::formats::{Text, shell};
 use crate::secrets::Secret;
 use crate::uses::ConnectionId;
@@ -21,8 +21,8 @@ use crate::workspace::Workspace;
 
 /// A site, where it is, and the variables of its file.
 pub(super) struct Located {
-    pub place: Place,
-    pub site: Site,
+    pub place: DefinitionPlace,
+    pub site: DefinitionSite,
     pub variables: Arc<[(Text, Text)]>,
 }
 
@@ -30,7 +30,7 @@ impl Located {
     /// Several services may take one connection from one anchor or variable.
     pub fn is_same_value(&self, other: &Self) -> bool {
         match (&self.site.layout, &other.site.layout) {
-            (Layout::Uri(one), Layout::Uri(another)) => {
+            (FieldLayout::Uri(one), FieldLayout::Uri(another)) => {
                 path_of(&self.place) == path_of(&other.place) && one.start() == another.start()
             }
             _ => self.place == other.place && self.site.name.span() == other.site.name.span(),
@@ -40,20 +40,20 @@ impl Located {
 
 pub(super) struct Assessor<'a> {
     pub workspace: &'a Workspace,
-    pub options: &'a Options,
+    pub options: &'a ConnectionOptions,
     pub env_files: EnvFiles<'a>,
     pub compose: ComposeFiles<'a>,
-    pub stored: &'a [Stored],
+    pub stored: &'a [StoredTest],
 }
 
-fn path_of(place: &Place) -> &str {
-    if let Place::File { path, .. } = place { path } else { "" }
+fn path_of(place: &DefinitionPlace) -> &str {
+    if let DefinitionPlace::File { path, .. } = place { path } else { "" }
 }
 
 impl Assessor<'_> {
     /// Moves on from a value that is one whole variable to where that is set. One of Airflow's is found by itself.
     pub fn follow(&self, found: Located) -> Option<Located> {
-        let Layout::Elsewhere(name) = &found.site.layout else { return Some(found) };
+        let FieldLayout::Elsewhere(name) = &found.site.layout else { return Some(found) };
         if name.starts_with(PREFIX) {
             return None;
         }
@@ -65,12 +65,12 @@ impl Assessor<'_> {
         else {
             let value = std::env::var(name).ok().filter(|_| self.options.process_environment);
             let Some(value) = value else { return Some(found) };
-            let site = Site { layout: Layout::of_value(&Text::file(value)), whole: None, ..found.site };
-            return Some(Located { place: Place::Environment, site, ..found });
+            let site = DefinitionSite { layout: FieldLayout::of_value(&Text::file(value)), whole: None, ..found.site };
+            return Some(Located { place: DefinitionPlace::Environment, site, ..found });
         };
-        let (layout, anchor) = (Layout::of_value(value), Some(name.clone()));
-        let site = Site { anchor, ..Site::new(known.clone(), layout) };
-        Some(Located { place: Place::File { path: path.to_owned(), line: known.line() }, site, ..found })
+        let (layout, anchor) = (FieldLayout::of_value(value), Some(name.clone()));
+        let site = DefinitionSite { anchor, ..DefinitionSite::new(known.clone(), layout) };
+        Some(Located { place: DefinitionPlace::File { path: path.to_owned(), line: known.line() }, site, ..found })
     }
 
     pub fn assess(&self, id: &str, claim: Claim, found: Located) -> Definition {
@@ -106,7 +106,7 @@ impl Assessor<'_> {
             Err(reason) => {
                 definition.target = Err(reason.clone());
                 match found.site.layout {
-                    Layout::Elsewhere(_) => definition.leave_unconfirmed(reason),
+                    FieldLayout::Elsewhere(_) => definition.leave_unconfirmed(reason),
                     _ => definition.leave_to_user(id, &reason, "Correct the definition, or switch it by hand."),
                 }
             }
@@ -114,7 +114,7 @@ impl Assessor<'_> {
         definition
     }
 
-    pub fn neighbour_target(&self, neighbour: &Neighbour) -> Option<Result<Target, String>> {
+    pub fn neighbour_target(&self, neighbour: &Neighbour) -> Option<Result<TestTarget, String>> {
         let mut fields = neighbour.endpoint.clone()?;
         let mut resolver = Resolver::new(&self.env_files, &neighbour.path, &[]);
         for field in [&mut fields.host, &mut fields.port, &mut fields.login, &mut fields.schema] {
@@ -122,8 +122,8 @@ impl Assessor<'_> {
         }
         fields.password = Secret::new(resolver.expand(fields.password.expose(), 1));
         fields.extra.values_mut().for_each(|value| *value = resolver.expand(&plain(value), 1).into());
-        let mut target = Target::of(neighbour.tool.name(), &fields, ports::present(&fields), String::new());
-        target.place = Some(Place::File { path: neighbour.path.clone(), line: neighbour.line });
+        let mut target = TestTarget::of(neighbour.tool.name(), &fields, ports::present(&fields), String::new());
+        target.place = Some(DefinitionPlace::File { path: neighbour.path.clone(), line: neighbour.line });
         target.route_through(&self.compose.services_near(&neighbour.path, &self.env_files));
         Some(resolver.check_complete(&fields).map(|()| target))
     }
@@ -131,10 +131,11 @@ impl Assessor<'_> {
     fn settle(&self, mut case: Case, definition: &mut Definition) {
         let (id, present) = (case.id, ports::present(&case.resolved));
         let fields = &case.translation.fields;
-        let without_schema = Target::identity_of(&Fields { schema: String::new(), ..fields.clone() });
+        let without_schema = TestTarget::identity_of(&Fields { schema: String::new(), ..fields.clone() });
         let own_database = self.stored.iter().rev().find_map(|it| it.database_for(id, &without_schema, present));
         // A test from before the schema was written out is still about the same database.
-        let identity = if own_database == Some(&fields.schema) { without_schema } else { Target::identity_of(fields) };
+        let identity =
+            if own_database == Some(&fields.schema) { without_schema } else { TestTarget::identity_of(fields) };
         let tested = self.stored.iter().rev().find_map(|result| result.http_port_for(id, &identity, present));
         let usual = present.and_then(|port| ports::http_port(&case.resolved.host, port, &case.services));
         // A load balancer may carry the native protocol on a web port, and the plugin needs that.

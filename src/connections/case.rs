@@ -1,14 +1,14 @@
 //! The new form of one readable definition, and what it rests on.
 
 use super::compose::Service;
-use super::definition::{Definition, Place};
+use super::definition::{Definition, DefinitionPlace};
 use super::fields::{DEFAULT_DATABASE, Fields, PROVIDER_TYPE};
-use super::layout::Layout;
-use super::live::{Target, proxy_variable};
+use super::layout::FieldLayout;
+use super::live::{TestTarget, proxy_variable};
 use super::ownership::{Claim, share_a_variable};
 use super::translate::{Translation, is_false_as_text, tidied};
 use super::variables::Resolver;
-use super::{Options, ports};
+use super::{ConnectionOptions, ports};
 use crate::formats::shell;
 use crate::uses::{Assumption, ConnectionId};
 use crate::workspace::Workspace;
@@ -58,7 +58,7 @@ impl Case<'_> {
     }
 
     /// Whether leaving the port out gives each package the right one, so that code can move at any pace.
-    pub fn can_serve_both(&self, after: &Fields, options: &Options) -> bool {
+    pub fn can_serve_both(&self, after: &Fields, options: &ConnectionOptions) -> bool {
         let is_it = |id: &ConnectionId| matches!(id, ConnectionId::Named(id) if share_a_variable(id, self.id));
         let has_usual_ports = self.before.port.parse() == Ok(ports::NATIVE) && after.port.parse() == Ok(ports::HTTP);
         has_usual_ports
@@ -84,7 +84,12 @@ impl Case<'_> {
         by_server.is_none().then(|| self.assume("database", question))
     }
 
-    pub fn other_assumptions(&self, definition: &Definition, http_port: u16, options: &Options) -> Vec<Assumption> {
+    pub fn other_assumptions(
+        &self,
+        definition: &Definition,
+        http_port: u16,
+        options: &ConnectionOptions,
+    ) -> Vec<Assumption> {
         let (id, mut assumptions) = (self.id, Vec::new());
         for (name, cost) in definition.dropped.iter().filter(|(name, _)| self.translation.costly.contains(name)) {
             let question = format!("Can `{id}` do without `{name}`? Then {cost}.");
@@ -101,7 +106,7 @@ impl Case<'_> {
             );
             assumptions.push(self.assume("verify", question));
         }
-        let target = Target::of(id, &self.resolved, Some(http_port), String::new());
+        let target = TestTarget::of(id, &self.resolved, Some(http_port), String::new());
         if let Some(name) = proxy_variable(&target, |name| Some(self.resolver.written_value(name)?.to_string())) {
             let question = format!(
                 "May the queries of `{id}` go through the proxy in `{name}`? The plugin ignored it. \
@@ -131,18 +136,18 @@ impl Case<'_> {
     fn may_gain_certificate_check(&self, definition: &Definition, http_port: u16) -> bool {
         let is_false_as_json = self.before.extra.get("verify").is_some_and(|value| value == "false" || value == "0");
         let uses_tls = self.resolved.flag("secure") == Some(true) || ports::implies_tls(http_port);
-        matches!(definition.site.layout, Layout::Uri(_)) && is_false_as_json && uses_tls
+        matches!(definition.site.layout, FieldLayout::Uri(_)) && is_false_as_json && uses_tls
     }
 
     pub fn target(
         &self,
-        place: &Place,
+        place: &DefinitionPlace,
         identity: String,
         http_port: Option<u16>,
         looks_switched: bool,
         workspace: &Workspace,
-    ) -> Result<Target, String> {
-        let mut target = Target::of(self.id, &self.resolved, http_port, identity);
+    ) -> Result<TestTarget, String> {
+        let mut target = TestTarget::of(self.id, &self.resolved, http_port, identity);
         target.place = Some(place.clone());
         target.may_be_native = http_port.is_none() && !looks_switched;
         target.route_through(&self.services);

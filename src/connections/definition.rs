@@ -3,15 +3,15 @@
 use std::fmt;
 
 use super::fields::Fields;
-use super::live::Target;
-use super::sources::Site;
+use super::live::TestTarget;
+use super::sources::DefinitionSite;
 use crate::rule;
 use crate::splice::Splice;
 use crate::uses::{Assumption, ConnectionId, Rewrite, Tie, Use, Verdict};
 
 #[derive(Clone)]
 pub struct Definition {
-    pub place: Place,
+    pub place: DefinitionPlace,
     pub progress: Progress,
     /// As it is written; `None` if it cannot be read.
     pub before: Option<Fields>,
@@ -26,17 +26,17 @@ pub struct Definition {
     /// Step 3's use, for a definition in a file that still has to switch.
     pub usage: Option<Use>,
     /// What a live test connects to, or why there is nothing to connect to.
-    pub target: Result<Target, String>,
+    pub target: Result<TestTarget, String>,
     /// With `present_port`, what a stored result is matched by.
     pub(super) identity: String,
     pub(super) present_port: Option<u16>,
-    pub(super) site: Site,
+    pub(super) site: DefinitionSite,
     pub(super) splices: Vec<Splice>,
     pub(super) is_git_ignored: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Place {
+pub enum DefinitionPlace {
     File {
         path: String,
         line: usize,
@@ -60,7 +60,7 @@ pub enum Progress {
     Unconfirmed,
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for DefinitionPlace {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::File { path, line } => write!(out, "{path}:{line}"),
@@ -73,7 +73,7 @@ impl fmt::Display for Place {
 impl Definition {
     /// Whether it stands in a file such as `.env.example`, whose values are placeholders.
     pub fn is_example(&self) -> bool {
-        matches!(&self.place, Place::File { path, .. } if super::variables::is_example(path))
+        matches!(&self.place, DefinitionPlace::File { path, .. } if super::variables::is_example(path))
     }
 
     /// Whether its new schema is a guess, which a live test would settle.
@@ -119,7 +119,7 @@ impl Definition {
     /// Records the new form and, for a definition in a file, the edits that lead to it.
     pub(super) fn switch_to(&mut self, id: &str, before: &Fields, after: Fields, assumptions: Vec<Assumption>) {
         (self.progress, self.after, self.assumptions) = (Progress::Pending, Some(after.clone()), assumptions);
-        let Place::File { path, line } = self.place.clone() else { return };
+        let DefinitionPlace::File { path, line } = self.place.clone() else { return };
         if !self.site.is_variable && self.site.anchor.is_none() {
             let note = "a database that already has it keeps the old form until it is deleted or pushed";
             self.notes.push(note.to_owned());
@@ -145,7 +145,7 @@ impl Definition {
     pub(super) fn leave_to_user(&mut self, id: &str, reason: &str, recipe: &str) {
         self.progress = Progress::Manual;
         self.notes.extend([reason.to_owned(), recipe.to_owned()]);
-        let Place::File { path, line } = &self.place else { return };
+        let DefinitionPlace::File { path, line } = &self.place else { return };
         let (message, verdict) =
             (format!("connection `{id}`: {reason}"), Verdict::Manual { recipe: recipe.to_owned() });
         let mut usage = Use::new(path, *line, rule!("connection"), message, verdict);

@@ -24,7 +24,7 @@ mod variables;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-pub use definition::{Definition, Place, Progress};
+pub use definition::{Definition, DefinitionPlace, Progress};
 pub use fields::Fields;
 pub use rewriting::{rewritten, with_twins, write_export};
 pub use scanner::{scan, scan_export};
@@ -33,7 +33,7 @@ pub use twin::{Twin, twin_id};
 use crate::uses::{ConnectionId, Use};
 
 #[derive(Clone, Debug, Default)]
-pub struct Options {
+pub struct ConnectionOptions {
     /// The ids that code opens through the plugin.
     pub plugin_ids: BTreeSet<ConnectionId>,
     /// The ids that code opens through the provider.
@@ -56,7 +56,7 @@ pub struct Options {
     pub exclude: globset::GlobSet,
 }
 
-impl Options {
+impl ConnectionOptions {
     fn named_ids(&self) -> BTreeSet<String> {
         let in_code = ownership::named(&self.plugin_ids).chain(ownership::named(&self.provider_ids));
         in_code.chain(&self.chosen_ids).cloned().collect()
@@ -68,7 +68,7 @@ impl Options {
 }
 
 #[derive(Clone, Default)]
-pub struct Scan {
+pub struct ConnectionScan {
     /// Sorted by id.
     pub connections: Vec<Connection>,
     /// All but those of `neighbours::sql_operators`.
@@ -83,7 +83,7 @@ pub struct Connection {
     /// Empty if it is defined only outside the repository, most likely in Airflow's database.
     pub definitions: Vec<Definition>,
     /// The stored results that still apply, the latest last.
-    pub results: Vec<live::Stored>,
+    pub results: Vec<live::StoredTest>,
 }
 
 /// How far a step of the checklist is.
@@ -94,7 +94,7 @@ pub enum Standing {
     Todo,
 }
 
-impl Scan {
+impl ConnectionScan {
     pub fn connection(&self, id: &str) -> Option<&Connection> {
         self.connections.iter().find(|connection| connection.id == id)
     }

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use super::fields::{Fields, PROVIDER_TYPE};
-use super::sources::Site;
-use super::{Connection, Options, Scan, ports};
+use super::sources::DefinitionSite;
+use super::{Connection, ConnectionOptions, ConnectionScan, ports};
 use crate::uses::{ConnectionId, Use};
 
 /// Why a connection is ours, from the surest reason down.
@@ -30,7 +30,7 @@ pub(super) fn share_a_variable(one: &str, other: &str) -> bool {
 }
 
 /// Only the code knows how the id of a variable is spelled. Of several spellings, the one in lower case wins.
-pub(super) fn id_of(site: &Site, known: &BTreeSet<String>) -> String {
+pub(super) fn id_of(site: &DefinitionSite, known: &BTreeSet<String>) -> String {
     if !site.is_variable {
         return site.id.clone().unwrap_or_else(|| site.name.to_string());
     }
@@ -49,7 +49,7 @@ impl Connection {
     }
 }
 
-impl Scan {
+impl ConnectionScan {
     /// Makes each use name the connections that it may get, however it spells their ids.
     pub fn unify_spellings(&self, uses: &mut [Use]) {
         let mut by_variable = FxHashMap::<_, Vec<_>>::default();
@@ -65,7 +65,12 @@ impl Scan {
     }
 }
 
-pub(super) fn claim(id: &str, is_variable: bool, definitions: &[Option<Fields>], options: &Options) -> Option<Claim> {
+pub(super) fn claim(
+    id: &str,
+    is_variable: bool,
+    definitions: &[Option<Fields>],
+    options: &ConnectionOptions,
+) -> Option<Claim> {
     let is_named_in = |ids: &BTreeSet<ConnectionId>| match is_variable {
         true => named(ids).any(|other| share_a_variable(id, other)),
         false => ids.contains(&ConnectionId::Named(id.to_owned())),

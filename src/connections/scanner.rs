@@ -9,11 +9,11 @@ use rayon::prelude::*;
 
 use super::assembly::assemble;
 use super::assessment::Located;
-use super::definition::Place;
-use super::layout::Layout;
+use super::definition::DefinitionPlace;
+use super::layout::FieldLayout;
 use super::neighbours::{self, Neighbour, Tool};
-use super::sources::{self, Format, PREFIX, Search, Site};
-use super::{Options, Scan};
+use super::sources::{self, DefinitionSite, PREFIX, Search, SourceFormat};
+use super::{ConnectionOptions, ConnectionScan};
 use crate::formats::Text;
 use crate::python::{Flow, Program};
 use crate::workspace::{File, FileKind, MAX_FILE_BYTES, Unreadable, Words, Workspace, decode};
@@ -25,7 +25,7 @@ pub(super) struct Gathered {
     pub notices: Vec<String>,
 }
 
-pub fn scan(workspace: &Workspace, options: &Options) -> Scan {
+pub fn scan(workspace: &Workspace, options: &ConnectionOptions) -> ConnectionScan {
     let ids = options.named_ids();
     let mut gathered = gather(workspace, options, &ids);
     if options.process_environment {
@@ -35,7 +35,7 @@ pub fn scan(workspace: &Workspace, options: &Options) -> Scan {
 }
 
 /// As `scan`, for the definitions in one file, which may be outside the repository.
-pub fn scan_export(workspace: &Workspace, options: &Options, file: &Path) -> Result<Scan> {
+pub fn scan_export(workspace: &Workspace, options: &ConnectionOptions, file: &Path) -> Result<ConnectionScan> {
     let path = file.display().to_string();
     let size = file.metadata().with_context(|| format!("cannot read {path}"))?.len();
     ensure!(size <= MAX_FILE_BYTES, "cannot read {path}: {}", Unreadable::TooLarge);
@@ -53,13 +53,17 @@ pub fn scan_export(workspace: &Workspace, options: &Options, file: &Path) -> Res
 }
 
 /// What the repository says of connections that are defined elsewhere: which of them its neighbours hold on to.
-pub(super) fn gather_neighbours(workspace: &Workspace, options: &Options, ids: &BTreeSet<String>) -> Gathered {
+pub(super) fn gather_neighbours(
+    workspace: &Workspace,
+    options: &ConnectionOptions,
+    ids: &BTreeSet<String>,
+) -> Gathered {
     let mut neighbours = gather(workspace, options, ids).neighbours;
     neighbours.retain(|neighbour| neighbour.connection.is_some());
     Gathered { neighbours, ..Gathered::default() }
 }
 
-fn gather(workspace: &Workspace, options: &Options, ids: &BTreeSet<String>) -> Gathered {
+fn gather(workspace: &Workspace, options: &ConnectionOptions, ids: &BTreeSet<String>) -> Gathered {
     let files = workspace
         .each_file()
         .filter(|file| workspace.lets_through(|| may_matter(*file)) && !options.exclude.is_match(file.path));
@@ -82,15 +86,15 @@ fn may_matter(file: File) -> bool {
 }
 
 fn in_file(workspace: &Workspace, path: &str, search: Search) -> Option<Gathered> {
-    let format = Format::of(path)?;
+    let format = SourceFormat::of(path)?;
     let notice = |reason: &dyn std::fmt::Display| vec![format!("{path} may define a connection, but {reason}")];
     let unread = |reason: &Unreadable| Gathered { notices: notice(reason), ..Gathered::default() };
     let bytes = match workspace.searchable(path) {
-        Ok(bytes) if matches!(format, Format::Env | Format::Yaml) && bytes.contains(&0) => {
+        Ok(bytes) if matches!(format, SourceFormat::Env | SourceFormat::Yaml) && bytes.contains(&0) => {
             return Some(unread(&Unreadable::NotUtf8));
         }
         Ok(bytes) => bytes,
-        Err(reason) => return matches!(format, Format::Env | Format::Yaml).then(|| unread(&reason)),
+        Err(reason) => return matches!(format, SourceFormat::Env | SourceFormat::Yaml).then(|| unread(&reason)),
     };
     let has = |needle: &str| memchr::memmem::find(&bytes, needle.as_bytes()).is_some();
     let (may_define, has_neighbours) =
@@ -102,7 +106,7 @@ fn in_file(workspace: &Workspace, path: &str, search: Search) -> Option<Gathered
     let text = Text::file(contents.as_ref().map_or_else(|_| String::from_utf8_lossy(&bytes).into(), Arc::clone));
     let mut found = sources::find(path, &text, search);
     if let Err(reason) = contents {
-        found.sites.iter_mut().for_each(|site| site.layout = Layout::Unreadable(reason.to_string()));
+        found.sites.iter_mut().for_each(|site| site.layout = FieldLayout::Unreadable(reason.to_string()));
     }
     let is_telling = || found.sites.is_empty() && text.to_ascii_lowercase().contains("clickhouse");
     Some(Gathered {
@@ -112,10 +116,10 @@ fn in_file(workspace: &Workspace, path: &str, search: Search) -> Option<Gathered
     })
 }
 
-fn located(path: &str, found: sources::Found) -> Vec<Located> {
+fn located(path: &str, found: sources::FileDefinitions) -> Vec<Located> {
     let variables: Arc<[_]> = found.variables.into();
-    let locate = |site: Site| {
-        let place = Place::File { path: path.to_owned(), line: site.name.line() };
+    let locate = |site: DefinitionSite| {
+        let place = DefinitionPlace::File { path: path.to_owned(), line: site.name.line() };
         Located { place, site, variables: variables.clone() }
     };
     found.sites.into_iter().map(locate).collect()
@@ -125,7 +129,7 @@ fn located(path: &str, found: sources::Found) -> Vec<Located> {
 fn resolve_imported_ids(workspace: &Workspace, gathered: &mut Gathered) {
     let mut open: Vec<(&str, String, &mut Option<String>)> = Vec::new();
     for Located { place, site, .. } in &mut gathered.located {
-        if let (Place::File { path, .. }, true) = (place, site.id.as_deref() == Some(&site.name)) {
+        if let (DefinitionPlace::File { path, .. }, true) = (place, site.id.as_deref() == Some(&site.name)) {
             open.push((path, site.name.to_string(), &mut site.id));
         }
     }
@@ -149,8 +153,11 @@ fn resolve_imported_ids(workspace: &Workspace, gathered: &mut Gathered) {
 fn in_process() -> Vec<Located> {
     let located = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
         let name = Text::file(name.to_str()?.strip_prefix(PREFIX)?);
-        let site = Site { is_variable: true, ..Site::new(name, Layout::of_value(&Text::file(value.to_str()?))) };
-        Some(Located { place: Place::Environment, site, variables: Arc::new([]) })
+        let site = DefinitionSite {
+            is_variable: true,
+            ..DefinitionSite::new(name, FieldLayout::of_value(&Text::file(value.to_str()?)))
+        };
+        Some(Located { place: DefinitionPlace::Environment, site, variables: Arc::new([]) })
     };
     std::env::vars_os().filter_map(located).collect()
 }

@@ -1,7 +1,7 @@
 //! A second connection, in the provider's form, beside one that the plugin still needs.
 
 use super::Connection;
-use super::definition::{Definition, Place, Progress};
+use super::definition::{Definition, DefinitionPlace, Progress};
 use super::sources::Whole;
 use crate::rule;
 use crate::splice::{self, Splice};
@@ -31,7 +31,7 @@ impl Connection {
 
 impl Definition {
     fn twin(&self, id: &str, twin_id: &str) -> Option<Use> {
-        let Place::File { path, line } = &self.place else { return None };
+        let DefinitionPlace::File { path, line } = &self.place else { return None };
         let addition = self.twin_splice(twin_id)?;
         let shows_secret = self.before.as_ref()?.holds_literal_secret() || crate::secrets::holds(path, &addition.text);
         if shows_secret && !self.is_git_ignored {

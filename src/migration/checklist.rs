@@ -38,6 +38,15 @@ pub struct Counts {
     pub manual: usize,
 }
 
+/// `3 safe, 1 manual`
+impl std::fmt::Display for Counts {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let all = [(self.safe, "safe"), (self.review, "review"), (self.manual, "manual")];
+        let present = all.into_iter().filter(|(number, _)| *number > 0);
+        out.write_str(&present.map(|(number, name)| format!("{number} {name}")).collect::<Vec<_>>().join(", "))
+    }
+}
+
 impl Counts {
     pub fn total(self) -> usize {
         self.safe + self.review + self.manual

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::{CONFIG_FILE, Migration};
-use crate::connections::live::{Server, Target, Traffic};
+use crate::connections::live::{Server, TestTarget, Traffic};
 use crate::question::{Check, Probe, Question};
 use crate::sql::{Column, Likeness};
 use crate::uses::ConnectionId;
@@ -17,18 +17,18 @@ const MAX_DESCRIBED: usize = 500;
 pub const DEFAULT_HOURS: u32 = 24;
 
 /// A connection whose test has passed, at the port that answered.
-pub type Reached = (Target, u16);
+pub type Reached = (TestTarget, u16);
 
 pub struct Evidence {
     /// `None` where no server could tell.
-    pub answers: BTreeMap<Question, Option<Answer>>,
+    pub answers: BTreeMap<Question, Option<ServerAnswer>>,
     /// By connection. An error says why the log is no answer.
     pub traffic: Vec<(String, Result<Traffic, String>)>,
     hours: u32,
 }
 
 #[derive(Clone)]
-pub struct Answer {
+pub struct ServerAnswer {
     pub is_yes: bool,
     /// The connection whose server gave it.
     pub connection: String,
@@ -46,7 +46,7 @@ impl Migration {
     /// Blocks while it asks, and then records the answers in `clickshift.toml`. Nothing is committed.
     pub fn ask_servers(&self, reached: &[Reached], hours: u32) -> Result<Evidence> {
         let mut witnesses: Vec<_> = reached.iter().map(Witness::new).collect();
-        let mut heard = BTreeMap::<&Question, Vec<Option<Answer>>>::new();
+        let mut heard = BTreeMap::<&Question, Vec<Option<ServerAnswer>>>::new();
         for finding in &self.findings {
             let usage = &finding.usage;
             for probe in &usage.probes {
@@ -54,7 +54,7 @@ impl Migration {
             }
         }
         // One no is enough. A yes must hold for every use that asks, on every server that it runs on.
-        let verdict = |all: Vec<Option<Answer>>| {
+        let verdict = |all: Vec<Option<ServerAnswer>>| {
             let no = all.iter().flatten().find(|answer| !answer.is_yes).cloned();
             no.or_else(|| all.into_iter().collect::<Option<Vec<_>>>()?.pop())
         };
@@ -62,7 +62,7 @@ impl Migration {
         let answers: BTreeMap<_, _> =
             heard.into_iter().filter(is_servers).map(|(question, all)| (question.clone(), verdict(all))).collect();
         let settled = answers.iter().filter_map(|(question, answer)| Some((question, answer.as_ref()?)));
-        let entry = |(question, answer): (&Question, &Answer)| {
+        let entry = |(question, answer): (&Question, &ServerAnswer)| {
             (question.id(), answer.is_yes, format!("asked of the server of {}", answer.connection))
         };
         let entries: Vec<_> = settled.map(entry).collect();
@@ -74,7 +74,7 @@ impl Migration {
     }
 
     /// What each server behind the probe's connections says, and a `None` for each connection that has none here.
-    fn put(&self, probe: &Probe, witnesses: &mut [Witness]) -> Vec<Option<Answer>> {
+    fn put(&self, probe: &Probe, witnesses: &mut [Witness]) -> Vec<Option<ServerAnswer>> {
         let mut answers = Vec::from_iter(probe.connections.is_empty().then_some(None));
         for connection in &probe.connections {
             let serves = |id: &str| match connection {
@@ -95,9 +95,9 @@ impl<'a> Witness<'a> {
         Self { id: &target.id, server, is_in_utc, described: BTreeMap::new() }
     }
 
-    fn answer(&mut self, probe: &Probe) -> Option<Answer> {
+    fn answer(&mut self, probe: &Probe) -> Option<ServerAnswer> {
         let is_yes = probe.checks.iter().find_map(|check| self.check(check, probe.database.as_deref()))?;
-        Some(Answer { is_yes, connection: self.id.to_owned() })
+        Some(ServerAnswer { is_yes, connection: self.id.to_owned() })
     }
 
     fn check(&mut self, check: &Check, database: Option<&str>) -> Option<bool> {

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::Migration;
 use super::message::trailer;
-use crate::connections::{Place, Standing};
+use crate::connections::{DefinitionPlace, Standing};
 use crate::python::{Kind, Module};
 use crate::splice::{self, Splice};
 use crate::workspace::FileChange;
@@ -43,7 +43,7 @@ impl Migration {
     /// A twin must stay defined until the folded code is deployed.
     fn defines_any(&self, path: &str, twins: &BTreeMap<String, String>) -> bool {
         let definitions = twins.keys().filter_map(|id| self.definitions.connection(id)).flat_map(|it| &it.definitions);
-        definitions.into_iter().any(|it| matches!(&it.place, Place::File { path: own, .. } if own == path))
+        definitions.into_iter().any(|it| matches!(&it.place, DefinitionPlace::File { path: own, .. } if own == path))
     }
 
     fn with_old_ids(&self, path: &str, ids: &BTreeMap<String, String>) -> Result<Option<FileChange>> {

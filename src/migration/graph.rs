@@ -7,7 +7,7 @@ use crate::connections;
 use crate::uses::ConnectionId;
 
 #[derive(Clone, Debug, Default)]
-pub struct Connection {
+pub struct ConnectionUsers {
     pub id: String,
     /// The code changes that name it, as indices in `Migration::changes`.
     pub users: Vec<usize>,
@@ -30,19 +30,20 @@ pub struct Division {
 }
 
 /// Sorted by id.
-pub(super) fn connections(changes: &[Change], definitions: &connections::Scan) -> Vec<Connection> {
+pub(super) fn connections(changes: &[Change], definitions: &connections::ConnectionScan) -> Vec<ConnectionUsers> {
     // Cosmos needs the type that the connection has now.
     let neighbours: Vec<_> = definitions.native_neighbours().collect();
-    let unused = |it: &connections::Connection| Connection {
+    let unused = |it: &connections::Connection| ConnectionUsers {
         id: it.id.clone(),
         serves_both: it.serves_both() && !neighbours.iter().any(|usage| it.is_among(&usage.connections)),
-        ..Connection::default()
+        ..ConnectionUsers::default()
     };
     let mut found: BTreeMap<&str, _> = definitions.connections.iter().map(|it| (&*it.id, unused(it))).collect();
     for (index, change) in changes.iter().enumerate() {
         for connection in &change.connections {
             let ConnectionId::Named(id) = connection else { continue };
-            let connection = found.entry(id).or_insert_with(|| Connection { id: id.clone(), ..Connection::default() });
+            let connection =
+                found.entry(id).or_insert_with(|| ConnectionUsers { id: id.clone(), ..ConnectionUsers::default() });
             if change.kind == Kind::Code { &mut connection.users } else { &mut connection.switches }.push(index);
         }
     }
@@ -53,7 +54,7 @@ pub(super) fn connections(changes: &[Change], definitions: &connections::Scan) -
 pub(super) struct Native<'a> {
     /// For each, the changes in the way. Those under `Unknown` are in the way of every connection.
     stayers: BTreeMap<&'a ConnectionId, Vec<usize>>,
-    connections: &'a [Connection],
+    connections: &'a [ConnectionUsers],
 }
 
 impl<'a> Native<'a> {
@@ -61,7 +62,7 @@ impl<'a> Native<'a> {
     /// A change that is held stays on its other connections too, so holds spread.
     pub fn settle(
         changes: &'a [Change],
-        connections: &'a [Connection],
+        connections: &'a [ConnectionUsers],
         moving: &mut [bool],
         split: Split,
     ) -> (Self, Vec<(usize, &'a ConnectionId)>) {
@@ -162,7 +163,7 @@ mod tests {
     /// Which changes move, of those that are ready to. Connection `z` serves both packages.
     fn moved(changes: &[(&str, bool)], split: Split) -> Vec<bool> {
         let (changes, mut moving): (Vec<_>, Vec<_>) = changes.iter().map(|(ids, ready)| (code(ids), *ready)).unzip();
-        let connections = [Connection { id: "z".to_owned(), serves_both: true, ..Connection::default() }];
+        let connections = [ConnectionUsers { id: "z".to_owned(), serves_both: true, ..ConnectionUsers::default() }];
         Native::settle(&changes, &connections, &mut moving, split);
         moving
     }

@@ -10,7 +10,7 @@ use crate::git::{self, Git};
 use crate::question::Question;
 use crate::uses::ConnectionId;
 
-pub struct History {
+pub struct AppliedHistory {
     /// Oldest first; none outside a git repository.
     pub commits: Vec<git::LoggedCommit>,
     /// Accepted assumptions: the id, then where the answer came from.
@@ -37,7 +37,7 @@ pub(super) fn moved_connections(git: Option<&Git>, config: &Config) -> BTreeSet<
 }
 
 impl Migration {
-    pub fn history(&self) -> Result<History> {
+    pub fn history(&self) -> Result<AppliedHistory> {
         let commits = Git::open(self.workspace.root())?.map(|git| git.log()).transpose()?.unwrap_or_default();
         let mut assumptions = self.config.assumed.clone();
         for commit in &commits {
@@ -53,6 +53,6 @@ impl Migration {
             Some((id.clone(), text.or_else(|| Some(in_uses()?.question.clone()))?))
         };
         let questions = assumptions.keys().filter_map(question).collect();
-        Ok(History { commits, assumptions, questions, deploy })
+        Ok(AppliedHistory { commits, assumptions, questions, deploy })
     }
 }

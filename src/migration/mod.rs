@@ -27,6 +27,7 @@ mod plan;
 mod prerequisites;
 mod preview;
 mod rehearsal;
+mod report;
 mod rollout;
 mod selection;
 mod send_back;
@@ -45,12 +46,12 @@ pub use commits::PlannedCommit;
 pub use config::{CONFIG_FILE, Config};
 pub use decision::{Decision, Held};
 pub use dismissal::Dismissal;
-pub use evidence::{Answer, DEFAULT_HOURS, Evidence, Reached};
+pub use evidence::{DEFAULT_HOURS, Evidence, Reached, ServerAnswer};
 pub use finding::Finding;
 pub use fold::Fold;
 pub use forms::{Forms, OpenQuestion};
-pub use graph::{Connection, Division};
-pub use history::History;
+pub use graph::{ConnectionUsers, Division};
+pub use history::AppliedHistory;
 pub use key::Key;
 pub use message::ABOUT_BRIDGE;
 pub use patch::Patch;
@@ -91,11 +92,11 @@ pub struct Migration {
     /// All twelve, in order.
     pub steps: Vec<Step>,
     /// Sorted by id.
-    pub connections: Vec<Connection>,
+    pub connections: Vec<ConnectionUsers>,
     /// Where and how each connection is defined, and its live-test results.
-    pub definitions: connections::Scan,
+    pub definitions: connections::ConnectionScan,
     /// What `definitions` was scanned with.
-    pub connection_options: connections::Options,
+    pub connection_options: connections::ConnectionOptions,
     /// What the user should know, though it stops nothing.
     pub notices: Vec<String>,
     pub config: Config,
@@ -148,7 +149,7 @@ impl Migration {
         let scope = if is_short { Scope::Unparsed } else { Scope::Everything };
         let leftovers = last_check::leftovers(&workspace, &code, &exclude, scope);
         code.uses.extend(leftovers);
-        let connection_options = connections::Options {
+        let connection_options = connections::ConnectionOptions {
             plugin_ids: code.uses.iter().flat_map(|usage| &usage.connections).cloned().collect(),
             provider_ids: &code.provider_connections | &moved,
             moved_ids: moved,
@@ -225,7 +226,7 @@ impl Migration {
         Some(&self.changes[in_file.find(|finding| finding.key == *key)?.change])
     }
 
-    pub fn connection(&self, id: &str) -> Option<&Connection> {
+    pub fn connection(&self, id: &str) -> Option<&ConnectionUsers> {
         self.connections
             .binary_search_by(|connection| connection.id.as_str().cmp(id))
             .ok()

@@ -40,17 +40,19 @@ impl Migration {
 
     fn live_tables(&self, id: &str, sample: u32) -> Result<Vec<TableScript>> {
         let (chosen_ids, base) = ([id.to_owned()].into(), self.connection_options.clone());
-        let scan =
-            connections::scan(&self.workspace, &connections::Options { chosen_ids, process_environment: true, ..base });
+        let scan = connections::scan(
+            &self.workspace,
+            &connections::ConnectionOptions { chosen_ids, process_environment: true, ..base },
+        );
         let definitions = scan.connections.iter().filter(|it| it.answers_to(id)).flat_map(|it| &it.definitions);
         let real =
             definitions.filter(|it| !it.is_example()).filter_map(|it| Some((&it.place, it.target.as_ref().ok()?)));
         let (_, target) = real
-            .max_by_key(|(place, _)| **place == connections::Place::Environment)
+            .max_by_key(|(place, _)| **place == connections::DefinitionPlace::Environment)
             .with_context(|| format!("nothing here says where it is: set AIRFLOW_CONN_{}", id.to_uppercase()))?;
         let mut scripts = Vec::new();
         let mut samples = Vec::new();
-        for live::Table { name, definition, rows } in live::tables(target, sample)? {
+        for live::SampledTable { name, definition, rows } in live::tables(target, sample)? {
             let sql = format!("INSERT INTO {name} FORMAT RowBinary");
             samples.extend((!rows.is_empty()).then(|| TableScript { name: format!("the rows of {name}"), sql, rows }));
             scripts.push(TableScript { name, sql: definition, rows: String::new() });

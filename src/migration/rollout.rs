@@ -16,7 +16,7 @@ pub(super) fn is_personal(assumption: &Assumption) -> bool {
 }
 
 /// The uses of step 3. A file that git ignores is edited only on request, because no undo can bring it back.
-pub(super) fn uses(scan: &connections::Scan, workspace: &Workspace) -> Vec<Use> {
+pub(super) fn uses(scan: &connections::ConnectionScan, workspace: &Workspace) -> Vec<Use> {
     let mut uses: Vec<_> = scan.uses().cloned().collect();
     for Use { path, verdict, .. } in uses.iter_mut().filter(|usage| workspace.is_git_ignored(&usage.path)) {
         if let Some(rewrite) = verdict.rewrite() {

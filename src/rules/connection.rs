@@ -12,14 +12,14 @@ use crate::sql;
 use crate::uses::ConnectionId;
 use crate::workspace::Word;
 
-type Ids = BTreeSet<ConnectionId>;
+pub(super) type ConnectionIds = BTreeSet<ConnectionId>;
 
 fn default_id() -> ConnectionId {
     ConnectionId::Named(DEFAULT_CONNECTION.to_owned())
 }
 
 /// The ids that `value` may hold; with no value, the default connection.
-pub fn ids<'a>(flow: &Flow<'a>, value: Option<Node<'a>>) -> Ids {
+pub fn ids<'a>(flow: &Flow<'a>, value: Option<Node<'a>>) -> ConnectionIds {
     let Some(value) = value else { return [default_id()].into() };
     let id = |text: &String| match text.as_str() {
         "None" => default_id(),
@@ -50,7 +50,7 @@ fn argument<'a>(flow: &Flow<'a>, call: Node<'a>, role: Role) -> Known<'a, Option
 }
 
 /// Those of the hook or task that `call` builds, of the plugin's class or of its `subclass`.
-pub fn opened_by<'a>(flow: &Flow<'a>, call: Node<'a>, role: Role, subclass: Option<Node<'a>>) -> Ids {
+pub fn opened_by<'a>(flow: &Flow<'a>, call: Node<'a>, role: Role, subclass: Option<Node<'a>>) -> ConnectionIds {
     let own = subclass.map(|class| set_within(flow, class, role)).unwrap_or_default();
     let is_mapped_over = || call.parent().call().is_some_and(|expand| argument(flow, expand, role) != Ok(None));
     let mut found = match (argument(flow, call, role), role) {
@@ -67,7 +67,7 @@ pub fn opened_by<'a>(flow: &Flow<'a>, call: Node<'a>, role: Role, subclass: Opti
 }
 
 /// For a call that only passes on the `**kwargs` of its function: the ids that the function and its callers give.
-fn passed_on<'a>(flow: &Flow<'a>, call: Node<'a>, role: Role) -> Option<Ids> {
+fn passed_on<'a>(flow: &Flow<'a>, call: Node<'a>, role: Role) -> Option<ConnectionIds> {
     let function = call.function()?;
     let is_collected = |spread: Node| {
         let bindings = spread.first().map(Node::bindings).unwrap_or_default();
@@ -87,7 +87,7 @@ fn passed_on<'a>(flow: &Flow<'a>, call: Node<'a>, role: Role) -> Option<Ids> {
 }
 
 /// Those of a hook or task that is given no id.
-fn inherited<'a>(flow: &Flow<'a>, call: Node<'a>, role: Role) -> Ids {
+fn inherited<'a>(flow: &Flow<'a>, call: Node<'a>, role: Role) -> ConnectionIds {
     match matches!(role, Role::Task(_)).then(|| inherited_arguments(flow, call)) {
         Some(Ok(all)) => all.iter().flat_map(|it| ids(flow, it.entries.value(role.connection_key()))).collect(),
         Some(Err(_)) => in_sight(flow, call, role),
@@ -96,7 +96,7 @@ fn inherited<'a>(flow: &Flow<'a>, call: Node<'a>, role: Role) -> Ids {
 }
 
 /// For a call whose arguments cannot all be worked out: the ids that its file spells, and any other.
-pub fn in_sight<'a>(flow: &Flow<'a>, call: Node<'a>, role: Role) -> Ids {
+pub fn in_sight<'a>(flow: &Flow<'a>, call: Node<'a>, role: Role) -> ConnectionIds {
     let text = &call.module.text;
     let names = text.match_indices(role.connection_key()).map(|(at, _)| call.module.node_at(at));
     let holders =
@@ -106,7 +106,7 @@ pub fn in_sight<'a>(flow: &Flow<'a>, call: Node<'a>, role: Role) -> Ids {
 }
 
 /// The ids that a subclass, or a function that passes on its arguments, gives by itself.
-pub fn set_within<'a>(flow: &Flow<'a>, class: Node<'a>, role: Role) -> Ids {
+pub fn set_within<'a>(flow: &Flow<'a>, class: Node<'a>, role: Role) -> ConnectionIds {
     let key = role.connection_key();
     let value = |name: Node<'a>| match (name.parent().kind(), name.parent().parent()) {
         (Kind::Keyword | Kind::DefaultParameter | Kind::TypedDefaultParameter, _) => name.parent().get(Field::Value),
@@ -175,14 +175,14 @@ pub fn replace_id<'a>(draft: &mut Draft<'a, '_>, id: Node<'a>, twin: &str) {
         .for_each(|it| draft.replace(it, quoted(twin, it.statement())));
 }
 
-pub fn of_provider_hooks(repository: &Repository) -> Ids {
+pub fn of_provider_hooks(repository: &Repository) -> ConnectionIds {
     let hook = format!("{PROVIDER_HOOKS}.{HOOK}");
     let in_module = |module| {
         let flow = Flow::new(repository.program, module);
         let reads =
             flow.home.imports().filter(|import| import.target() == hook).flat_map(|import| import.binding.reads());
         let role = Role::Hook(super::plugin::Hook::Legacy);
-        reads.filter_map(Node::call).flat_map(|call| opened_by(&flow, call, role, None)).collect::<Ids>()
+        reads.filter_map(Node::call).flat_map(|call| opened_by(&flow, call, role, None)).collect::<ConnectionIds>()
     };
     repository.modules_where(&[Word::Provider], |_| true).into_iter().flat_map(in_module).collect()
 }

@@ -1,11 +1,9 @@
 //! Code that stays on the native protocol, and so must not take its port from a connection that moves.
 
-use std::collections::BTreeSet;
-
 use memchr::memmem;
 use rayon::prelude::*;
 
-use super::connection::ids;
+use super::connection::{ConnectionIds, ids};
 use super::draft::{manual, use_at};
 use super::plugin;
 use super::repository::Repository;
@@ -14,10 +12,8 @@ use crate::uses::{ConnectionId, Use, Verdict};
 use crate::workspace::Word;
 use crate::{rule, splice};
 
-type Ids = BTreeSet<ConnectionId>;
-
 /// `moving` are the connections that code opens through the plugin or the provider.
-pub fn find_readers(repository: &Repository, moving: &Ids) -> Vec<Use> {
+pub fn find_readers(repository: &Repository, moving: &ConnectionIds) -> Vec<Use> {
     if moving.is_empty() {
         return Vec::new();
     }
@@ -27,17 +23,17 @@ pub fn find_readers(repository: &Repository, moving: &Ids) -> Vec<Use> {
         .collect()
 }
 
-fn reader(site: Node, connections: Ids, (reason, recipe): (String, String)) -> Use {
-    let connections = if super::mocks::is_test(site.module) { Ids::new() } else { connections };
+fn reader(site: Node, connections: ConnectionIds, (reason, recipe): (String, String)) -> Use {
+    let connections = if super::mocks::is_test(site.module) { ConnectionIds::new() } else { connections };
     Use { connections, ..use_at(site, rule!("driver-connection"), manual(reason, recipe)) }
 }
 
-fn names(ids: &Ids) -> impl Iterator<Item = &str> {
+fn names(ids: &ConnectionIds) -> impl Iterator<Item = &str> {
     ids.iter().filter_map(ConnectionId::name).map(String::as_str)
 }
 
 /// As in `Client(port=BaseHook.get_connection("warehouse").port)`.
-fn in_lookups(repository: &Repository, moving: &Ids) -> Vec<Use> {
+fn in_lookups(repository: &Repository, moving: &ConnectionIds) -> Vec<Use> {
     let (mut calls, mut found) = (Vec::new(), Vec::new());
     for module in repository.modules_where(&[Word::GetConnection], |text| may_look_up(text, moving)) {
         let methods = ["get_connection", "get_connection_from_secrets"].map(|name| module.identifiers(name));
@@ -78,7 +74,7 @@ fn in_lookups(repository: &Repository, moving: &Ids) -> Vec<Use> {
 }
 
 /// Whether a file that looks up connections is worth parsing.
-fn may_look_up(text: &str, moving: &Ids) -> bool {
+fn may_look_up(text: &str, moving: &ConnectionIds) -> bool {
     let find = |word| memmem::find_iter(text.as_bytes(), word);
     let is_quoted =
         |id| find(id).any(|at| text[..at].ends_with(['\'', '"']) && text[at + str::len(id)..].starts_with(['\'', '"']));
@@ -107,7 +103,7 @@ fn is_argument_of_driver<'a>(flow: &Flow<'a>, node: Node<'a>) -> bool {
 }
 
 /// As in `Client.from_url(os.environ["AIRFLOW_CONN_WAREHOUSE"])`.
-fn in_environment(repository: &Repository, moving: &Ids) -> Vec<Use> {
+fn in_environment(repository: &Repository, moving: &ConnectionIds) -> Vec<Use> {
     let mut found = Vec::new();
     const PREFIX: &str = Word::ConnVariable.spelling();
     for module in repository.modules_where(&[Word::Driver], |text| text.contains(PREFIX)) {
@@ -125,7 +121,7 @@ fn in_environment(repository: &Repository, moving: &Ids) -> Vec<Use> {
 }
 
 /// As in `bash_command="clickhouse-client --port {{ conn.warehouse.port }}"`.
-fn in_strings(repository: &Repository, moving: &Ids) -> Vec<Use> {
+fn in_strings(repository: &Repository, moving: &ConnectionIds) -> Vec<Use> {
     let modules = repository.modules_where(&[Word::Port], |text| templated_ports(text, moving).next().is_some());
     let ports =
         modules.into_iter().flat_map(|it| templated_ports(&it.text, moving).map(|(at, id)| (it.node_at(at), id)));
@@ -136,7 +132,7 @@ fn in_strings(repository: &Repository, moving: &Ids) -> Vec<Use> {
 }
 
 /// As in `FROM remote('{{ conn.warehouse.host }}:{{ conn.warehouse.port }}', ...)`.
-fn in_template_files(repository: &Repository, moving: &Ids) -> Vec<Use> {
+fn in_template_files(repository: &Repository, moving: &ConnectionIds) -> Vec<Use> {
     let workspace = repository.program.workspace;
     let in_file = |path: &str| {
         let source = workspace.searchable(path).unwrap_or_default();
@@ -153,7 +149,7 @@ fn in_template_files(repository: &Repository, moving: &Ids) -> Vec<Use> {
 }
 
 /// Each `conn.ID.port`, `conn["ID"].port` and `conn.get("ID").port` of a connection that moves, with its id.
-fn templated_ports<'t>(text: &'t str, moving: &'t Ids) -> impl Iterator<Item = (usize, &'t str)> {
+fn templated_ports<'t>(text: &'t str, moving: &'t ConnectionIds) -> impl Iterator<Item = (usize, &'t str)> {
     const QUOTES: [char; 3] = ['"', '\'', '\\'];
     memchr::memmem::find_iter(text.as_bytes(), ".port").filter_map(move |at| {
         let before = text[..at].trim_end_matches([')', ']']).trim_end_matches(QUOTES);

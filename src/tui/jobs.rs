@@ -6,14 +6,14 @@ use std::sync::{Arc, Mutex};
 use anyhow::Result;
 use crossterm::event::Event;
 
+use super::screens::connection_tests::RowKey;
 use super::screens::drafting::Draft;
 use super::screens::rehearsal::{self, Control};
-use super::screens::trials::Slot;
 use super::subject::Subject;
 use super::survey::Survey;
 use super::theme;
 use super::widgets::reader::Page;
-use crate::connections::live::{self, Outcome, Report, Stage, Target};
+use crate::connections::live::{self, Stage, StageResult, TestReport, TestTarget};
 use crate::git::{self, Git};
 use crate::migration::{Applied, DEFAULT_HOURS, Destination, Evidence, Options, Plan, Reached, Selection};
 use crate::verify::{self, Verification};
@@ -49,8 +49,8 @@ pub enum Job {
     },
     Test {
         root: PathBuf,
-        slot: Slot,
-        target: Box<Target>,
+        slot: RowKey,
+        target: Box<TestTarget>,
     },
     Ask {
         survey: Arc<Survey>,
@@ -91,10 +91,10 @@ pub enum Message {
     LastVerified(Option<Verification>),
     Verifying(String),
     Verified(Result<Verification>),
-    StageEnded(Slot, Outcome),
+    StageEnded(RowKey, StageResult),
     Tested {
-        slot: Slot,
-        report: Report,
+        slot: RowKey,
+        report: TestReport,
         stored: Result<()>,
     },
     Asked(Result<Evidence>),
@@ -150,12 +150,12 @@ impl Job {
     }
 }
 
-fn test(root: &Path, slot: Slot, target: Target, send: &(dyn Fn(Message) + Sync)) {
+fn test(root: &Path, slot: RowKey, target: TestTarget, send: &(dyn Fn(Message) + Sync)) {
     /// All results share one file.
     static STORING: Mutex<()> = Mutex::new(());
     let targets = [target];
     // The last stage comes with the report, so a test that looks finished can be run again.
-    let progress = |_, outcome: &Outcome| {
+    let progress = |_, outcome: &StageResult| {
         if outcome.fix.is_none() && outcome.stage != Stage::Version {
             send(Message::StageEnded(slot.clone(), outcome.clone()));
         }

@@ -9,11 +9,10 @@ use ratatui::style::Style;
 use super::decisions::Decisions;
 use super::dialog::Dialog;
 use super::jobs::{History, Job};
+use super::screens::connection_tests::SessionTests;
 use super::screens::drafting::{Drafting, Revision};
 use super::screens::listing::Listing;
 use super::screens::rehearsal::Rehearsal;
-use super::screens::summary::Reporter;
-use super::screens::trials::Trials;
 use super::screens::{Screen, Tab};
 use super::subject::Subject;
 use super::survey::Survey;
@@ -60,14 +59,13 @@ pub struct Shown {
 pub struct State {
     pub root: PathBuf,
     pub options: Options,
-    pub reporter: Reporter,
     pub scan: Scan,
     pub survey: Option<Arc<Survey>>,
     pub history: Option<History>,
     pub decisions: Decisions,
     pub listing: Listing,
     pub drafting: Drafting,
-    pub trials: Trials,
+    pub connection_tests: SessionTests,
     pub rehearsal: Rehearsal,
     /// The deploy order of files that were written and not committed, which no history can tell.
     pub uncommitted_deploy: Vec<String>,
@@ -85,18 +83,17 @@ pub struct State {
 }
 
 impl State {
-    pub fn new(root: PathBuf, options: Options, reporter: Reporter) -> Self {
+    pub fn new(root: PathBuf, options: Options) -> Self {
         let mut state = Self {
             root,
             options,
-            reporter,
             scan: Scan::Idle,
             survey: None,
             history: None,
             decisions: Decisions::default(),
             listing: Listing::default(),
             drafting: Drafting::default(),
-            trials: Trials::default(),
+            connection_tests: SessionTests::default(),
             rehearsal: Rehearsal::default(),
             uncommitted_deploy: Vec::new(),
             tab: Tab::Checklist,

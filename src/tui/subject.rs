@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use super::diff::FileDiff;
 use super::screens::drafting::Draft;
 use super::screens::rehearsal;
-use super::screens::summary::{Reporter, Section};
+use super::screens::summary::Section;
 use super::survey::Survey;
 use super::theme;
 use super::widgets::reader::Page;
@@ -36,7 +36,7 @@ pub enum Subject {
         base: String,
         paths: BTreeSet<String>,
     },
-    Summary(Section, Reporter),
+    Summary(Section),
 }
 
 impl PartialEq for Subject {
@@ -50,7 +50,7 @@ impl PartialEq for Subject {
             }
             (Self::Commit(one), Self::Commit(other)) => one.id == other.id,
             (Self::Since { base, paths }, Self::Since { base: other, paths: its }) => base == other && paths == its,
-            (Self::Summary(one, _), Self::Summary(other, _)) => one == other,
+            (Self::Summary(one), Self::Summary(other)) => one == other,
             _ => false,
         }
     }
@@ -61,7 +61,7 @@ impl Subject {
         let migration = &survey.migration;
         let diff = |file: &FileChange| FileDiff::new(&file.path, file.before.as_deref().unwrap_or(""), file.text());
         page.files = match self {
-            Self::Summary(section, reporter) => return section.write(migration, *reporter, &mut page.prose),
+            Self::Summary(section) => return section.write(migration, &mut page.prose),
             Self::Since { base, paths } => rehearsal::diffs(migration, base, paths)?,
             Self::Change(key) => {
                 let change = migration.change(key).context("the change is gone")?;

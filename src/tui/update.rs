@@ -9,7 +9,7 @@ use ratatui::layout::{Margin, Position, Rect};
 use super::commands::{self, Act};
 use super::decisions::Choice;
 use super::jobs::{Job, Message};
-use super::screens::{Detail, Tab, drafting, listing, rehearsal, trials};
+use super::screens::{Detail, Tab, connection_tests, drafting, listing, rehearsal};
 use super::state::{Effect, Scan, State};
 use super::survey::Survey;
 use super::{keys, view};
@@ -56,9 +56,9 @@ pub fn update(state: &mut State, message: Message) {
         Message::LastVerified(last) => state.rehearsal.last = last,
         Message::Verifying(progress) => state.rehearsal.progress = Some(progress),
         Message::Verified(verification) => rehearsal::ended(state, verification),
-        Message::StageEnded(slot, outcome) => trials::stage_ended(state, &slot, outcome),
-        Message::Tested { slot, report, stored } => trials::ended(state, slot, report, stored),
-        Message::Asked(evidence) => trials::asked(state, evidence),
+        Message::StageEnded(slot, outcome) => connection_tests::stage_ended(state, &slot, outcome),
+        Message::Tested { slot, report, stored } => connection_tests::ended(state, slot, report, stored),
+        Message::Asked(evidence) => connection_tests::asked(state, evidence),
     }
     settle(state);
 }

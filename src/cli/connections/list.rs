@@ -3,37 +3,37 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{Outcome, Output, Survey, print_json};
+use super::{Outcome, Output, Reading, print_json};
 use crate::connections::neighbours::{self, Neighbour};
-use crate::connections::{Connection, Definition, Fields, Place, Progress, Standing};
+use crate::connections::{Connection, Definition, DefinitionPlace, Fields, Progress, Standing};
 
 pub(super) const NOTHING_FOUND: &str =
     "No ClickHouse connection was found. Name one with --id if its type is not clickhouse.";
 
-pub(super) fn run(survey: &Survey, out: &mut Output) -> Result<Outcome> {
-    let mut neighbours = neighbours::sql_operators(survey.migration.workspace(), &survey.scan);
+pub(super) fn run(reading: &Reading, out: &mut Output) -> Result<Outcome> {
+    let mut neighbours = neighbours::sql_operators(reading.migration.workspace(), &reading.scan);
     let is_wanted = |it: &&Neighbour| {
-        survey.source.id.is_empty() || survey.source.id.iter().any(|id| it.connection.as_ref() == Some(id))
+        reading.source.id.is_empty() || reading.source.id.iter().any(|id| it.connection.as_ref() == Some(id))
     };
-    neighbours.extend(survey.scan.neighbours.iter().filter(is_wanted).cloned());
-    if survey.is_json() {
+    neighbours.extend(reading.scan.neighbours.iter().filter(is_wanted).cloned());
+    if reading.is_json() {
         let neighbours: Vec<_> = neighbours.iter().map(neighbour_json).collect();
-        print_json(out, &json!({"connections": connections_json(survey), "neighbours": neighbours}))?;
+        print_json(out, &json!({"connections": connections_json(reading), "neighbours": neighbours}))?;
     } else {
-        print_connections(survey, out)?;
+        print_connections(reading, out)?;
         print_neighbours(&neighbours, out)?;
     }
     Ok(Outcome::Done)
 }
 
-pub(super) fn print_connections(survey: &Survey, out: &mut Output) -> Result<()> {
-    if survey.scan.connections.is_empty() {
+pub(super) fn print_connections(reading: &Reading, out: &mut Output) -> Result<()> {
+    if reading.scan.connections.is_empty() {
         out.lines("", NOTHING_FOUND)?;
     }
-    for connection in &survey.scan.connections {
+    for connection in &reading.scan.connections {
         out.heading(&connection.id)?;
         if connection.definitions.is_empty() {
-            out.lines("  ", &survey.advice(connection))?;
+            out.lines("  ", &reading.advice(connection))?;
         }
         connection.definitions.iter().try_for_each(|definition| print_definition(definition, out))?;
     }
@@ -74,7 +74,7 @@ fn print_neighbours(neighbours: &[Neighbour], out: &mut Output) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn connections_json(survey: &Survey) -> Value {
+pub(super) fn connections_json(reading: &Reading) -> Value {
     let connection = |connection: &Connection| {
         let state = |standing| match standing {
             Standing::Done => "done",
@@ -89,11 +89,11 @@ pub(super) fn connections_json(survey: &Survey) -> Value {
             "command": connection.switch_command(),
         })
     };
-    survey.scan.connections.iter().map(connection).collect()
+    reading.scan.connections.iter().map(connection).collect()
 }
 
 pub(super) fn definition_json(definition: &Definition) -> Value {
-    let file = if let Place::File { path, line } = &definition.place { Some((path, line)) } else { None };
+    let file = if let DefinitionPlace::File { path, line } = &definition.place { Some((path, line)) } else { None };
     let dropped = definition.dropped.iter().map(|(name, cost)| json!({"name": name, "cost": cost}));
     let assumptions = definition.assumptions.iter().map(|it| json!({"id": it.id, "question": it.question}));
     json!({

@@ -4,10 +4,10 @@ mod ask;
 mod convert;
 mod fold;
 mod list;
+mod live_tests;
 mod push;
-mod survey;
+mod reading;
 mod test;
-mod trials;
 
 use std::io::Write;
 
@@ -20,12 +20,12 @@ use super::arguments::{Consent, Folder, Format};
 use super::output::Output;
 use crate::connections::airflow;
 use crate::migration::{Options, Split};
-use survey::Survey;
+use reading::Reading;
 
 #[derive(Subcommand)]
 pub enum Command {
     /// Show each connection, where it is defined and what has to change, and the tools beside it
-    List(Source),
+    List(ConnectionSource),
     /// Open each connection in the provider's form from this machine, and report stage by stage
     Test(test::Arguments),
     /// Ask each server for the types that make uses plain, and for what its query log shows; it only reads
@@ -40,7 +40,7 @@ pub enum Command {
 
 /// Which connections, and from where.
 #[derive(Args)]
-pub struct Source {
+pub struct ConnectionSource {
     #[command(flatten)]
     folder: Folder,
     /// An export of connections, or the address of a running Airflow, in place of the repository's files
@@ -70,19 +70,19 @@ fn split_of_connections(split: Arg) -> Arg {
 
 pub fn run(command: &Command, options: &Options, out: &mut Output) -> Result<Outcome> {
     match command {
-        Command::List(source) => list::run(&Survey::of(source, options)?, out),
-        Command::Test(arguments) => test::run(arguments, &Survey::of(&arguments.source, options)?, out),
-        Command::Ask(arguments) => ask::run(arguments, &Survey::of(&arguments.source, options)?, out),
-        Command::Convert(arguments) => convert::run(arguments, &Survey::of(&arguments.source, options)?, out),
+        Command::List(source) => list::run(&Reading::of(source, options)?, out),
+        Command::Test(arguments) => test::run(arguments, &Reading::of(&arguments.source, options)?, out),
+        Command::Ask(arguments) => ask::run(arguments, &Reading::of(&arguments.source, options)?, out),
+        Command::Convert(arguments) => convert::run(arguments, &Reading::of(&arguments.source, options)?, out),
         Command::Fold(arguments) => fold::run(arguments, options, out),
         Command::Push(arguments) => {
             let has_url = arguments.source.from.as_deref().is_some_and(airflow::is_url);
             ensure!(has_url, "push needs the address of Airflow: --from https://airflow.example.com");
-            let mut survey = Survey::of(&arguments.source, options)?;
-            if push::ask_for_databases(arguments, &survey)? {
-                survey = Survey::of(&arguments.source, options)?;
+            let mut reading = Reading::of(&arguments.source, options)?;
+            if push::ask_for_databases(arguments, &reading)? {
+                reading = Reading::of(&arguments.source, options)?;
             }
-            push::run(arguments, &survey, out)
+            push::run(arguments, &reading, out)
         }
     }
 }

@@ -4,35 +4,35 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::json;
 
-use super::trials::{Reach, Trial, run_trials};
-use super::{Outcome, Output, Source, Survey, list, print_json};
+use super::live_tests::{LiveTest, Reach, run_tests};
+use super::{ConnectionSource, Outcome, Output, Reading, list, print_json};
 use crate::connections::live;
 
 #[derive(Args)]
 pub struct Arguments {
     #[command(flatten)]
-    pub source: Source,
+    pub source: ConnectionSource,
     #[command(flatten)]
     reach: Reach,
 }
 
-pub(super) fn run(arguments: &Arguments, survey: &Survey, out: &mut Output) -> Result<Outcome> {
+pub(super) fn run(arguments: &Arguments, reading: &Reading, out: &mut Output) -> Result<Outcome> {
     let reach = &arguments.reach;
-    let mut trials = Trial::of_each_connection(reach, survey);
-    if survey.source.id.is_empty() && reach.host.is_none() {
-        trials.extend(survey.scan.neighbours.iter().filter_map(Trial::of_neighbour));
+    let mut tests = LiveTest::of_each_connection(reach, reading);
+    if reading.source.id.is_empty() && reach.host.is_none() {
+        tests.extend(reading.scan.neighbours.iter().filter_map(LiveTest::of_neighbour));
     }
-    run_trials(&mut trials, reach, survey)?;
-    let all_passed = !trials.is_empty() && trials.iter().all(Trial::passed);
-    if survey.is_json() {
-        let tests: Vec<_> = trials.iter().map(Trial::to_json).collect();
+    run_tests(&mut tests, reach, reading)?;
+    let all_passed = !tests.is_empty() && tests.iter().all(LiveTest::passed);
+    if reading.is_json() {
+        let tests: Vec<_> = tests.iter().map(LiveTest::to_json).collect();
         print_json(out, &json!({"passed": all_passed, "tests": tests, "note": live::CAVEAT}))?;
-    } else if trials.is_empty() {
+    } else if tests.is_empty() {
         out.lines("", list::NOTHING_FOUND)?;
     } else {
-        trials.iter().try_for_each(|trial| trial.print(out))?;
-        let passed = trials.iter().filter(|trial| trial.passed()).count();
-        out.lines("", &format!("{passed} of {} passed. {}", trials.len(), live::CAVEAT))?;
+        tests.iter().try_for_each(|test| test.print(out))?;
+        let passed = tests.iter().filter(|test| test.passed()).count();
+        out.lines("", &format!("{passed} of {} passed. {}", tests.len(), live::CAVEAT))?;
     }
     Ok(Outcome::done_if(all_passed))
 }

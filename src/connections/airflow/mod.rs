@@ -15,10 +15,10 @@ pub use push::{Rollback, Update};
 use super::assembly::assemble;
 use super::assessment::Located;
 use super::fields::{Extra, plain};
-use super::layout::Layout;
+use super::layout::FieldLayout;
 use super::scanner::{Gathered, gather_neighbours};
-use super::sources::{Search, Site};
-use super::{Options, Place, Progress, Scan};
+use super::sources::{DefinitionSite, Search};
+use super::{ConnectionOptions, ConnectionScan, DefinitionPlace, Progress};
 use crate::formats::Text;
 use crate::secrets::{MASK, Secret};
 use crate::workspace::Workspace;
@@ -29,7 +29,7 @@ const MAX_CONNECTIONS: usize = 100_000;
 const FIELDS: [&str; 7] = ["conn_type", "host", "port", "login", "password", "schema", "extra"];
 
 /// Every method blocks, for at most `http::TIMEOUT` a request.
-pub struct Airflow {
+pub struct AirflowApi {
     /// Without credentials, API prefix or closing slash.
     url: String,
     is_v2: bool,
@@ -41,7 +41,7 @@ pub fn is_url(source: &str) -> bool {
     source.contains("://")
 }
 
-impl Airflow {
+impl AirflowApi {
     /// Logs in with `AIRFLOW_TOKEN`, or `AIRFLOW_USERNAME` and `AIRFLOW_PASSWORD`, or what the URL holds.
     pub fn connect(address: &str) -> Result<Self> {
         let url = url::Url::parse(address).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
@@ -152,7 +152,7 @@ impl Airflow {
     }
 
     /// As `connections::scan`, for the connections in Airflow's database.
-    pub fn scan(&self, workspace: &Workspace, options: &Options) -> Result<Scan> {
+    pub fn scan(&self, workspace: &Workspace, options: &ConnectionOptions) -> Result<ConnectionScan> {
         let ids = options.named_ids();
         let assembled = |entries: &[Extra]| {
             let located = entries.iter().map(|entry| self.locate(entry)).collect();
@@ -179,7 +179,7 @@ impl Airflow {
         let fields: Extra =
             FIELDS.iter().filter_map(|name| Some(((*name).to_owned(), entry.get(*name)?.clone()))).collect();
         let id = entry.get("connection_id").map(plain).unwrap_or_default();
-        let site = Site::new(Text::file(id), Layout::of_value(&Text::file(json!(fields).to_string())));
-        Located { place: Place::Airflow(self.url.clone()), site, variables: Arc::new([]) }
+        let site = DefinitionSite::new(Text::file(id), FieldLayout::of_value(&Text::file(json!(fields).to_string())));
+        Located { place: DefinitionPlace::Airflow(self.url.clone()), site, variables: Arc::new([]) }
     }
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Airflow;
+use super::AirflowApi;
 use crate::connections::Definition;
 use crate::connections::fields::{Extra, Fields, number_or_text, object};
 use crate::connections::layout::AsWritten;
@@ -56,7 +56,7 @@ fn holds(present: &Extra, wanted: &Extra) -> bool {
     })
 }
 
-impl Airflow {
+impl AirflowApi {
     /// Works out the write for a definition from `scan`, and refuses one that would destroy a secret.
     pub fn prepare(&self, id: &str, definition: &Definition) -> Result<Update> {
         let (before, after) =
@@ -178,7 +178,7 @@ impl Rollback {
     }
 
     /// The latest push of each connection to this Airflow.
-    pub fn latest(&self, airflow: &Airflow) -> Vec<Update> {
+    pub fn latest(&self, airflow: &AirflowApi) -> Vec<Update> {
         let pushed = self.updates.iter().filter(|update| update.url == airflow.url);
         let by_id: std::collections::BTreeMap<_, _> = pushed.map(|update| (&update.id, update.clone())).collect();
         by_id.into_values().collect()

@@ -10,7 +10,7 @@ use crate::splice::{self, Splice};
 /// Entries of the mapping that neither `before` nor `after` names are left alone.
 pub(super) fn edit_mapping(node: &DataNode, before: &Extra, after: &Extra) -> Option<Vec<Splice>> {
     let DataKind::Mapping(mapping) = &node.kind else { return None };
-    let writer = Writer::of(node, mapping);
+    let writer = EntryWriter::of(node, mapping);
     let mut added: Vec<_> = after.iter().filter(|(key, _)| !before.contains_key(*key)).collect();
     let (mut splices, mut kept) = (Vec::new(), Vec::new());
     for entry in &mapping.entries {
@@ -70,14 +70,14 @@ fn keeps_text(before: &Value, after: &Value) -> bool {
     after.is_string() || plain(before) != plain(after)
 }
 
-struct Writer {
+struct EntryWriter {
     style: MappingStyle,
     /// A space after `:` and `,`, unless the mapping is written without.
     space: &'static str,
     quote: char,
 }
 
-impl Writer {
+impl EntryWriter {
     fn of(node: &DataNode, mapping: &Mapping) -> Self {
         let is_compact =
             mapping.style == MappingStyle::Braces && !node.source.contains(": ") && !mapping.entries.is_empty();

@@ -12,7 +12,7 @@ pub(super) use record::{ASTRO, CHART, COMMAND_LINE, Names, Record, STANDARD};
 use uri::Uri;
 
 #[derive(Clone)]
-pub(super) enum Layout {
+pub(super) enum FieldLayout {
     Uri(Box<Uri>),
     Record(Record),
     /// The whole value is a reference to something outside the repository.
@@ -41,7 +41,7 @@ impl Reading for AsWritten {
     }
 }
 
-impl Layout {
+impl FieldLayout {
     /// A URI or a JSON object, told apart as Airflow does.
     pub fn of_value(value: &Text) -> Self {
         let value = value.trimmed();

@@ -16,10 +16,10 @@ use serde::{Deserialize, Serialize};
 
 pub use reading::{Server, Traffic};
 pub(super) use results::load;
-pub use results::{Stored, note_switched_in_airflow, store};
+pub use results::{StoredTest, note_switched_in_airflow, store};
 pub(super) use route::proxy_variable;
-pub use tables::{Table, tables};
-pub use target::Target;
+pub use tables::{SampledTable, tables};
+pub use target::TestTarget;
 pub(super) use tls::client_config;
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -54,7 +54,7 @@ impl Stage {
 
 /// How one stage went. Its texts hold no secret.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Outcome {
+pub struct StageResult {
     pub stage: Stage,
     /// What was found, or the cause of the failure.
     pub detail: String,
@@ -63,11 +63,11 @@ pub struct Outcome {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Report {
+pub struct TestReport {
     pub host: String,
     /// The port that was tested last, which is not the target's if the server named another.
     pub port: u16,
-    pub outcomes: Vec<Outcome>,
+    pub outcomes: Vec<StageResult>,
     /// The HTTP port that the server named when it was reached on its native one.
     pub named_port: Option<u16>,
     /// Where the login's queries go when a connection names no database.
@@ -75,9 +75,9 @@ pub struct Report {
     pub default_database: Option<String>,
 }
 
-impl Report {
+impl TestReport {
     /// For a test that has only begun.
-    pub fn begin(target: &Target) -> Self {
+    pub fn begin(target: &TestTarget) -> Self {
         Self {
             host: target.host.clone(),
             port: target.port,
@@ -88,12 +88,12 @@ impl Report {
     }
 
     /// A stage that comes again takes the place of itself and of those after it.
-    pub fn record(&mut self, outcome: Outcome) {
+    pub fn record(&mut self, outcome: StageResult) {
         self.outcomes.retain(|earlier| earlier.stage < outcome.stage);
         self.outcomes.push(outcome);
     }
 
-    pub fn failure(&self) -> Option<&Outcome> {
+    pub fn failure(&self) -> Option<&StageResult> {
         self.outcomes.iter().find(|outcome| outcome.fix.is_some())
     }
 
@@ -106,7 +106,11 @@ impl Report {
 ///
 /// It blocks, so an interface calls it on a thread of its own. `on_outcome` gets the index of a target and each
 /// stage as it ends; when a test follows the server to another port, its stages come again.
-pub fn test(targets: &[Target], timeout: Duration, on_outcome: &(dyn Fn(usize, &Outcome) + Sync)) -> Vec<Report> {
+pub fn test(
+    targets: &[TestTarget],
+    timeout: Duration,
+    on_outcome: &(dyn Fn(usize, &StageResult) + Sync),
+) -> Vec<TestReport> {
     std::thread::scope(|scope| {
         let start =
             |(index, target)| scope.spawn(move || test_one(target, timeout, &|outcome| on_outcome(index, outcome)));
@@ -115,8 +119,8 @@ pub fn test(targets: &[Target], timeout: Duration, on_outcome: &(dyn Fn(usize, &
     })
 }
 
-fn test_one(target: &Target, timeout: Duration, on_outcome: &dyn Fn(&Outcome)) -> Report {
-    let mut run = Run { target, report: Report::begin(target), stage: Stage::Dns, on_outcome };
+fn test_one(target: &TestTarget, timeout: Duration, on_outcome: &dyn Fn(&StageResult)) -> TestReport {
+    let mut run = RunningTest { target, report: TestReport::begin(target), stage: Stage::Dns, on_outcome };
     let failure = block_on(timeout, run.all_stages()).unwrap_or_else(|| {
         let fix = match run.stage {
             Stage::Dns => "Check this machine's name servers.",
@@ -161,14 +165,14 @@ impl Failure {
 }
 
 /// One test under way.
-struct Run<'a> {
-    target: &'a Target,
-    report: Report,
+struct RunningTest<'a> {
+    target: &'a TestTarget,
+    report: TestReport,
     stage: Stage,
-    on_outcome: &'a dyn Fn(&Outcome),
+    on_outcome: &'a dyn Fn(&StageResult),
 }
 
-impl Run<'_> {
+impl RunningTest<'_> {
     async fn all_stages(&mut self) -> Result<(), Failure> {
         self.reach_http().await?;
         self.query_stages().await
@@ -180,7 +184,7 @@ impl Run<'_> {
 
     fn record(&mut self, detail: String, fix: Option<String>) {
         let detail = crate::secrets::mask(&detail).replace(char::is_control, " ");
-        let outcome = Outcome { stage: self.stage, detail, fix };
+        let outcome = StageResult { stage: self.stage, detail, fix };
         (self.on_outcome)(&outcome);
         self.report.record(outcome);
     }

@@ -11,7 +11,7 @@ use tokio_rustls::client::TlsStream;
 
 use super::route::Route;
 use super::verifier::EXPIRY_WARNING_DAYS;
-use super::{Failure, Run, Stage, tls};
+use super::{Failure, RunningTest, Stage, tls};
 use crate::connections::ports;
 
 const MAX_REPLY_BYTES: usize = 8192;
@@ -27,7 +27,7 @@ enum Listener {
     Other,
 }
 
-impl Run<'_> {
+impl RunningTest<'_> {
     pub(super) async fn reach_http(&mut self) -> Result<(), Failure> {
         let (native, first) = (self.report.port, self.at_port().await);
         let Some(port) = self.report.named_port.filter(|_| self.target.may_be_native) else {

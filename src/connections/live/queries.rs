@@ -7,7 +7,7 @@ use hyper_util::rt::TokioExecutor;
 use rustls::pki_types::ServerName;
 
 use super::route::Route;
-use super::{Failure, Run, Stage, Target, causes, tls};
+use super::{Failure, RunningTest, Stage, TestTarget, causes, tls};
 
 /// The largest answer that is read.
 const MAX_ANSWER_BYTES: usize = 64 << 20;
@@ -17,7 +17,7 @@ const REFUSED_BY_CLIENT: [&str; 5] = ["query", "user", "password", "default_form
 const FOR_TRANSPORT: [&str; 7] =
     ["database", "compress", "decompress", "session_id", "session_check", "query_id", "client_protocol_version"];
 
-impl Run<'_> {
+impl RunningTest<'_> {
     pub(super) async fn query_stages(&mut self) -> Result<(), Failure> {
         let target = self.target;
         self.stage = Stage::Login;
@@ -78,12 +78,12 @@ impl Run<'_> {
 }
 
 /// The session settings that the provider would send as settings.
-pub(super) fn settings(target: &Target) -> impl Iterator<Item = (&str, &str)> {
+pub(super) fn settings(target: &TestTarget) -> impl Iterator<Item = (&str, &str)> {
     let all = target.settings.iter().map(|(name, value)| (name.as_str(), value.expose()));
     all.filter(|(name, _)| !FOR_TRANSPORT.contains(name))
 }
 
-fn login_failure(target: &Target, error: String) -> Failure {
+fn login_failure(target: &TestTarget, error: String) -> Failure {
     match code(&error) {
         _ if target.logs_in_by_certificate => Failure::new(
             format!("the login of {} by certificate was refused", target.login),
@@ -104,7 +104,7 @@ pub(super) fn code(error: &str) -> Option<u32> {
     error.split_once("Code: ")?.1.split(|next: char| !next.is_ascii_digit()).next()?.parse().ok()
 }
 
-pub(super) fn client(target: &Target, port: u16) -> Result<Client, Failure> {
+pub(super) fn client(target: &TestTarget, port: u16) -> Result<Client, Failure> {
     let uses_tls = target.uses_tls(port);
     let config = if uses_tls { tls::config_for(target)?.0 } else { tls::trusting_config() };
     let mut connector = HttpsConnectorBuilder::new().with_tls_config(config).https_or_http();
@@ -125,11 +125,11 @@ pub(super) fn client(target: &Target, port: u16) -> Result<Client, Failure> {
 }
 
 /// The answer as tab-separated text, or the first line of the error with the password masked.
-pub(super) async fn fetch(client: &Client, target: &Target, sql: &str) -> Result<String, String> {
+pub(super) async fn fetch(client: &Client, target: &TestTarget, sql: &str) -> Result<String, String> {
     fetch_as("TabSeparatedRaw", client, target, sql).await
 }
 
-pub(super) async fn fetch_as(format: &str, client: &Client, target: &Target, sql: &str) -> Result<String, String> {
+pub(super) async fn fetch_as(format: &str, client: &Client, target: &TestTarget, sql: &str) -> Result<String, String> {
     let describe = |error: clickhouse::error::Error| {
         target.password.scrub(&causes(&error)).lines().next().unwrap_or_default().chars().take(300).collect::<String>()
     };

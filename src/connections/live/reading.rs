@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use clickhouse::Client;
 
-use super::{Target, block_on, queries};
+use super::{TestTarget, block_on, queries};
 use crate::sql::Column;
 
 /// `DESCRIBE` runs the scalar subqueries of a query, and the log may be long.
@@ -21,7 +21,7 @@ const TRAFFIC: &str = "SELECT toUInt8(getSetting('log_queries')), countIf(interf
 
 /// Each method blocks for at most `TIMEOUT`. An error is one line that holds no secret.
 pub struct Server<'a> {
-    target: &'a Target,
+    target: &'a TestTarget,
     port: u16,
     /// A read-only login may not set limits.
     pub takes_limits: bool,
@@ -41,7 +41,7 @@ pub struct Traffic {
 
 impl<'a> Server<'a> {
     /// `port` is the one on which a test of `target` passed.
-    pub fn new(target: &'a Target, port: u16) -> Self {
+    pub fn new(target: &'a TestTarget, port: u16) -> Self {
         let limited = Self { target, port, takes_limits: true };
         Self { takes_limits: limited.fetch("SELECT 1", None).is_ok(), ..limited }
     }

@@ -7,26 +7,26 @@ use std::time::SystemTime;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{Report, Stage, Target};
-use crate::connections::{Definition, Place};
+use super::{Stage, TestReport, TestTarget};
+use crate::connections::{Definition, DefinitionPlace};
 use crate::private_file;
 
 const FILE: &str = "connection-tests.json";
 const FORMAT_VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
-struct File {
+struct ResultsFile {
     version: u32,
     #[serde(default)]
-    results: Vec<Stored>,
+    results: Vec<StoredTest>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Stored {
+pub struct StoredTest {
     pub id: String,
     /// Seconds since 1970.
     pub time: u64,
-    pub report: Report,
+    pub report: TestReport,
     /// Whether a running Airflow had the connection in the provider's form, if that is where it was read.
     pub switched_in_airflow: Option<bool>,
     identity: String,
@@ -37,20 +37,21 @@ pub struct Stored {
     http_port: Option<u16>,
 }
 
-impl Stored {
-    fn new(target: &Target, report: &Report) -> Self {
+impl StoredTest {
+    fn new(target: &TestTarget, report: &TestReport) -> Self {
         let origin = &target.origin;
         let found = report.passed(Stage::Http).then_some(report.port).or(report.named_port);
         Self {
             id: target.id.clone(),
             time: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs()),
-            report: Report {
+            report: TestReport {
                 default_database: report.default_database.clone().filter(|_| target.login == origin.login),
                 ..report.clone()
             },
             switched_in_airflow: origin.switched_in_airflow,
             identity: origin.identity.clone(),
-            is_of_file: matches!(&target.place, Some(Place::File { .. })) && origin.switched_in_airflow.is_none(),
+            is_of_file: matches!(&target.place, Some(DefinitionPlace::File { .. }))
+                && origin.switched_in_airflow.is_none(),
             present_port: origin.present_port,
             http_port: found.filter(|_| target.host == origin.host).or(origin.http_port),
         }
@@ -81,21 +82,21 @@ impl Stored {
     }
 }
 
-fn read(state_dir: &Path) -> Option<File> {
+fn read(state_dir: &Path) -> Option<ResultsFile> {
     serde_json::from_slice(&fs::read(state_dir.join(FILE)).ok()?).ok()
 }
 
 /// Results that cannot be read count as none: a test can always be run again.
-pub(in crate::connections) fn load(state_dir: &Path) -> Vec<Stored> {
+pub(in crate::connections) fn load(state_dir: &Path) -> Vec<StoredTest> {
     read(state_dir).filter(|file| file.version == FORMAT_VERSION).map(|file| file.results).unwrap_or_default()
 }
 
 /// Keeps each report in place of an earlier one for the same definition. Scan again to see the steps change.
-pub fn store(state_dir: &Path, targets: &[Target], reports: &[Report]) -> Result<()> {
+pub fn store(state_dir: &Path, targets: &[TestTarget], reports: &[TestReport]) -> Result<()> {
     let mut results = load(state_dir);
-    let tested: Vec<_> = targets.iter().zip(reports).map(|(target, report)| Stored::new(target, report)).collect();
+    let tested: Vec<_> = targets.iter().zip(reports).map(|(target, report)| StoredTest::new(target, report)).collect();
     for new in &tested {
-        let is_same_source = |old: &Stored| {
+        let is_same_source = |old: &StoredTest| {
             old.id == new.id
                 && old.is_of_file == new.is_of_file
                 && old.switched_in_airflow.is_some() == new.switched_in_airflow.is_some()
@@ -116,9 +117,9 @@ pub fn note_switched_in_airflow(state_dir: &Path, ids: &[String], is_switched: b
     save(state_dir, results)
 }
 
-fn save(state_dir: &Path, results: Vec<Stored>) -> Result<()> {
+fn save(state_dir: &Path, results: Vec<StoredTest>) -> Result<()> {
     let is_newer = read(state_dir).is_some_and(|file| file.version > FORMAT_VERSION);
     ensure!(!is_newer, "{} is from a newer clickshift: upgrade, or delete it", state_dir.join(FILE).display());
-    let json = serde_json::to_string_pretty(&File { version: FORMAT_VERSION, results })?;
+    let json = serde_json::to_string_pretty(&ResultsFile { version: FORMAT_VERSION, results })?;
     private_file::write(&state_dir.join(FILE), &json).context("cannot keep the test results")
 }

@@ -12,7 +12,7 @@ use hyper_util::rt::TokioIo;
 use tokio::net::TcpStream;
 use tower_service::Service;
 
-use super::{Failure, Target, causes};
+use super::{Failure, TestTarget, causes};
 
 #[derive(Clone)]
 pub(super) struct Route {
@@ -32,7 +32,7 @@ pub(super) struct Proxy {
 }
 
 impl Route {
-    pub fn to(target: &Target, port: u16) -> Result<Self, Failure> {
+    pub fn to(target: &TestTarget, port: u16) -> Result<Self, Failure> {
         let proxy = proxy_setting(target, port, |name| std::env::var(name).ok());
         let proxy = proxy.map(|(setting, address)| Proxy::parse(setting, &address)).transpose()?;
         Ok(Self { authority: target.authority(port), uses_tls: target.uses_tls(port), proxy })
@@ -90,7 +90,11 @@ impl std::fmt::Display for Proxy {
 }
 
 /// The name and value of the setting that clickhouse-connect takes its proxy from.
-fn proxy_setting(target: &Target, port: u16, environment: impl Fn(&str) -> Option<String>) -> Option<(String, String)> {
+fn proxy_setting(
+    target: &TestTarget,
+    port: u16,
+    environment: impl Fn(&str) -> Option<String>,
+) -> Option<(String, String)> {
     let variable = |name: &str| {
         let is_set = |name: String| environment(&name).filter(|value| !value.is_empty()).map(|value| (name, value));
         is_set(name.to_owned()).or_else(|| is_set(name.to_uppercase()))
@@ -116,7 +120,7 @@ fn proxy_setting(target: &Target, port: u16, environment: impl Fn(&str) -> Optio
 
 /// The variable, of those that `environment` has, that would send the provider's queries through a proxy.
 pub(in crate::connections) fn proxy_variable(
-    target: &Target,
+    target: &TestTarget,
     environment: impl Fn(&str) -> Option<String>,
 ) -> Option<String> {
     proxy_setting(target, target.port, environment)
@@ -183,14 +187,14 @@ impl Write for Link {
 mod tests {
     use super::*;
 
-    fn chosen(target: &Target, port: u16, variables: &[(&str, &str)]) -> Option<String> {
+    fn chosen(target: &TestTarget, port: u16, variables: &[(&str, &str)]) -> Option<String> {
         let environment = |name: &str| Some(variables.iter().find(|(set, _)| *set == name)?.1.to_owned());
         proxy_setting(target, port, environment).map(|(setting, _)| setting)
     }
 
     #[test]
     fn the_proxy_is_the_one_that_the_provider_takes() {
-        let mut target = Target::new("wh", "CH.example.com");
+        let mut target = TestTarget::new("wh", "CH.example.com");
         let all = [("HTTP_PROXY", "a"), ("http_proxy", "b"), ("HTTPS_PROXY", "c"), ("https_proxy", "")];
         assert_eq!(chosen(&target, 8123, &all).unwrap(), "http_proxy");
         assert_eq!(chosen(&target, 8443, &all).unwrap(), "HTTPS_PROXY");

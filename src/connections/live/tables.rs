@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 
-use super::{DEFAULT_TIMEOUT, Stage, Target, block_on, queries, test};
+use super::{DEFAULT_TIMEOUT, Stage, TestTarget, block_on, queries, test};
 
 const PATIENCE: Duration = Duration::from_secs(120);
 const QUERY: &str = "SELECT toJSONString([database, name, engine, create_table_query]) FROM system.tables \
                      WHERE lower(database) NOT IN ('system', 'information_schema') AND NOT is_temporary \
                      AND NOT startsWith(name, '.inner') ORDER BY database, name";
 
-pub struct Table {
+pub struct SampledTable {
     /// With its database, and quoted.
     pub name: String,
     pub definition: String,
@@ -19,7 +19,7 @@ pub struct Table {
     pub rows: String,
 }
 
-pub fn tables(target: &Target, sample: u32) -> Result<Vec<Table>> {
+pub fn tables(target: &TestTarget, sample: u32) -> Result<Vec<SampledTable>> {
     let report = test(std::slice::from_ref(target), DEFAULT_TIMEOUT, &|_, _| ()).remove(0);
     if let Some(failure) = report.failure().filter(|_| !report.passed(Stage::Login)) {
         bail!("{}. {}", failure.detail, failure.fix.as_deref().unwrap_or_default());
@@ -40,7 +40,7 @@ pub fn tables(target: &Target, sample: u32) -> Result<Vec<Table>> {
             engine.ends_with("MergeTree") || engine.ends_with("Log") && engine != "FileLog" || engine == "Memory";
         let query = format!("SELECT hex(formatRowNoNewline('RowBinary', *)) FROM {name} LIMIT {sample}");
         let rows = if holds_rows && sample > 0 { fetch(&query).with_context(|| name.clone())? } else { String::new() };
-        Ok(Table { name, definition, rows: rows.replace('\n', "") })
+        Ok(SampledTable { name, definition, rows: rows.replace('\n', "") })
     };
     fetch(QUERY)?.lines().map(table).collect()
 }

@@ -6,16 +6,16 @@ use serde_json::Value;
 
 use crate::connections::compose::Service;
 use crate::connections::fields::{Extra, Fields, object, plain};
-use crate::connections::{Place, ports};
+use crate::connections::{DefinitionPlace, ports};
 use crate::secrets::Secret;
 use crate::workspace::{Workspace, file_name};
 
 /// The public fields may be corrected by the user before a test.
 #[derive(Clone, Debug)]
-pub struct Target {
+pub struct TestTarget {
     pub id: String,
     /// `None` for one that the user has entered.
-    pub place: Option<Place>,
+    pub place: Option<DefinitionPlace>,
     pub host: String,
     pub port: u16,
     pub secure: bool,
@@ -55,7 +55,7 @@ pub(in crate::connections) struct Origin {
     pub switched_in_airflow: Option<bool>,
 }
 
-impl Target {
+impl TestTarget {
     /// The provider's defaults on `host`, for a form to fill in.
     pub fn new(id: &str, host: &str) -> Self {
         let fields = Fields { host: host.to_owned(), ..Fields::default() };

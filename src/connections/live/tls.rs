@@ -8,7 +8,7 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::{AlertDescription, CertificateError, ClientConfig, Error};
 
 use super::verifier::{DAY, Verifier, provider};
-use super::{Failure, Target};
+use super::{Failure, TestTarget};
 
 /// Trusts the system's authorities, which `SSL_CERT_FILE` can replace.
 pub(in crate::connections) fn client_config() -> ClientConfig {
@@ -26,7 +26,7 @@ pub(super) fn trusting_config() -> ClientConfig {
     builder(Verifier::new(Vec::new(), false)).with_no_client_auth()
 }
 
-pub(super) fn config_for(target: &Target) -> Result<(ClientConfig, Arc<Verifier>), Failure> {
+pub(super) fn config_for(target: &TestTarget) -> Result<(ClientConfig, Arc<Verifier>), Failure> {
     let unreadable = |name: &str, path: &str, error: &dyn std::fmt::Display| {
         let fix = "It is a path on the workers: put a copy in the repository or at that path, and test again.";
         Failure::new(format!("{name} {path} cannot be read here: {error}"), fix)
@@ -56,7 +56,7 @@ pub(super) fn config_for(target: &Target) -> Result<(ClientConfig, Arc<Verifier>
 }
 
 /// The failure that `error` stands for, if it is about a certificate.
-pub(super) fn diagnose(error: &io::Error, target: &Target) -> Option<Failure> {
+pub(super) fn diagnose(error: &io::Error, target: &TestTarget) -> Option<Failure> {
     use AlertDescription::{
         BadCertificate, CertificateRequired, CertificateUnknown, DecryptError, HandshakeFailure, UnknownCA,
     };

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::{Endpoint, Neighbour, Tool};
-use crate::connections::Scan;
+use crate::connections::ConnectionScan;
 use crate::connections::sources::PythonReader;
 use crate::formats::{DataKind, DataNode, Text};
 use crate::python::{self, Field, Flow, Kind, Module, Program};
@@ -70,7 +70,7 @@ fn value(node: &DataNode) -> Option<String> {
 }
 
 /// The `common.sql` operators and sensors on the connections of `scan`. This parses many files, so `scan` leaves it out.
-pub fn sql_operators(workspace: &Workspace, scan: &Scan) -> Vec<Neighbour> {
+pub fn sql_operators(workspace: &Workspace, scan: &ConnectionScan) -> Vec<Neighbour> {
     let program = Program::new(workspace);
     let paths = program.files_where(|words| words.has_any(&[Word::CommonSql, Word::GenericTransfer]));
     let modules: Vec<_> = paths.par_iter().filter_map(|path| program.module(path)).collect();

@@ -8,9 +8,9 @@ pub use code::sql_operators;
 pub(super) use settings::dlt_files;
 
 use super::fields::{Fields, object, plain};
-use super::live::Target;
+use super::live::TestTarget;
 use super::ports;
-use super::sources::Format;
+use super::sources::SourceFormat;
 use crate::formats::Text;
 use crate::rule;
 use crate::secrets::Secret;
@@ -63,7 +63,7 @@ pub struct Neighbour {
     /// The Airflow connection that it opens, if any.
     pub connection: Option<String>,
     /// Its own HTTP endpoint, where it has one, or why that cannot be tested.
-    pub target: Option<Result<Target, String>>,
+    pub target: Option<Result<TestTarget, String>>,
     /// The endpoint as written, with references still in it.
     pub(super) endpoint: Option<Fields>,
 }
@@ -143,9 +143,9 @@ impl Endpoint {
 }
 
 /// A byte search that spares most files their parse.
-pub(super) fn may_match(path: &str, format: Format, has: impl Fn(&str) -> bool) -> bool {
+pub(super) fn may_match(path: &str, format: SourceFormat, has: impl Fn(&str) -> bool) -> bool {
     match format {
-        Format::Python => {
+        SourceFormat::Python => {
             let is_about_clickhouse = || has("clickhouse") || has("Clickhouse") || has("ClickHouse");
             has(Word::CosmosFunction.spelling())
                 || (code::WORDS.map(Word::spelling).into_iter().any(&has) && is_about_clickhouse())
@@ -154,10 +154,10 @@ pub(super) fn may_match(path: &str, format: Format, has: impl Fn(&str) -> bool) 
     }
 }
 
-pub(super) fn find(path: &str, format: Format, text: &Text, variables: &[(Text, Text)]) -> Vec<Neighbour> {
+pub(super) fn find(path: &str, format: SourceFormat, text: &Text, variables: &[(Text, Text)]) -> Vec<Neighbour> {
     match format {
-        Format::Python => code::find(path, text),
-        Format::Yaml if settings::is_dbt_profiles(path) => settings::dbt(path, text),
+        SourceFormat::Python => code::find(path, text),
+        SourceFormat::Yaml if settings::is_dbt_profiles(path) => settings::dbt(path, text),
         _ => settings::dlt_variables(path, variables).into_iter().collect(),
     }
 }

@@ -1,14 +1,14 @@
 //! Definitions in YAML and JSON: compose and Helm environments, exports, Astro's settings, and scripts in them.
 
-use super::{Found, PREFIX, Site, Whole, may_define};
-use crate::connections::layout::{ASTRO, CHART, Layout, Names, Record, STANDARD};
+use super::{DefinitionSite, FileDefinitions, PREFIX, Whole, may_define};
+use crate::connections::layout::{ASTRO, CHART, FieldLayout, Names, Record, STANDARD};
 use crate::formats::{DataKind, DataNode, MappingEntry, MappingStyle, Text, yaml};
 
-impl Found<'_> {
+impl FileDefinitions<'_> {
     pub(super) fn in_document(&mut self, document: &DataNode) {
         for entry in document.entries() {
             if let Some(value) = entry.value.scalar().filter(|value| self.is_exported(&entry.key, value)) {
-                self.define(&entry.key, Layout::of_value(value), whole(document, &entry.source));
+                self.define(&entry.key, FieldLayout::of_value(value), whole(document, &entry.source));
             }
         }
         self.in_node(document, None, None);
@@ -79,10 +79,10 @@ impl Found<'_> {
         let is_known = own_id.is_some() || self.search.is_export || self.search.ids.contains(&**name);
         let layout = match uri {
             Some(uri) if !has_fields && is_known => {
-                uri.scalar().map_or_else(|| Layout::Elsewhere("a Python expression".into()), Layout::of_value)
+                uri.scalar().map_or_else(|| FieldLayout::Elsewhere("a Python expression".into()), FieldLayout::of_value)
             }
             _ if has(names[0]) || ((has("<<") || has("host")) && is_known && self.search.is_export) => {
-                Layout::Record(Record { node: node.clone(), names })
+                FieldLayout::Record(Record { node: node.clone(), names })
             }
             _ => return false,
         };
@@ -90,7 +90,7 @@ impl Found<'_> {
         let whole = copy.clone().filter(|_| own_id.is_none() || key.is_none() || is_listed);
         let is_variable = name.starts_with(PREFIX);
         let name = name.after(if is_variable { PREFIX.len() } else { 0 });
-        self.sites.push(Site { name, is_variable, id, layout, whole, anchor: None });
+        self.sites.push(DefinitionSite { name, is_variable, id, layout, whole, anchor: None });
         true
     }
 }

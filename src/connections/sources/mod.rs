@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use memchr::memmem;
 
-use super::layout::Layout;
+use super::layout::FieldLayout;
 use crate::formats::{Text, dockerfile, env, json, yaml};
 use crate::python::Module;
 use crate::workspace::{FileKind, Word, Words, file_name};
@@ -26,21 +26,21 @@ const URI_WITHIN_BYTES: usize = 60;
 
 /// One definition as it stands in a file.
 #[derive(Clone)]
-pub(super) struct Site {
+pub(super) struct DefinitionSite {
     /// The id as written, less the prefix if it is the name of a variable.
     pub name: Text,
     pub is_variable: bool,
     /// What `name` stands for, where it is a Python expression; the expression itself if that is not known.
     pub id: Option<String>,
-    pub layout: Layout,
+    pub layout: FieldLayout,
     /// What a twin is a copy of, where a copy is enough to define one.
     pub whole: Option<Whole>,
     /// The YAML anchor that holds the value, and that others may read too.
     pub anchor: Option<String>,
 }
 
-impl Site {
-    pub fn new(name: Text, layout: Layout) -> Self {
+impl DefinitionSite {
+    pub fn new(name: Text, layout: FieldLayout) -> Self {
         Self { name, is_variable: false, id: None, layout, whole: None, anchor: None }
     }
 }
@@ -53,7 +53,7 @@ pub(super) enum Whole {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Format {
+pub(super) enum SourceFormat {
     Env,
     Yaml,
     Json,
@@ -64,7 +64,7 @@ pub(super) enum Format {
     Other,
 }
 
-impl Format {
+impl SourceFormat {
     pub fn of(path: &str) -> Option<Self> {
         Some(match FileKind::of(path) {
             FileKind::Python => Self::Python,
@@ -94,7 +94,7 @@ impl Search<'_> {
     }
 
     /// A byte search that spares most files their parse.
-    pub fn may_match(&self, path: &str, format: Format, bytes: &[u8]) -> bool {
+    pub fn may_match(&self, path: &str, format: SourceFormat, bytes: &[u8]) -> bool {
         let has = |needle: &str| memmem::find(bytes, needle.as_bytes()).is_some();
         let mut fields = FIELDS.into_iter().map(Word::spelling);
         let is_key_of_uri = |id: &String| {
@@ -117,13 +117,13 @@ impl Search<'_> {
         };
         OPENINGS.into_iter().map(Word::spelling).any(has)
             || match format {
-                Format::Python => {
+                SourceFormat::Python => {
                     fields.any(is_field)
                         || is_field("uri") && has(Word::ConnId.spelling()) && (has("Connection") || has("connection("))
                 }
-                Format::Script => fields.any(has),
-                Format::Dockerfile | Format::Other => false,
-                Format::Env | Format::Yaml | Format::Json => {
+                SourceFormat::Script => fields.any(has),
+                SourceFormat::Dockerfile | SourceFormat::Other => false,
+                SourceFormat::Env | SourceFormat::Yaml | SourceFormat::Json => {
                     fields.any(has) || has("connections:") || is_export(path) || self.ids.iter().any(is_key_of_uri)
                 }
             }
@@ -147,9 +147,9 @@ fn is_export(path: &str) -> bool {
 }
 
 /// Collects what one file defines.
-pub(super) struct Found<'a> {
+pub(super) struct FileDefinitions<'a> {
     search: Search<'a>,
-    pub sites: Vec<Site>,
+    pub sites: Vec<DefinitionSite>,
     /// The other variables that the file sets, which a definition may refer to.
     pub variables: Vec<(Text, Text)>,
     /// Why the file could not be read.
@@ -157,28 +157,28 @@ pub(super) struct Found<'a> {
     depth: usize,
 }
 
-pub(super) fn find<'a>(path: &str, text: &Text, search: Search<'a>) -> Found<'a> {
-    let format = match Format::of(path) {
-        None | Some(Format::Script | Format::Other)
+pub(super) fn find<'a>(path: &str, text: &Text, search: Search<'a>) -> FileDefinitions<'a> {
+    let format = match SourceFormat::of(path) {
+        None | Some(SourceFormat::Script | SourceFormat::Other)
             if search.is_export && text.trim_start().starts_with(['{', '[']) =>
         {
-            Format::Json
+            SourceFormat::Json
         }
-        None | Some(Format::Script) if search.is_export && !text.contains("--conn-") => Format::Env,
-        Some(Format::Script) if !file_name(path).contains('.') && only_assigns(text) => Format::Env,
-        format => format.unwrap_or(Format::Env),
+        None | Some(SourceFormat::Script) if search.is_export && !text.contains("--conn-") => SourceFormat::Env,
+        Some(SourceFormat::Script) if !file_name(path).contains('.') && only_assigns(text) => SourceFormat::Env,
+        format => format.unwrap_or(SourceFormat::Env),
     };
     let is_export = search.is_export || is_export(path);
     let search = Search { is_export, ..search };
-    let mut found = Found { search, sites: Vec::new(), variables: Vec::new(), fault: None, depth: 0 };
+    let mut found = FileDefinitions { search, sites: Vec::new(), variables: Vec::new(), fault: None, depth: 0 };
     if text.contains('\r') && !text.contains('\n') {
         found.fault = Some("its lines end in a carriage return alone".to_owned());
         found.account_for_mentions(text);
         return found;
     }
     let documents = match format {
-        Format::Yaml => yaml::parse(text),
-        Format::Json => json::parse(text).map(|document| vec![document]),
+        SourceFormat::Yaml => yaml::parse(text),
+        SourceFormat::Json => json::parse(text).map(|document| vec![document]),
         _ => Ok(Vec::new()),
     };
     match documents {
@@ -186,32 +186,39 @@ pub(super) fn find<'a>(path: &str, text: &Text, search: Search<'a>) -> Found<'a>
         Err(error) => found.fault = Some(error.to_string()),
     }
     match format {
-        Format::Env => found.in_env_file(text),
-        Format::Dockerfile => found.in_dockerfile(text),
-        Format::Script => found.in_script(text, true),
-        Format::Python => found.in_python(&Module::parse(path, text.file_text().into()), text),
-        Format::Yaml | Format::Json | Format::Other => {}
+        SourceFormat::Env => found.in_env_file(text),
+        SourceFormat::Dockerfile => found.in_dockerfile(text),
+        SourceFormat::Script => found.in_script(text, true),
+        SourceFormat::Python => found.in_python(&Module::parse(path, text.file_text().into()), text),
+        SourceFormat::Yaml | SourceFormat::Json | SourceFormat::Other => {}
     }
-    if format != Format::Python || found.fault.is_some() {
+    if format != SourceFormat::Python || found.fault.is_some() {
         found.account_for_mentions(text);
     }
     found
 }
 
-impl Found<'_> {
-    fn define(&mut self, name: &Text, layout: Layout, whole: Option<Whole>) {
-        self.sites.push(Site { whole, ..Site::new(name.clone(), layout) });
+impl FileDefinitions<'_> {
+    fn define(&mut self, name: &Text, layout: FieldLayout, whole: Option<Whole>) {
+        self.sites.push(DefinitionSite { whole, ..DefinitionSite::new(name.clone(), layout) });
     }
 
     /// Any variable that is set. One of Airflow's is a definition, unless it only hands itself on.
-    fn variable(&mut self, name: &Text, value: &Text, whole: Option<Whole>) -> Option<&mut Site> {
+    fn variable(&mut self, name: &Text, value: &Text, whole: Option<Whole>) -> Option<&mut DefinitionSite> {
         if !name.starts_with(PREFIX) {
             self.variables.push((name.clone(), value.clone()));
             return None;
         }
-        let layout =
-            if value.trim().is_empty() { Layout::Elsewhere(name.to_string()) } else { Layout::of_value(value) };
-        self.sites.push(Site { is_variable: true, whole, ..Site::new(name.after(PREFIX.len()), layout) });
+        let layout = if value.trim().is_empty() {
+            FieldLayout::Elsewhere(name.to_string())
+        } else {
+            FieldLayout::of_value(value)
+        };
+        self.sites.push(DefinitionSite {
+            is_variable: true,
+            whole,
+            ..DefinitionSite::new(name.after(PREFIX.len()), layout)
+        });
         self.sites.last_mut()
     }
 
@@ -225,7 +232,7 @@ impl Found<'_> {
         for env::Assignment { name, value, source } in env::assignments(text) {
             let whole = Some(Whole::Lines(source));
             if self.is_exported(&name, &value) {
-                self.define(&name, Layout::of_value(&value), whole);
+                self.define(&name, FieldLayout::of_value(&value), whole);
             } else {
                 self.variable(&name, &value, whole);
             }
@@ -256,8 +263,8 @@ impl Found<'_> {
             if !name.line_before().rsplit('\r').next().is_some_and(|line| line.contains('#'))
                 && known.insert(name.to_ascii_uppercase())
             {
-                let layout = Layout::Unreadable(reason.clone());
-                self.sites.push(Site { is_variable, ..Site::new(name, layout) });
+                let layout = FieldLayout::Unreadable(reason.clone());
+                self.sites.push(DefinitionSite { is_variable, ..DefinitionSite::new(name, layout) });
             }
         };
         let is_name = |next: char| next.is_ascii_alphanumeric() || next == '_';

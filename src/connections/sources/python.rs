@@ -1,14 +1,14 @@
 //! Definitions in Python: `Connection(...)` and its like, dicts with the same keys, variables, and shell text.
 
-use super::{Found, PREFIX, Site, may_define};
-use crate::connections::layout::{Layout, Record, STANDARD};
+use super::{DefinitionSite, FileDefinitions, PREFIX, may_define};
+use crate::connections::layout::{FieldLayout, Record, STANDARD};
 use crate::formats::{DataKind, DataNode, Decoder, Mapping, MappingEntry, MappingStyle, Quoting, Text};
 use crate::python::{self, Field, Kind, Module};
 
 /// How deep literals and the names between them are followed.
 const MAX_DEPTH: usize = 20;
 
-impl Found<'_> {
+impl FileDefinitions<'_> {
     pub(super) fn in_python(&mut self, module: &Module, file: &Text) {
         let reader = Reader::new(module, file);
         for node in module.root().and_descendants() {
@@ -37,7 +37,7 @@ impl Found<'_> {
         let key = key.and_then(|key| reader.string(key)).filter(|key| !key.starts_with(PREFIX));
         self.in_record(&node, key.as_ref(), &None);
         if let Some(site) = self.sites.get_mut(known).filter(|_| is_changed_later(syntax)) {
-            site.layout = Layout::Unreadable("its fields are changed after it is built".to_owned());
+            site.layout = FieldLayout::Unreadable("its fields are changed after it is built".to_owned());
         }
     }
 
@@ -61,11 +61,11 @@ impl Found<'_> {
         };
         let Some(node) = value.map(|value| reader.node(value)) else { return };
         let layout = match &node.kind {
-            DataKind::String(value) => Layout::of_value(value),
-            DataKind::Mapping(_) => Layout::Record(Record { node, names: &STANDARD }),
-            _ => Layout::Elsewhere("a Python expression".to_owned()),
+            DataKind::String(value) => FieldLayout::of_value(value),
+            DataKind::Mapping(_) => FieldLayout::Record(Record { node, names: &STANDARD }),
+            _ => FieldLayout::Elsewhere("a Python expression".to_owned()),
         };
-        self.sites.push(Site { is_variable: true, ..Site::new(text.after(PREFIX.len()), layout) });
+        self.sites.push(DefinitionSite { is_variable: true, ..DefinitionSite::new(text.after(PREFIX.len()), layout) });
     }
 }
 

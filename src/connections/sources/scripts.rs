@@ -1,14 +1,14 @@
 //! Definitions in shell text: `airflow connections add`, assignments, and JSON posted to Airflow's API.
 
-use super::{Found, Whole, may_define};
-use crate::connections::layout::{COMMAND_LINE, Layout, Record};
+use super::{FileDefinitions, Whole, may_define};
+use crate::connections::layout::{COMMAND_LINE, FieldLayout, Record};
 use crate::formats::shell::{self, ShellCommand};
 use crate::formats::{DataKind, DataNode, Mapping, MappingEntry, MappingStyle, Text, json, references};
 
 /// How many scripts may stand within each other, as in `su -c "bash -c '...'"`.
 const MAX_NESTING: usize = 6;
 
-impl Found<'_> {
+impl FileDefinitions<'_> {
     pub(super) fn nested(&mut self, read: impl FnOnce(&mut Self)) {
         if self.depth < MAX_NESTING {
             self.depth += 1;
@@ -71,8 +71,8 @@ impl Found<'_> {
         let node = DataNode { source, kind: DataKind::Mapping(Mapping { entries, style }) };
         let Some(id) = id.or(node.text_of("--conn-id")).cloned() else { return false };
         let layout = match node.text_of("--conn-uri").or(node.text_of("--conn-json")) {
-            Some(value) => Layout::of_value(value),
-            None => Layout::Record(Record { node, names: &COMMAND_LINE }),
+            Some(value) => FieldLayout::of_value(value),
+            None => FieldLayout::Record(Record { node, names: &COMMAND_LINE }),
         };
         let value =
             references::variable(&id).and_then(|(name, _)| self.variables.iter().rfind(|(known, _)| &**known == name));

@@ -14,7 +14,6 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use super::jobs::{Job, Message};
-use super::screens::summary::Reporter;
 use super::state::{Effect, State};
 use super::{theme, update, view};
 use crate::migration::Options;
@@ -24,13 +23,13 @@ const PAGE_GRACE: Duration = Duration::from_millis(3);
 /// While a filter is typed, a diff is prepared only after this pause. The next key mostly selects another use.
 const TYPING_PAUSE: Duration = Duration::from_millis(120);
 
-pub fn run(path: &Path, options: &Options, reporter: Reporter) -> Result<()> {
+pub fn run(path: &Path, options: &Options) -> Result<()> {
     let root = path.canonicalize().with_context(|| format!("cannot open {}", path.display()))?;
     anyhow::ensure!(root.is_dir(), "{} is a file: give the folder of the repository", path.display());
     let (sender, messages) = mpsc::channel();
     let signals = signals::forward(sender.clone())?;
     let mut screen = terminal::Screen::open()?;
-    let mut state = State::new(root.clone(), options.clone(), reporter);
+    let mut state = State::new(root.clone(), options.clone());
     let colourless = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
     let draw = |screen: &mut terminal::Screen, state: &mut State| {
         screen.draw(|frame| {

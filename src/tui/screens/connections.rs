@@ -6,9 +6,9 @@ use crossterm::event::KeyCode;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::trials::{self, Slot};
+use super::connection_tests::{self, RowKey};
 use super::{Detail, Screen, bullets, dismissing, listing};
-use crate::connections::{Connection, Definition, Fields, Place, Progress, Standing};
+use crate::connections::{Connection, Definition, DefinitionPlace, Fields, Progress, Standing};
 use crate::migration::Key;
 use crate::tui::commands::Act;
 use crate::tui::keys::Command;
@@ -23,14 +23,14 @@ pub struct Connections;
 
 /// A row: one definition of a connection, or a connection that no file defines.
 #[derive(Clone, Copy)]
-pub struct Entry<'a> {
+pub struct ConnectionRow<'a> {
     pub connection: &'a Connection,
     pub definition: Option<&'a Definition>,
     nth: usize,
 }
 
-impl Entry<'_> {
-    pub fn slot(self) -> Slot {
+impl ConnectionRow<'_> {
+    pub fn key(self) -> RowKey {
         (self.connection.id.clone(), self.nth)
     }
 
@@ -43,42 +43,48 @@ fn connections(state: &State) -> &[Connection] {
     state.survey.as_ref().map_or(&[], |survey| &survey.migration.definitions.connections)
 }
 
-pub fn entries(state: &State) -> impl Iterator<Item = Entry<'_>> {
+pub fn all_rows(state: &State) -> impl Iterator<Item = ConnectionRow<'_>> {
     connections(state).iter().flat_map(|connection| {
-        let entry = move |nth| Entry { connection, definition: connection.definitions.get(nth), nth };
-        (0..connection.definitions.len().max(1)).map(entry)
+        let row = move |nth| ConnectionRow { connection, definition: connection.definitions.get(nth), nth };
+        (0..connection.definitions.len().max(1)).map(row)
     })
 }
 
-pub fn selected(state: &State) -> Option<Entry<'_>> {
-    entries(state).nth(state.pane().selected)
+pub fn selected(state: &State) -> Option<ConnectionRow<'_>> {
+    all_rows(state).nth(state.pane().selected)
 }
 
 impl Screen for Connections {
     fn commands(&self, state: &State) -> Vec<Command<Act>> {
-        let Some(entry) = selected(state) else { return Vec::new() };
+        let Some(row) = selected(state) else { return Vec::new() };
         let letter = |letter, act, help| Command::letter(letter, Act::Do(act), help);
-        let has_uses = state.survey.as_ref().is_some_and(|it| it.migration.connection(&entry.connection.id).is_some());
+        let has_uses = state.survey.as_ref().is_some_and(|it| it.migration.connection(&row.connection.id).is_some());
         let mut commands = vec![
-            letter('t', trials::test_selected, "connect to this server and test it; it only reads").hint("test"),
-            Command::new([KeyCode::Enter], Act::Do(trials::ask_for_target), "test with another host, port or login")
-                .hint("test with…"),
+            letter('t', connection_tests::test_selected, "connect to this server and test it; it only reads")
+                .hint("test"),
+            Command::new(
+                [KeyCode::Enter],
+                Act::Do(connection_tests::ask_for_target),
+                "test with another host, port or login",
+            )
+            .hint("test with…"),
         ];
-        if trials::passed(state, entry).is_some() {
+        if connection_tests::passed(state, row).is_some() {
             commands.push(
-                letter('d', trials::ask_servers, "ask the tested servers for types and for their query log")
+                letter('d', connection_tests::ask_servers, "ask the tested servers for types and for their query log")
                     .hint("ask server"),
             );
         }
         commands.extend([
-            letter('T', trials::test_all, "test every connection").hint_if(entries(state).nth(1).is_some(), "test all"),
+            letter('T', connection_tests::test_all, "test every connection")
+                .hint_if(all_rows(state).nth(1).is_some(), "test all"),
             letter('r', review_uses, "review the changes that depend on it").hint_if(has_uses, "its uses"),
         ]);
-        if entry.definition.is_some_and(|definition| matches!(definition.place, Place::File { .. })) {
+        if row.definition.is_some_and(|definition| matches!(definition.place, DefinitionPlace::File { .. })) {
             commands.push(letter('e', edit, "open its definition in $VISUAL or $EDITOR").hint("edit"));
         }
-        if entry.connection.switched() == Standing::Unknown {
-            let hint = if is_confirmed(state, entry.connection) { "reopen" } else { "mark switched" };
+        if row.connection.switched() == Standing::Unknown {
+            let hint = if is_confirmed(state, row.connection) { "reopen" } else { "mark switched" };
             commands.push(letter('x', confirm, "confirm that you switched it in Airflow, or reopen it").hint(hint));
         }
         commands
@@ -98,18 +104,18 @@ impl Screen for Connections {
     }
 
     fn rows(&self, state: &State) -> usize {
-        entries(state).count()
+        all_rows(state).count()
     }
 
     fn row(&self, state: &State, index: usize, width: usize) -> Line<'static> {
-        let Some(entry) = entries(state).nth(index) else { return Line::default() };
-        let left = vec![span(&entry.connection.id, theme::STRONG), span(format!("  {}", entry.place()), theme::QUIET)];
-        text::spread(left, vec![Span::raw(" "), trials::status(state, entry)], width)
+        let Some(row) = all_rows(state).nth(index) else { return Line::default() };
+        let left = vec![span(&row.connection.id, theme::STRONG), span(format!("  {}", row.place()), theme::QUIET)];
+        text::spread(left, vec![Span::raw(" "), connection_tests::status(state, row)], width)
     }
 
     fn detail(&self, state: &State, _: Option<usize>) -> Detail {
         let mut prose = Prose::default();
-        let Some((survey, entry)) = state.survey.as_ref().zip(selected(state)) else {
+        let Some((survey, row)) = state.survey.as_ref().zip(selected(state)) else {
             prose.say(if state.survey.is_some() {
                 "No code here names a connection, and no file defines one."
             } else {
@@ -117,16 +123,16 @@ impl Screen for Connections {
             });
             return Detail { title: "Details".to_owned(), prose, ..Detail::default() };
         };
-        trials::describe(state, entry, &mut prose);
-        match entry.definition {
+        connection_tests::describe(state, row, &mut prose);
+        match row.definition {
             Some(definition) => describe(definition, prose.gap()),
             None => {
-                prose.gap().markdown(&entry.connection.advice());
+                prose.gap().markdown(&row.connection.advice());
                 prose.styled("`clickshift connections convert` prints this, ready to copy.", theme::QUIET);
             }
         }
-        users(survey, &entry.connection.id, &mut prose);
-        Detail { title: format!("{} · {}", entry.connection.id, entry.place()), prose, ..Detail::default() }
+        users(survey, &row.connection.id, &mut prose);
+        Detail { title: format!("{} · {}", row.connection.id, row.place()), prose, ..Detail::default() }
     }
 }
 
@@ -164,13 +170,15 @@ fn users(survey: &Survey, id: &str, prose: &mut Prose) {
 }
 
 fn review_uses(state: &mut State) {
-    if let Some(filter) = selected(state).map(|entry| format!("connection:{}", entry.connection.id)) {
+    if let Some(filter) = selected(state).map(|row| format!("connection:{}", row.connection.id)) {
         listing::browse(state, &filter);
     }
 }
 
 fn edit(state: &mut State) {
-    if let Some(Place::File { path, line }) = selected(state).and_then(|entry| Some(entry.definition?.place.clone())) {
+    if let Some(DefinitionPlace::File { path, line }) =
+        selected(state).and_then(|row| Some(row.definition?.place.clone()))
+    {
         state.edit(&path, line);
     }
 }
@@ -181,7 +189,7 @@ fn is_confirmed(state: &State, connection: &Connection) -> bool {
 }
 
 fn confirm(state: &mut State) {
-    if let Some(key) = selected(state).map(|entry| Key::connection(&entry.connection.id)) {
+    if let Some(key) = selected(state).map(|row| Key::connection(&row.connection.id)) {
         dismissing::toggle_confirmed(state, key);
     }
 }

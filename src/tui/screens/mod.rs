@@ -2,6 +2,7 @@
 
 pub mod checklist;
 mod commit;
+pub mod connection_tests;
 pub mod connections;
 mod deciding;
 mod dismissing;
@@ -13,7 +14,6 @@ mod reasons;
 pub mod rehearsal;
 pub mod review;
 pub mod summary;
-pub mod trials;
 
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};

@@ -21,9 +21,6 @@ use crate::verify::{self, Comparison};
 
 pub struct Summary;
 
-/// Writes the Markdown that `clickshift report` prints.
-pub type Reporter = fn(&Migration) -> Result<String>;
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum Section {
     Left,
@@ -81,11 +78,8 @@ impl Screen for Summary {
             return rehearsal::detail(state, finding);
         }
         let (section, title) = SECTIONS[selected.unwrap_or(0)];
-        let mut detail = Detail {
-            title: title.to_owned(),
-            subject: Some(Subject::Summary(section, state.reporter)),
-            ..Detail::default()
-        };
+        let mut detail =
+            Detail { title: title.to_owned(), subject: Some(Subject::Summary(section)), ..Detail::default() };
         if section == Section::Deploy && !state.uncommitted_deploy.is_empty() {
             numbered(detail.prose.say("For the files that were just written:").gap(), &state.uncommitted_deploy);
             detail.subject = None;
@@ -104,7 +98,7 @@ fn difference_at(state: &State, index: usize) -> Option<&verify::TaskComparison>
 
 impl Section {
     /// It may read the history and every file, so it runs as a job.
-    pub fn write(self, migration: &Migration, report: Reporter, prose: &mut Prose) -> Result<()> {
+    pub fn write(self, migration: &Migration, prose: &mut Prose) -> Result<()> {
         match self {
             Self::Left => what_is_left(migration, prose),
             Self::Deploy => match &migration.history()?.deploy[..] {
@@ -112,7 +106,7 @@ impl Section {
                 order => numbered(prose, order),
             },
             Self::Verification => verification(migration, prose),
-            Self::Report => _ = prose.verbatim(&report(migration)?, theme::PLAIN),
+            Self::Report => _ = prose.verbatim(&migration.report()?, theme::PLAIN),
         }
         Ok(())
     }
@@ -177,9 +171,8 @@ fn ask_where(state: &mut State) {
     state.dialog = Some(dialog.form([Field::new("File", "clickshift-report.md")], "write", |state, fields| {
         ensure!(!fields[0].value().is_empty(), "Name a file.");
         let (survey, path) = (state.survey.clone().context("there is no scan")?, state.root.join(fields[0].value()));
-        let reporter = state.reporter;
         state.write("Writing the report…", move || {
-            let report = reporter(&survey.migration)?;
+            let report = survey.migration.report()?;
             let written = File::create_new(&path).and_then(|mut file| file.write_all(report.as_bytes()));
             written.with_context(|| format!("cannot create {}", path.display()))?;
             Ok(format!("Wrote {}.", path.display()))

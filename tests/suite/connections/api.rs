@@ -98,7 +98,7 @@ fn reads_pushes_and_rolls_back(version: &'static str) {
 
     // Through the library, which makes no test: the default ports are not this test's to use.
     repo.write("dags/load.py", super::dag(&["usual", "wh"]));
-    let api = api::Airflow::connect(&url.replace("//", "//admin:letmein@")).unwrap();
+    let api = api::AirflowApi::connect(&url.replace("//", "//admin:letmein@")).unwrap();
     let migration = Migration::scan(repo.path(), &Default::default()).unwrap();
     let scan = api.scan(migration.workspace(), &migration.connection_options).unwrap();
     let update = api.prepare("usual", &scan.connection("usual").unwrap().definitions[0]).unwrap();

@@ -4,7 +4,7 @@ use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use clickshift::connections::live::{self, Stage, Target};
+use clickshift::connections::live::{self, Stage, TestTarget};
 use serde_json::{Value, json};
 
 use super::servers::{tls_fronts, web_server};
@@ -158,7 +158,7 @@ fn five_hanging_servers_do_not_hold_up_fifteen_others() {
     let ports = silent.iter().map(|listener| listener.local_addr().unwrap().port()).chain([clickhouse.http_port; 15]);
     let targets: Vec<_> = ports
         .map(|port| {
-            let mut target = Target::new("wh", "127.0.0.1");
+            let mut target = TestTarget::new("wh", "127.0.0.1");
             target.port = port;
             target
         })

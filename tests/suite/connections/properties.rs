@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use clickshift::connections::{self, Options, Progress};
+use clickshift::connections::{self, ConnectionOptions, Progress};
 use clickshift::formats::{Text, dockerfile, env, json, shell, yaml};
 use clickshift::workspace::Workspace;
 use clickshift::{secrets, splice};
@@ -67,8 +67,8 @@ fn debris() -> impl Strategy<Value = String> {
     prop::collection::vec(prop::sample::select(marks.to_vec()), 0..24).prop_map(|marks| marks.concat())
 }
 
-fn scan(repo: &Repo) -> connections::Scan {
-    let options = Options { chosen_ids: BTreeSet::from(["wh".to_owned()]), ..Options::default() };
+fn scan(repo: &Repo) -> connections::ConnectionScan {
+    let options = ConnectionOptions { chosen_ids: BTreeSet::from(["wh".to_owned()]), ..ConnectionOptions::default() };
     connections::scan(&Workspace::open(repo.path()).unwrap(), &options)
 }
 

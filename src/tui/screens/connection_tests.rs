@@ -4,8 +4,8 @@ use anyhow::{Context, Result, ensure};
 use ratatui::text::Span;
 use rustc_hash::FxHashMap;
 
-use super::connections::{Entry, entries, selected};
-use crate::connections::live::{self, Outcome, Report, Stage, Target};
+use super::connections::{ConnectionRow, all_rows, selected};
+use crate::connections::live::{self, Stage, StageResult, TestReport, TestTarget};
 use crate::migration::{Evidence, Reached};
 use crate::secrets::Secret;
 use crate::tui::dialog::Dialog;
@@ -17,53 +17,54 @@ use crate::tui::widgets::form::Field;
 use crate::tui::widgets::prose::Prose;
 
 /// A connection's id, and which of its definitions.
-pub type Slot = (String, usize);
-pub type Trials = FxHashMap<Slot, Trial>;
+pub type RowKey = (String, usize);
+pub type SessionTests = FxHashMap<RowKey, SessionTest>;
 
 /// The latest test of a definition since the program started.
-pub struct Trial {
-    target: Target,
-    report: Report,
+pub struct SessionTest {
+    target: TestTarget,
+    report: TestReport,
     is_running: bool,
 }
 
-fn start(state: &mut State, mut tests: Vec<(Slot, Target)>) {
-    tests.retain(|(slot, _)| !state.trials.get(slot).is_some_and(|trial| trial.is_running));
-    for (slot, target) in tests {
-        state.run(Job::Test { root: state.root.clone(), slot: slot.clone(), target: Box::new(target.clone()) });
-        let report = Report::begin(&target);
-        state.trials.insert(slot, Trial { target, report, is_running: true });
+fn start(state: &mut State, mut tests: Vec<(RowKey, TestTarget)>) {
+    tests.retain(|(key, _)| !state.connection_tests.get(key).is_some_and(|test| test.is_running));
+    for (key, target) in tests {
+        state.run(Job::Test { root: state.root.clone(), slot: key.clone(), target: Box::new(target.clone()) });
+        let report = TestReport::begin(&target);
+        state.connection_tests.insert(key, SessionTest { target, report, is_running: true });
     }
     state.pane_mut().reader.start_at(None);
 }
 
 /// What the definition says or, where that is not enough, what the user entered last.
-fn target(state: &State, entry: Entry) -> Option<(Slot, Target)> {
-    let defined = entry.definition.and_then(|definition| definition.target.as_ref().ok());
-    Some((entry.slot(), defined.or(state.trials.get(&entry.slot()).map(|trial| &trial.target))?.clone()))
+fn target(state: &State, row: ConnectionRow) -> Option<(RowKey, TestTarget)> {
+    let defined = row.definition.and_then(|definition| definition.target.as_ref().ok());
+    Some((row.key(), defined.or(state.connection_tests.get(&row.key()).map(|test| &test.target))?.clone()))
 }
 
 pub fn test_selected(state: &mut State) {
-    match selected(state).and_then(|entry| target(state, entry)) {
+    match selected(state).and_then(|row| target(state, row)) {
         Some(test) => start(state, vec![test]),
         None => ask_for_target(state),
     }
 }
 
 pub fn test_all(state: &mut State) {
-    let tests: Vec<_> = entries(state).filter_map(|entry| target(state, entry)).collect();
-    if let left_out @ 1.. = entries(state).count() - tests.len() {
+    let tests: Vec<_> = all_rows(state).filter_map(|row| target(state, row)).collect();
+    if let left_out @ 1.. = all_rows(state).count() - tests.len() {
         state.warn(format!("{left_out} left out, with no address to try. `Enter` on one asks for it."));
     }
     start(state, tests);
 }
 
 pub fn ask_for_target(state: &mut State) {
-    let Some(entry) = selected(state) else { return };
-    let (slot, id) = (entry.slot(), &entry.connection.id);
-    let known = state.trials.get(&slot).map(|trial| trial.target.clone()).or_else(|| Some(target(state, entry)?.1));
-    let target = known.unwrap_or_else(|| Target::new(id, ""));
-    let host = if target.place.is_none() && !state.trials.contains_key(&slot) { "" } else { &target.host };
+    let Some(row) = selected(state) else { return };
+    let (key, id) = (row.key(), &row.connection.id);
+    let known =
+        state.connection_tests.get(&key).map(|test| test.target.clone()).or_else(|| Some(target(state, row)?.1));
+    let target = known.unwrap_or_else(|| TestTarget::new(id, ""));
+    let host = if target.place.is_none() && !state.connection_tests.contains_key(&key) { "" } else { &target.host };
     let fields = [
         Field::new("Host", host),
         Field::new("HTTP port", &target.port.to_string()),
@@ -76,14 +77,14 @@ pub fn ask_for_target(state: &mut State) {
     let mut prose = Prose::default();
     prose.say("These values are for the test; the password is never stored. A port that answers on the defined host is used in the rewrite.");
     state.dialog = Some(Dialog::new(format!("Test {id}"), &prose).form(fields, "test", move |state, fields| {
-        let is_running = state.trials.get(&slot).is_some_and(|trial| trial.is_running);
+        let is_running = state.connection_tests.get(&key).is_some_and(|test| test.is_running);
         ensure!(!is_running, "The last test is still waiting for its answer. Try again in a few seconds.");
-        start(state, vec![(slot.clone(), corrected(target.clone(), fields)?)]);
+        start(state, vec![(key.clone(), corrected(target.clone(), fields)?)]);
         Ok(())
     }));
 }
 
-fn corrected(mut target: Target, fields: &[Field]) -> Result<Target> {
+fn corrected(mut target: TestTarget, fields: &[Field]) -> Result<TestTarget> {
     let [host, port, tls, login, password, database, ca_cert] = std::array::from_fn(|index| fields[index].value());
     ensure!(!host.is_empty() && !host.contains(['/', '@', ' ']), "Give the host as a name or an address alone.");
     target.port = port.parse().ok().filter(|port| *port > 0).context("The port is a number from 1 to 65535.")?;
@@ -97,14 +98,14 @@ fn corrected(mut target: Target, fields: &[Field]) -> Result<Target> {
     Ok(target)
 }
 
-pub fn stage_ended(state: &mut State, slot: &Slot, outcome: Outcome) {
-    if let Some(trial) = state.trials.get_mut(slot) {
-        trial.report.record(outcome);
+pub fn stage_ended(state: &mut State, key: &RowKey, outcome: StageResult) {
+    if let Some(test) = state.connection_tests.get_mut(key) {
+        test.report.record(outcome);
     }
 }
 
-pub fn ended(state: &mut State, slot: Slot, report: Report, stored: Result<()>) {
-    state.trials.entry(slot).and_modify(|trial| (trial.report, trial.is_running) = (report, false));
+pub fn ended(state: &mut State, key: RowKey, report: TestReport, stored: Result<()>) {
+    state.connection_tests.entry(key).and_modify(|test| (test.report, test.is_running) = (report, false));
     match stored {
         Ok(()) => state.rescan(),
         Err(error) => state.warn(format!("The checklist cannot count this test: {error:#}")),
@@ -112,14 +113,14 @@ pub fn ended(state: &mut State, slot: Slot, report: Report, stored: Result<()>) 
 }
 
 /// The target of a test that passed, at the port that answered.
-pub fn passed(state: &State, entry: Entry) -> Option<Reached> {
-    let trial = state.trials.get(&entry.slot()).filter(|trial| trial.report.passed(Stage::Version))?;
-    Some((trial.target.clone(), trial.report.port))
+pub fn passed(state: &State, row: ConnectionRow) -> Option<Reached> {
+    let test = state.connection_tests.get(&row.key()).filter(|test| test.report.passed(Stage::Version))?;
+    Some((test.target.clone(), test.report.port))
 }
 
 /// Asks every server whose test has passed, since one question may be about several.
 pub fn ask_servers(state: &mut State) {
-    let reached = entries(state).filter_map(|entry| passed(state, entry)).collect();
+    let reached = all_rows(state).filter_map(|row| passed(state, row)).collect();
     if let Some(survey) = state.survey.clone() {
         state.tell("Asking…");
         state.run(Job::Ask { survey, reached });
@@ -140,20 +141,20 @@ pub fn asked(state: &mut State, evidence: Result<Evidence>) {
 }
 
 /// This run's test, or else a stored one if it can only be about this row.
-fn report<'a>(state: &'a State, entry: Entry<'a>) -> Option<(&'a Report, Option<&'a Trial>)> {
-    let target = entry.definition.and_then(|definition| definition.target.as_ref().ok());
-    let is_about_row = |report: &&Report| {
-        entry.connection.definitions.len() <= 1
+fn report<'a>(state: &'a State, row: ConnectionRow<'a>) -> Option<(&'a TestReport, Option<&'a SessionTest>)> {
+    let target = row.definition.and_then(|definition| definition.target.as_ref().ok());
+    let is_about_row = |report: &&TestReport| {
+        row.connection.definitions.len() <= 1
             || target.is_some_and(|it| (&it.host, it.port) == (&report.host, report.port))
     };
-    match state.trials.get(&entry.slot()) {
-        Some(trial) => Some((&trial.report, Some(trial))),
-        None => Some((entry.connection.results.iter().map(|stored| &stored.report).rfind(is_about_row)?, None)),
+    match state.connection_tests.get(&row.key()) {
+        Some(test) => Some((&test.report, Some(test))),
+        None => Some((row.connection.results.iter().map(|stored| &stored.report).rfind(is_about_row)?, None)),
     }
 }
 
-pub fn status(state: &State, entry: Entry) -> Span<'static> {
-    let Some((report, _)) = report(state, entry) else { return span("not tested", theme::QUIET) };
+pub fn status(state: &State, row: ConnectionRow) -> Span<'static> {
+    let Some((report, _)) = report(state, row) else { return span("not tested", theme::QUIET) };
     match report.failure() {
         Some(failure) => span(format!("✗ {}", failure.stage.title()), theme::BAD),
         None if report.passed(Stage::Version) => span("✓ works", theme::GOOD),
@@ -161,9 +162,9 @@ pub fn status(state: &State, entry: Entry) -> Span<'static> {
     }
 }
 
-pub fn describe(state: &State, entry: Entry, prose: &mut Prose) {
-    let Some((report, trial)) = report(state, entry) else {
-        match entry.definition.map(|definition| &definition.target) {
+pub fn describe(state: &State, row: ConnectionRow, prose: &mut Prose) {
+    let Some((report, test)) = report(state, row) else {
+        match row.definition.map(|definition| &definition.target) {
             Some(Ok(target)) => {
                 prose.say(&format!(
                     "Press `t` to connect to {}:{} from this machine. The test only reads.",
@@ -178,7 +179,7 @@ pub fn describe(state: &State, entry: Entry, prose: &mut Prose) {
         };
         return;
     };
-    let when = if trial.is_some() { "Test" } else { "Earlier test" };
+    let when = if test.is_some() { "Test" } else { "Earlier test" };
     prose.styled(&format!("{when} of {}:{}", report.host, report.port), theme::STRONG);
     for outcome in &report.outcomes {
         let (mark, style) = if outcome.fix.is_some() { ("✗", theme::BAD) } else { ("✓", theme::GOOD) };

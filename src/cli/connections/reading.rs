@@ -4,28 +4,29 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use super::Source;
+use super::ConnectionSource;
 use crate::cli::arguments::{Consent, Format};
 use crate::cli::{output, progress};
-use crate::connections::airflow::{self, Airflow};
-use crate::connections::{self, Connection, Definition, Progress, Scan};
+use crate::connections::airflow::{self, AirflowApi};
+use crate::connections::{self, Connection, ConnectionScan, Definition, Progress};
 use crate::migration::{Migration, Options, Split};
 use crate::uses::ConnectionId;
 
-pub(super) struct Survey<'a> {
-    pub source: &'a Source,
+pub(super) struct Reading<'a> {
+    pub source: &'a ConnectionSource,
     pub migration: Migration,
-    pub scan: Scan,
-    pub airflow: Option<Airflow>,
+    pub scan: ConnectionScan,
+    pub airflow: Option<AirflowApi>,
 }
 
-impl<'a> Survey<'a> {
-    pub fn of(source: &'a Source, options: &Options) -> Result<Self> {
+impl<'a> Reading<'a> {
+    pub fn of(source: &'a ConnectionSource, options: &Options) -> Result<Self> {
         let migration = progress::scan(&source.folder.path, options)?;
         let mut options = migration.connection_options.clone();
         (options.chosen_ids, options.process_environment) = (source.id.iter().cloned().collect(), true);
-        let airflow = source.from.as_deref().filter(|from| airflow::is_url(from)).map(Airflow::connect).transpose()?;
-        let read = |options: &connections::Options| -> Result<Scan> {
+        let airflow =
+            source.from.as_deref().filter(|from| airflow::is_url(from)).map(AirflowApi::connect).transpose()?;
+        let read = |options: &connections::ConnectionOptions| -> Result<ConnectionScan> {
             let mut scan = match (&airflow, &source.from) {
                 (Some(airflow), _) => airflow.scan(migration.workspace(), options)?,
                 (None, Some(file)) => connections::scan_export(migration.workspace(), options, Path::new(file))?,

@@ -6,9 +6,9 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::{Output, Survey};
+use super::{Output, Reading};
 use crate::cli::progress;
-use crate::connections::live::{self, Report, Stage, Target};
+use crate::connections::live::{self, Stage, TestReport, TestTarget};
 use crate::connections::neighbours::Neighbour;
 use crate::connections::{Connection, Definition};
 use crate::secrets::Secret;
@@ -26,23 +26,23 @@ pub(super) struct Reach {
 }
 
 /// One thing to test, and later how that went.
-pub(super) struct Trial {
+pub(super) struct LiveTest {
     pub name: String,
     source: String,
     /// Or why there is nothing to connect to.
-    pub target: Result<Target, String>,
-    pub report: Option<Report>,
+    pub target: Result<TestTarget, String>,
+    pub report: Option<TestReport>,
     is_neighbour: bool,
 }
 
 /// Tests all that can be tested at once, and keeps the results for the checklist.
-pub(super) fn run_trials(trials: &mut [Trial], reach: &Reach, survey: &Survey) -> Result<()> {
-    let is_alone = survey.scan.connections.len() == 1;
+pub(super) fn run_tests(tests: &mut [LiveTest], reach: &Reach, reading: &Reading) -> Result<()> {
+    let is_alone = reading.scan.connections.len() == 1;
     ensure!(is_alone || reach.host.is_none(), "--host is for one connection: name it with --id");
-    for target in trials.iter_mut().filter_map(|trial| trial.target.as_mut().ok()) {
+    for target in tests.iter_mut().filter_map(|test| test.target.as_mut().ok()) {
         if let Some(host) = &reach.host {
             (target.host, target.detour) = (host.clone(), None);
-            target.port = survey.source.port.unwrap_or(target.port);
+            target.port = reading.source.port.unwrap_or(target.port);
         }
         // One password for all would be sent to servers that it does not belong to.
         let general = || std::env::var("CLICKHOUSE_PASSWORD").ok().filter(|_| is_alone);
@@ -52,20 +52,20 @@ pub(super) fn run_trials(trials: &mut [Trial], reach: &Reach, survey: &Survey) -
             (target.password, target.lacks_password) = (Secret::new(password), false);
         }
     }
-    let mut testable: Vec<_> = trials.iter_mut().filter(|trial| trial.target.is_ok()).collect();
-    testable.sort_by_key(|trial| trial.is_neighbour);
-    let targets: Vec<_> = testable.iter().filter_map(|trial| trial.target.clone().ok()).collect();
+    let mut testable: Vec<_> = tests.iter_mut().filter(|test| test.target.is_ok()).collect();
+    testable.sort_by_key(|test| test.is_neighbour);
+    let targets: Vec<_> = testable.iter().filter_map(|test| test.target.clone().ok()).collect();
     let reports = progress::during("Testing", |_| live::test(&targets, Duration::from_secs(reach.timeout), &|_, _| {}));
-    let own = testable.partition_point(|trial| !trial.is_neighbour);
-    if let Some(state_dir) = survey.state_dir().filter(|_| own > 0) {
+    let own = testable.partition_point(|test| !test.is_neighbour);
+    if let Some(state_dir) = reading.state_dir().filter(|_| own > 0) {
         live::store(state_dir, &targets[..own], &reports[..own])?;
     }
-    testable.into_iter().zip(reports).for_each(|(trial, report)| trial.report = Some(report));
+    testable.into_iter().zip(reports).for_each(|(test, report)| test.report = Some(report));
     Ok(())
 }
 
-impl Trial {
-    fn new(name: &str, source: String, target: Result<Target, String>) -> Self {
+impl LiveTest {
+    fn new(name: &str, source: String, target: Result<TestTarget, String>) -> Self {
         Self { name: name.to_owned(), source, target, report: None, is_neighbour: false }
     }
 
@@ -74,18 +74,18 @@ impl Trial {
     }
 
     /// One for each definition. An example counts only where there is no other.
-    pub fn of_each_connection(reach: &Reach, survey: &Survey) -> Vec<Self> {
-        let mut trials = Vec::new();
-        for connection in &survey.scan.connections {
+    pub fn of_each_connection(reach: &Reach, reading: &Reading) -> Vec<Self> {
+        let mut tests = Vec::new();
+        for connection in &reading.scan.connections {
             let real = connection.definitions.iter().filter(|definition| !definition.is_example());
-            let known = trials.len();
-            trials.extend(real.map(|definition| Self::of(connection, definition)));
-            if trials.len() == known {
+            let known = tests.len();
+            tests.extend(real.map(|definition| Self::of(connection, definition)));
+            if tests.len() == known {
                 let example = connection.definitions.first().map(|definition| Self::of(connection, definition));
-                trials.push(example.unwrap_or_else(|| Self::entered(connection, reach, survey)));
+                tests.push(example.unwrap_or_else(|| Self::entered(connection, reach, reading)));
             }
         }
-        trials
+        tests
     }
 
     /// `None` for one that has no HTTP endpoint of its own.
@@ -95,17 +95,17 @@ impl Trial {
     }
 
     /// A connection that nothing defines is made up of `--host` and the variables of its ready command.
-    fn entered(connection: &Connection, reach: &Reach, survey: &Survey) -> Self {
+    fn entered(connection: &Connection, reach: &Reach, reading: &Reading) -> Self {
         let target = reach.host.as_ref().map(|host| {
-            let mut target = Target::new(&connection.id, host);
+            let mut target = TestTarget::new(&connection.id, host);
             target.login = std::env::var("CLICKHOUSE_USER").unwrap_or(target.login);
             target.database = std::env::var("CLICKHOUSE_DATABASE").unwrap_or(target.database);
             target.lacks_password = true;
             target
         });
-        let options = if survey.source.from.is_some() { "--id and --host" } else { "--from, or --id and --host" };
+        let options = if reading.source.from.is_some() { "--id and --host" } else { "--from, or --id and --host" };
         let target = target
-            .ok_or_else(|| format!("there is nothing to connect to: add {options}.\n{}", survey.advice(connection)));
+            .ok_or_else(|| format!("there is nothing to connect to: add {options}.\n{}", reading.advice(connection)));
         Self::new(&connection.id, "no definition".to_owned(), target)
     }
 
@@ -119,7 +119,7 @@ impl Trial {
         if let Err(reason) = &self.target {
             out.lines("  ", &format!("not tested: {reason}"))?;
         }
-        for live::Outcome { stage, detail, fix } in self.report.iter().flat_map(|report| &report.outcomes) {
+        for live::StageResult { stage, detail, fix } in self.report.iter().flat_map(|report| &report.outcomes) {
             out.lines(
                 "  ",
                 &format!("{:<6} {:<8} {detail}", if fix.is_some() { "FAILED" } else { "ok" }, stage.title()),
@@ -130,7 +130,7 @@ impl Trial {
     }
 
     pub fn to_json(&self) -> Value {
-        let stage = |live::Outcome { stage, detail, fix }: &live::Outcome| json!({"stage": stage, "passed": fix.is_none(), "detail": detail, "fix": fix});
+        let stage = |live::StageResult { stage, detail, fix }: &live::StageResult| json!({"stage": stage, "passed": fix.is_none(), "detail": detail, "fix": fix});
         json!({
             "id": self.name,
             "source": self.source,

@@ -1,0 +1,145 @@
+//! The Markdown for the pull request.
+
+use std::io::Write;
+
+use anyhow::Result;
+
+use super::{ABOUT_BRIDGE, Finding, Migration, State};
+use crate::rules::is_bridge;
+use crate::secrets;
+use crate::verify;
+use crate::wording::{count, printable};
+
+/// Keeps each list short enough for GitHub, which takes 65,536 characters in a description.
+const LISTED: usize = 60;
+
+impl Migration {
+    pub fn report(&self) -> Result<String> {
+        markdown(self)
+    }
+}
+
+fn markdown(migration: &Migration) -> Result<String> {
+    let out = &mut Vec::new();
+    let history = migration.history()?;
+    write_checklist(migration, out)?;
+
+    let commit = |it: &crate::git::LoggedCommit| {
+        format!("- {} {} ({})", it.short_id(), escaped(&it.subject), count(it.files.len(), "file"))
+    };
+    section("Commits", history.commits.iter().map(commit), out)?;
+    write_bridge(migration, out)?;
+    let assumed = history.assumptions.iter().map(|(id, source)| {
+        let question = history.questions.get(id).map(|it| format!("\n  - {} **Yes.**", escaped(it)));
+        format!("- {}: {}{}", code(id), escaped(source), question.unwrap_or_default())
+    });
+    section("Assumptions accepted", assumed, out)?;
+
+    let mut open: Vec<_> = migration.findings.iter().filter(|finding| migration.is_open(finding)).collect();
+    open.sort_by_key(|finding| std::cmp::Reverse(finding.usage.verdict.risk()));
+    let left = |finding: &Finding| {
+        let verdict = migration.changes[finding.change].risk.name();
+        let cause = migration.held_back_by(finding).map(Finding::place).filter(|place| *place != finding.place());
+        let wait = cause.map(|place| format!(" (waits for {})", code(&place))).unwrap_or_default();
+        format!("- {} **{verdict}** {}{wait}", code(&finding.place()), escaped(&finding.usage.message))
+    };
+    section("What is left", open.into_iter().map(left), out)?;
+    let dismissed: Vec<_> = migration.findings.iter().filter_map(|it| Some((it, it.dismissal.as_ref()?))).collect();
+    let dismissed = dismissed
+        .iter()
+        .map(|(it, why)| format!("- {} **{}** {}", code(&it.place()), why.name(), escaped(why.reason())));
+    section("Skipped or confirmed", dismissed, out)?;
+    let deploy = history.deploy.iter().enumerate().map(|(at, line)| format!("{}. {}", at + 1, escaped(line)));
+    section("Deploy order", deploy, out)?;
+    if !history.deploy.is_empty() {
+        writeln!(out, "\nTo go back, run `clickshift undo --all` and take these steps back in the opposite order.")?;
+    }
+    section("Last verify", verification(migration).into_iter(), out)?;
+    let notices = migration.notices.iter().map(|notice| format!("- {}", escaped(notice)));
+    section("Notices", notices, out)?;
+    Ok(String::from_utf8(std::mem::take(out))?)
+}
+
+fn write_bridge(migration: &Migration, out: &mut Vec<u8>) -> Result<()> {
+    let copies: Vec<_> =
+        migration.workspace().files().iter().filter(|path| is_bridge(path)).map(|it| code(it)).collect();
+    if !copies.is_empty() {
+        let uses = count(migration.forms().on_bridge, "use");
+        writeln!(out, "\n## The bridge\n\n{ABOUT_BRIDGE}\n\nIt is in {}, and serves {uses}.", copies.join(" and "))?;
+    }
+    Ok(())
+}
+
+/// It names what differs and quotes no SQL, since the report is published.
+fn verification(migration: &Migration) -> Vec<String> {
+    let Some(last) = verify::last(migration.workspace()) else { return Vec::new() };
+    let (mut different, mut not_compared) = (Vec::new(), Vec::new());
+    for finding in &last.results {
+        let item =
+            |what: &str| format!("- {} **{}** {}", code(&finding.place()), finding.outcome.label(), escaped(what));
+        match &finding.outcome {
+            verify::Comparison::Same => {}
+            verify::Comparison::Different { differences } => {
+                different.push(item(&differences.iter().map(|it| &*it.what).collect::<Vec<_>>().join(", ")));
+            }
+            verify::Comparison::NotCompared { reason } => not_compared.push(item(reason)),
+        }
+    }
+    [vec![format!("- {}", escaped(&last.summary()))], different, not_compared].concat()
+}
+
+fn write_checklist(migration: &Migration, out: &mut Vec<u8>) -> Result<()> {
+    let done = migration.steps.iter().filter(|step| step.state == State::Done).count();
+    writeln!(out, "# Move from airflow-clickhouse-plugin to the ClickHouse provider\n")?;
+    writeln!(out, "## Checklist\n\n{done} of {} steps are done.\n", migration.steps.len())?;
+    for step in &migration.steps {
+        let (mark, counts) = (if step.state == State::Done { 'x' } else { ' ' }, step.counts.to_string());
+        let counts = if counts.is_empty() { counts } else { format!(" ({counts})") };
+        writeln!(out, "- [{mark}] Step {}, {}: {}{counts}", step.number, step.title, step.state.name())?;
+        step.notes.iter().try_for_each(|note| writeln!(out, "  - {}", escaped(note)))?;
+    }
+    Ok(())
+}
+
+fn section(title: &str, items: impl ExactSizeIterator<Item = String>, out: &mut Vec<u8>) -> Result<()> {
+    let total = items.len();
+    writeln!(out, "\n## {title}\n{}", if total == 0 { "\nNone." } else { "" })?;
+    items.take(LISTED).try_for_each(|item| writeln!(out, "{item}"))?;
+    if total > LISTED {
+        writeln!(out, "\nAnd {} more.", total - LISTED)?;
+    }
+    Ok(())
+}
+
+/// Text that shows as typed. What it has between backticks shows as code.
+fn escaped(text: &str) -> String {
+    let text = secrets::mask(text);
+    let parts: Vec<_> = text.split('`').collect();
+    let part = |(at, part): (usize, &&str)| match at % 2 == 1 {
+        true if at + 1 < parts.len() && !part.is_empty() => code(part),
+        unpaired => format!("{}{}", if unpaired { "\\`" } else { "" }, prose(part)),
+    };
+    parts.iter().enumerate().map(part).collect()
+}
+
+fn prose(text: &str) -> String {
+    let special = |it: char| "\\*_[]<>&~|#@!$".contains(it);
+    printable(text).chars().flat_map(|it| special(it).then_some('\\').into_iter().chain([it])).collect()
+}
+
+fn code(text: &str) -> String {
+    let longest = text.split(|it| it != '`').map(str::len).max().unwrap_or(0);
+    let (fence, padding) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
+    format!("{fence}{padding}{}{padding}{fence}", printable(text))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_users_text_stays_text() {
+        assert_eq!(escaped("<b>[x](y) in `a_b`\n# `z"), "\\<b\\>\\[x\\](y) in `a_b`\\\\n\\# \\`z");
+        assert_eq!(code("a`b.py:1"), "`` a`b.py:1 ``");
+    }
+}
