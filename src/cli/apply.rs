@@ -57,7 +57,7 @@ pub fn run(arguments: &Arguments, options: &Options, out: &mut Output) -> Result
     out.section("Held", summary::held(&migration, plan))?;
     out.section("Divided connections", summary::divisions(&plan.divisions, selection.split))?;
     out.section("Notices", migration.notices.iter().chain(notices).cloned())?;
-    out.section("Deploy in this order", summary::numbered(&plan.deploy))?;
+    out.section("Deploy in this order", applied.run_book.brief())?;
 
     let (left, first) = (summary::left(&migration, plan), migration.step(Step::INSTALL));
     let blocked =

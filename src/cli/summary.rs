@@ -61,7 +61,3 @@ pub fn bridge_after(migration: &Migration, plan: &Plan) -> Option<String> {
     (uses > 0)
         .then(|| format!("{} of clickhouse_calls.py, which needs only the provider.\n{advice}.", count(uses, "use")))
 }
-
-pub fn numbered(lines: &[String]) -> impl Iterator<Item = String> {
-    (1..).zip(lines).map(|(number, line)| format!("{number}. {line}"))
-}

@@ -16,7 +16,6 @@ use super::variables::{EnvFiles, Resolver};
 use super::{ConnectionOptions, ports};
 use crate::formats::{Text, shell};
 use crate::secrets::Secret;
-use crate::uses::ConnectionId;
 use crate::workspace::Workspace;
 
 /// A site, where it is, and the variables of its file.
@@ -146,7 +145,7 @@ impl Assessor<'_> {
             case.claim != Claim::Plugin && case.before.conn_type == PROVIDER_TYPE && !has_driver_extras(&case.before);
         (definition.identity, definition.present_port) = (identity.clone(), present);
         definition.target = case.target(&definition.place, identity, http_port, looks_switched, self.workspace);
-        let was_plugins = !looks_switched || self.options.moved_ids.contains(&ConnectionId::Named(id.to_owned()));
+        let was_plugins = !looks_switched || case.was_plugins(self.options);
         if let (Ok(target), false, true) = (&mut definition.target, was_plugins, case.resolved.schema.is_empty()) {
             target.database = DEFAULT_DATABASE.to_owned();
         }

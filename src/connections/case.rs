@@ -57,14 +57,22 @@ impl Case<'_> {
         (after, vec![self.assume("port", question)])
     }
 
+    /// Whether code opens it through the plugin, or did until the migration's commits, and so may still be deployed.
+    pub fn was_plugins(&self, options: &ConnectionOptions) -> bool {
+        self.claim == Claim::Plugin || options.moved_ids.iter().any(|id| self.is_named_by(id))
+    }
+
+    fn is_named_by(&self, id: &ConnectionId) -> bool {
+        id.name().is_some_and(|id| share_a_variable(id, self.id))
+    }
+
     /// Whether leaving the port out gives each package the right one, so that code can move at any pace.
     pub fn can_serve_both(&self, after: &Fields, options: &ConnectionOptions) -> bool {
-        let is_it = |id: &ConnectionId| matches!(id, ConnectionId::Named(id) if share_a_variable(id, self.id));
         let has_usual_ports = self.before.port.parse() == Ok(ports::NATIVE) && after.port.parse() == Ok(ports::HTTP);
         has_usual_ports
             && self.before.extra.is_empty()
-            && (self.claim == Claim::Plugin || options.moved_ids.iter().any(is_it))
-            && !options.port_readers.iter().any(|id| is_it(id) || *id == ConnectionId::Unknown)
+            && self.was_plugins(options)
+            && !options.port_readers.iter().any(|id| self.is_named_by(id) || *id == ConnectionId::Unknown)
     }
 
     /// With no schema the plugin used the login's own database, and the provider uses `default`.

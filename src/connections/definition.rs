@@ -76,9 +76,10 @@ impl Definition {
         matches!(&self.place, DefinitionPlace::File { path, .. } if super::variables::is_example(path))
     }
 
-    /// Whether its new schema is a guess, which a live test would settle.
-    pub fn lacks_database(&self) -> bool {
-        self.assumptions.iter().any(|it| it.id.starts_with("connection-database:"))
+    /// Whether its new port is not known or its new schema is a guess, either of which a live test would settle.
+    pub fn needs_server(&self) -> bool {
+        let lacks_port = matches!(self.progress, Progress::Manual | Progress::Unconfirmed) && self.target.is_ok();
+        lacks_port || self.assumptions.iter().any(|it| it.id.starts_with("connection-database:"))
     }
 
     /// The plugin ignores the type, and with no port and no extras each package picks its own default.

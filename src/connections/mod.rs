@@ -147,6 +147,12 @@ impl Connection {
         !self.definitions.is_empty() && self.definitions.iter().all(Definition::serves_both)
     }
 
+    /// Whether a deploy of its files may leave it as it was: a script or an export is loaded once, and an example never.
+    pub fn may_be_in_database(&self) -> bool {
+        let mut real = self.definitions.iter().filter(|definition| !definition.is_example()).peekable();
+        real.peek().is_none() || real.any(|it| !it.site.is_variable && it.site.anchor.is_none())
+    }
+
     /// A shell command that defines the provider's form of this connection under `id`. It holds no password.
     pub fn command(&self, id: &str) -> String {
         command::add(id, self.definitions.iter().find_map(|definition| definition.after.as_ref()))
@@ -157,7 +163,8 @@ impl Connection {
         if self.has_new_form() { self.command(&self.id) } else { command::through_export(&self.id, false) }
     }
 
-    fn has_new_form(&self) -> bool {
+    /// Whether some file says enough for `command` to be exact.
+    pub fn has_new_form(&self) -> bool {
         self.definitions.iter().any(|definition| definition.after.is_some())
     }
 

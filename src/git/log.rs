@@ -87,6 +87,11 @@ impl Git {
         Ok(commits)
     }
 
+    /// Of a revision such as `HEAD` or `ID~1`, if there is one.
+    pub fn short_id_of(&self, revision: &str) -> Option<String> {
+        Some(self.repository.revparse_single(revision).ok()?.id().to_string()[..7].to_owned())
+    }
+
     /// What `commit` did to each of its files.
     pub fn versions(&self, commit: &LoggedCommit) -> Result<Vec<FileVersions>> {
         let after = self.repository.find_commit(commit.id.parse()?)?;

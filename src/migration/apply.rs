@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 
 use super::decision::Obstacles;
 use super::last_check::imports_plugin;
-use super::{CONFIG_FILE, Key, Kind, Migration, Plan, PlannedCommit};
+use super::{CONFIG_FILE, Key, Kind, Migration, Plan, PlannedCommit, RunBook};
 use crate::git::{CommitMessage, CommitWriter, Formatter, Git, Reason};
 use crate::rules::is_bridge;
 
@@ -28,6 +28,7 @@ pub struct Applied {
     /// One message for each file that could not be written, or for the commit at which the work stopped.
     pub failures: Vec<String>,
     pub notices: Vec<String>,
+    pub run_book: RunBook,
 }
 
 impl Migration {
@@ -47,6 +48,7 @@ impl Migration {
             let formatted = formatter.map(|it| it.run(self.workspace.root(), files.iter().map(|file| &*file.path)));
             applied.failures.extend(formatted.and_then(Result::err).map(|error| format!("{error:#}")));
             applied.ids.resize(applied.plan.commits.len(), String::new());
+            applied.run_book = self.run_book_of(&applied.plan, &[]);
             return Ok(applied);
         }
         let root = self.workspace.root();
@@ -73,7 +75,9 @@ impl Migration {
         }
         if applied.ids.len() < applied.plan.commits.len() {
             applied.plan.commits.truncate(applied.ids.len());
-            applied.plan.deploy = vec!["Deploy nothing yet: remove the cause and apply again.".to_owned()];
+            applied.run_book = RunBook::of_one_step("Deploy nothing yet: remove the cause and apply again");
+        } else {
+            applied.run_book = self.run_book_of(&applied.plan, &applied.ids);
         }
         Ok(applied)
     }
@@ -113,7 +117,7 @@ impl Migration {
             }
             if found.is_empty() {
                 let failures = obstacles.files.into_values().collect();
-                return Ok((Applied { plan, ids: Vec::new(), failures, notices }, config_is_users));
+                return Ok((Applied { plan, failures, notices, ..Applied::default() }, config_is_users));
             }
             if let Some((_, reason)) = found.iter().find(|(path, _)| obstacles.files.contains_key(*path)) {
                 bail!("{reason}");

@@ -58,7 +58,9 @@ impl Migration {
         let mut commits = Vec::new();
         let is_swap = self.is_swap(landing);
         let is_same_step = |a, b| selection.commit_per == CommitPer::Step && place(a) == place(b);
-        for batch in ordered.chunk_by(|&a, &b| is_swap || is_same_step(a, b)) {
+        let is_code_whole = twins.is_some_and(Twins::share_a_constant);
+        let are_tied = |a, b| is_code_whole && place(a).0 == Kind::Code && place(b).0 == Kind::Code;
+        for batch in ordered.chunk_by(|&a, &b| is_swap || is_same_step(a, b) || are_tied(a, b)) {
             if let Some(twins) = undefined.take_if(|_| is_swap || place(batch[0]).0 > Kind::Install) {
                 commits.push(
                     self.describe_twins(

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use anyhow::{Result, ensure};
 
 use super::Migration;
-use super::message::trailer;
 use crate::connections::{DefinitionPlace, Standing};
 use crate::python::{Kind, Module};
 use crate::splice::{self, Splice};
@@ -20,12 +19,11 @@ pub struct Fold {
 impl Migration {
     /// For the twins that the migration's commits gave to code. `only` picks some, by either id.
     pub fn fold(&self, only: &[String]) -> Result<Fold> {
-        let commits = self.history()?.commits;
-        let trailers = commits.iter().flat_map(|commit| &commit.trailers).filter(|(key, _)| key == trailer::TWIN);
-        let pairs = trailers.filter_map(|(_, pair)| pair.split_once(trailer::TWIN_ARROW));
+        let commits = self.logged_commits()?;
+        let pairs = commits.iter().flat_map(|commit| commit.twins());
         let is_picked = |(id, twin): &(&str, &str)| only.is_empty() || only.iter().any(|it| it == id || it == twin);
         let ids: BTreeMap<_, _> = pairs.filter(is_picked).map(|(id, twin)| (twin.to_owned(), id.to_owned())).collect();
-        ensure!(!ids.is_empty(), "no commit of the migration has given code such a twin");
+        ensure!(!ids.is_empty(), "no commit of the migration has given code such a second connection");
         for id in ids.values() {
             ensure!(
                 self.definitions

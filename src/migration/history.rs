@@ -17,8 +17,6 @@ pub struct AppliedHistory {
     pub assumptions: BTreeMap<String, String>,
     /// What each of them asked, where that can be told.
     pub questions: BTreeMap<String, String>,
-    /// What to deploy, in order, for these commits.
-    pub deploy: Vec<String>,
 }
 
 /// How far back a scan looks, so that a long history costs it nothing.
@@ -37,15 +35,18 @@ pub(super) fn moved_connections(git: Option<&Git>, config: &Config) -> BTreeSet<
 }
 
 impl Migration {
+    pub(super) fn logged_commits(&self) -> Result<Vec<git::LoggedCommit>> {
+        Ok(Git::open(self.workspace.root())?.map(|git| git.log()).transpose()?.unwrap_or_default())
+    }
+
     pub fn history(&self) -> Result<AppliedHistory> {
-        let commits = Git::open(self.workspace.root())?.map(|git| git.log()).transpose()?.unwrap_or_default();
+        let commits = self.logged_commits()?;
         let mut assumptions = self.config.assumed.clone();
         for commit in &commits {
             for (_, id) in commit.trailers.iter().filter(|(key, _)| key == trailer::ASSUMES) {
                 assumptions.entry(id.clone()).or_insert_with(|| format!("accepted in {}", commit.short_id()));
             }
         }
-        let deploy = self.deploy_order(commits.iter().flat_map(|commit| &commit.trailers), &[]);
         let question = |id: &String| {
             let as_asked = commits.iter().rev().find_map(|commit| question_in(&commit.body, id));
             let text = as_asked.or_else(|| Some(Question::of_id(id, |path| self.workspace.contains(path))?.text()));
@@ -53,6 +54,6 @@ impl Migration {
             Some((id.clone(), text.or_else(|| Some(in_uses()?.question.clone()))?))
         };
         let questions = assumptions.keys().filter_map(question).collect();
-        Ok(AppliedHistory { commits, assumptions, questions, deploy })
+        Ok(AppliedHistory { commits, assumptions, questions })
     }
 }

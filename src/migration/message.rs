@@ -115,7 +115,8 @@ impl Migration {
     pub(super) fn describe_twins(&self, twins: &Twins, files: Vec<FileChange>) -> PlannedCommit {
         let why = "One connection cannot serve both packages, and code on the plugin still runs.";
         let ids = twins.ids.iter().map(|(id, twin)| format!("{twin} is {id} over HTTP."));
-        let paragraphs = ["Define HTTP twins of ClickHouse connections".to_owned(), fill("", why), list("New:", ids)];
+        let paragraphs =
+            ["Define second ClickHouse connections for the provider".to_owned(), fill("", why), list("New:", ids)];
         let trailers = twins.complete.iter().map(|twin| (trailer::DEFINES, twin.clone())).collect();
         commit(Step::CONNECTIONS, &paragraphs, trailers, &[], files)
     }

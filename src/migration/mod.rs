@@ -26,11 +26,14 @@ mod patch;
 mod plan;
 mod prerequisites;
 mod preview;
+mod push;
 mod rehearsal;
 mod report;
 mod rollout;
+mod run_book;
 mod selection;
 mod send_back;
+mod switching;
 mod twins;
 
 use std::collections::BTreeMap;
@@ -56,7 +59,10 @@ pub use key::Key;
 pub use message::ABOUT_BRIDGE;
 pub use patch::Patch;
 pub use plan::Plan;
+pub use push::{Push, PushAction};
+pub use run_book::{Instruction, RunBook};
 pub use selection::{CommitPer, Filter, Selection, Split, globs};
+pub use switching::{SwitchMode, SwitchRequest};
 
 use crate::dependencies::{self, ReleaseNumber};
 use crate::question::Answers;
@@ -110,17 +116,17 @@ pub struct Migration {
 impl Migration {
     pub fn scan(path: &Path, options: &Options) -> Result<Self> {
         let recovered = git::recover(path)?;
-        let mut migration = Self::analyse(Workspace::open(path)?.into(), options, BTreeMap::new())?;
+        let mut migration = Self::analyse(Workspace::open(path)?.into(), options, Default::default())?;
         migration.notices.splice(..0, recovered);
         Ok(migration)
     }
 
     /// As `scan`, with no file spared its parse.
     pub fn scan_without_filters(path: &Path, options: &Options) -> Result<Self> {
-        Self::analyse(Workspace::open(path)?.without_filters().into(), options, BTreeMap::new())
+        Self::analyse(Workspace::open(path)?.without_filters().into(), options, Default::default())
     }
 
-    fn analyse(workspace: Arc<Workspace>, options: &Options, twins: BTreeMap<String, String>) -> Result<Self> {
+    fn analyse(workspace: Arc<Workspace>, options: &Options, twins: rules::TwinIds) -> Result<Self> {
         let named_airflow: Option<ReleaseNumber> = options.airflow.as_deref().map(str::parse).transpose()?;
         let config = Config::read(&workspace)?;
         let exclude = globs(&config.exclude).context(CONFIG_FILE)?;

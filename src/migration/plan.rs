@@ -1,4 +1,4 @@
-//! Turns a selection into commits and a deploy order.
+//! Turns a selection into commits.
 
 use std::collections::BTreeMap;
 
@@ -15,8 +15,6 @@ pub struct Plan {
     pub held: Vec<Held>,
     /// When there are any, ask the user for a `Split`.
     pub divisions: Vec<Division>,
-    /// What to deploy, in order.
-    pub deploy: Vec<String>,
     pub(super) selection: Selection,
 }
 
@@ -53,7 +51,6 @@ impl Migration {
             }
         };
         let commits = self.commits(&landing, twins.as_ref(), selection)?;
-        let deploy = self.deploy_order(commits.iter().flat_map(|commit| &commit.trailers), &landing);
-        Ok(Plan { commits, held, divisions, deploy, selection: selection.clone() })
+        Ok(Plan { commits, held, divisions, selection: selection.clone() })
     }
 }

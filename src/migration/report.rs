@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use super::{ABOUT_BRIDGE, Finding, Migration, State};
+use super::{ABOUT_BRIDGE, Finding, Instruction, Migration, RunBook, State};
 use crate::rules::is_bridge;
 use crate::secrets;
 use crate::verify;
@@ -49,15 +49,44 @@ fn markdown(migration: &Migration) -> Result<String> {
         .iter()
         .map(|(it, why)| format!("- {} **{}** {}", code(&it.place()), why.name(), escaped(why.reason())));
     section("Skipped or confirmed", dismissed, out)?;
-    let deploy = history.deploy.iter().enumerate().map(|(at, line)| format!("{}. {}", at + 1, escaped(line)));
-    section("Deploy order", deploy, out)?;
-    if !history.deploy.is_empty() {
-        writeln!(out, "\nTo go back, run `clickshift undo --all` and take these steps back in the opposite order.")?;
-    }
+    write_run_book(&migration.run_book()?, out)?;
     section("Last verify", verification(migration).into_iter(), out)?;
     let notices = migration.notices.iter().map(|notice| format!("- {}", escaped(notice)));
     section("Notices", notices, out)?;
     Ok(String::from_utf8(std::mem::take(out))?)
+}
+
+fn write_run_book(book: &RunBook, out: &mut Vec<u8>) -> Result<()> {
+    if book.steps.is_empty() {
+        return section("Deploy order", std::iter::empty(), out);
+    }
+    writeln!(out, "\n## Deploy order\n\n{}", escaped(&[&book.setup[..], &[RunBook::PACE.into()]].concat().join(" ")))?;
+    for (number, step) in (1..).zip(&book.steps) {
+        writeln!(out, "\n### {number}. {}", escaped(&step.title))?;
+        write_instructions("", &step.actions, out)?;
+        step.dags.iter().try_for_each(|dags| writeln!(out, "\n**DAGs:** {}.", escaped(&dags.to_string())))?;
+        step.afterwards().try_for_each(|(label, part)| write_instructions(&format!("**{label}:**"), part, out))?;
+    }
+    Ok(())
+}
+
+fn write_instructions(label: &str, instructions: &[Instruction], out: &mut Vec<u8>) -> Result<()> {
+    let is_command = |it: &Instruction| matches!(it, Instruction::Run(_));
+    let mut paragraphs = Vec::new();
+    for alike in instructions.chunk_by(|one, other| is_command(one) == is_command(other)) {
+        let texts = alike.iter().map(Instruction::to_string);
+        paragraphs.push(if is_command(&alike[0]) {
+            // No command is a line of backticks alone, so none can close the fence.
+            format!("```sh\n{}```", texts.map(|it| format!("{}\n", printable(&secrets::mask(&it)))).collect::<String>())
+        } else {
+            texts.map(|it| escaped(&it)).collect::<Vec<_>>().join(" ")
+        });
+    }
+    if let Some(first) = instructions.first() {
+        let gap = if is_command(first) { "\n\n" } else { " " };
+        writeln!(out, "\n{}", format!("{label}{gap}{}", paragraphs.join("\n\n")).trim_start())?;
+    }
+    Ok(())
 }
 
 fn write_bridge(migration: &Migration, out: &mut Vec<u8>) -> Result<()> {

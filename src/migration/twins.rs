@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::decision::Obstacles;
-use super::{Change, Decision, Key, Migration, Selection};
+use super::{Change, Decision, Key, Kind, Migration, Selection};
 use crate::connections::twin_id;
-use crate::uses::{Assumption, ConnectionId, Edit, Use};
+use crate::rules::TwinIds;
+use crate::uses::{Action, Assumption, ConnectionId, Edit, Use};
 
 pub(super) struct Twins {
     /// The old id, then the new one.
@@ -53,8 +54,22 @@ impl Migration {
         if ids.is_empty() {
             return Ok(None);
         }
-        let rescan = Self::analyse(self.workspace.clone(), &self.options, self.in_every_spelling(&ids))?;
+        let for_rules = TwinIds {
+            by_old_id: self.in_every_spelling(&ids),
+            taken_by_all: ids.iter().filter(|(id, _)| self.all_move(id, decision)).map(|it| it.1.clone()).collect(),
+            locked_files: obstacles.files.keys().cloned().collect(),
+            ..TwinIds::default()
+        };
+        let rescan = Self::analyse(self.workspace.clone(), &self.options, for_rules)?;
         Ok(Some(Twins { ids, definitions, complete, rescan }))
+    }
+
+    /// Whether every use that may open `id` lands, those that the team has set aside among them.
+    fn all_move(&self, id: &str, decision: &Decision) -> bool {
+        let ids = [ConnectionId::Named(id.to_owned()), ConnectionId::Unknown];
+        let code = self.findings.iter().filter(|finding| finding.kind == Kind::Code);
+        let mut users = code.filter(|finding| ids.iter().any(|id| finding.usage.connections.contains(id)));
+        users.all(|finding| decision.landing.binary_search(&finding.change).is_ok())
     }
 
     /// The rules know an id as the code spells it, which for a variable may differ in case from place to place.
@@ -94,10 +109,24 @@ impl Twins {
         })
     }
 
+    /// Whether two changes take their new id from one constant. Apart, the first would move the second's connection.
+    pub fn share_a_constant(&self) -> bool {
+        let mut first_editor = BTreeMap::new();
+        self.rescan.changes.iter().enumerate().any(|(index, change)| {
+            self.rescan.edits(change).any(|edit| match &edit.action {
+                Action::Splice(it) if self.ids.values().any(|twin| it.text.trim_matches(['"', '\'']) == twin) => {
+                    *first_editor.entry((&edit.path, it.range.start)).or_insert(index) != index
+                }
+                _ => false,
+            })
+        })
+    }
+
     pub fn misfits(&self, migration: &Migration, decision: &Decision) -> Vec<(Key, String)> {
         let landing = decision.landing.iter().map(|&index| &migration.changes[index]);
-        let misfit =
-            |change: &Change| (change.key.clone(), "its connection id cannot be replaced by a twin's".to_owned());
+        let misfit = |change: &Change| {
+            (change.key.clone(), "its connection id cannot be changed to that of a second connection".to_owned())
+        };
         landing.filter(|change| self.counterpart(change).is_none()).map(misfit).collect()
     }
 }

@@ -8,8 +8,9 @@ use super::plugin::{DEFAULT_CONNECTION, HOOK, PROVIDER_HOOKS, Role, Symbol};
 use super::repository::Repository;
 use super::sites::Site;
 use crate::python::{CallEdit, Field, Flow, Invocation, Kind, Known, Node, Value, quoted, reachable};
+use crate::splice::Splice;
 use crate::sql;
-use crate::uses::ConnectionId;
+use crate::uses::{Action, ConnectionId};
 use crate::workspace::Word;
 
 pub(super) type ConnectionIds = BTreeSet<ConnectionId>;
@@ -122,7 +123,7 @@ pub fn set_within<'a>(flow: &Flow<'a>, class: Node<'a>, role: Role) -> Connectio
 
 /// The id that takes the place of the site's connection under `--split twin`.
 pub fn twin(repository: &Repository, site: &Site) -> Result<Option<String>, Manual> {
-    let twins = &repository.options.twins;
+    let twins = &repository.options.twins.by_old_id;
     let twin_of = |id: &ConnectionId| if let ConnectionId::Named(name) = id { twins.get(name).cloned() } else { None };
     match site.connections.iter().find_map(twin_of) {
         Some(_) if site.connections.len() > 1 || !site.node.is(Kind::Call) => twin_is_out_of_reach(),
@@ -132,7 +133,7 @@ pub fn twin(repository: &Repository, site: &Site) -> Result<Option<String>, Manu
 
 fn twin_is_out_of_reach<T>() -> Result<T, Manual> {
     manual(
-        "the connection id is set elsewhere or varies, so it cannot be changed to its twin",
+        "the connection id is set elsewhere or varies, so it cannot be changed to that of a second connection",
         "Pass one `clickhouse_conn_id` here, or use `--split keep`.",
     )
 }
@@ -157,6 +158,10 @@ pub fn point_at_twin<'a>(
 
 /// Makes `id` give `twin`, at the places where nothing else changes and no variable or parameter is left unused.
 pub fn replace_id<'a>(draft: &mut Draft<'a, '_>, id: Node<'a>, twin: &str) {
+    if let Some(literal) = super::id_constant::literal_behind(draft, id, twin) {
+        let splice = Splice::replace(literal.range(), quoted(twin, literal.statement()));
+        return draft.act(&literal.module.path, Action::Splice(splice));
+    }
     let flow = draft.flow;
     let earlier = |read: &Node<'a>| {
         let [binding] = read.bindings()[..] else { return None };

@@ -7,6 +7,7 @@ mod dispatch;
 mod draft;
 mod driver_errors;
 mod driver_imports;
+mod id_constant;
 mod mention;
 mod mocks;
 mod native_port;
@@ -21,7 +22,7 @@ mod traps;
 mod unparsed;
 mod unseen_importers;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -31,6 +32,7 @@ use crate::question::Answers;
 use crate::uses::{ConnectionId, Use};
 use crate::workspace::{Word, Workspace};
 pub use bridge::{MODULE as BRIDGE_MODULE, fingerprints as bridge_fingerprints, is_module as is_bridge};
+pub use id_constant::TwinIds;
 use repository::Repository;
 
 /// A comment that keeps the use on the next line from going plain.
@@ -40,8 +42,7 @@ pub const BRIDGE_MARK: &str = "# clickshift: bridge";
 pub struct CodeOptions {
     /// The folder that Airflow imports from, as `clickshift.toml` gives it.
     pub dags_folder: Option<String>,
-    /// For `--split twin`: code that moves takes the second id in place of the first.
-    pub twins: BTreeMap<String, String>,
+    pub twins: TwinIds,
     /// Files that the user has excluded from the migration.
     pub exclude: globset::GlobSet,
     pub answers: Answers,

@@ -68,7 +68,7 @@ pub struct State {
     pub connection_tests: SessionTests,
     pub rehearsal: Rehearsal,
     /// The deploy order of files that were written and not committed, which no history can tell.
-    pub uncommitted_deploy: Vec<String>,
+    pub uncommitted_deploy: Option<crate::migration::RunBook>,
     pub tab: Tab,
     pub panes: [Panes; Tab::ALL.len()],
     pub shown: Shown,
@@ -95,7 +95,7 @@ impl State {
             drafting: Drafting::default(),
             connection_tests: SessionTests::default(),
             rehearsal: Rehearsal::default(),
-            uncommitted_deploy: Vec::new(),
+            uncommitted_deploy: None,
             tab: Tab::Checklist,
             panes: Default::default(),
             shown: Shown::default(),

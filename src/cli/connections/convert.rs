@@ -8,8 +8,8 @@ use clap::Args;
 use serde_json::json;
 
 use super::{ConnectionSource, Consent, Outcome, Output, Reading, list, print_json};
-use crate::connections::{self, DefinitionPlace, Progress, twin_id};
-use crate::migration::Split;
+use crate::connections::{self, DefinitionPlace, Progress};
+use crate::migration::{Options, SwitchMode, SwitchRequest};
 
 #[derive(Args)]
 #[command(mut_arg("split", super::split_of_connections))]
@@ -23,9 +23,12 @@ pub struct Arguments {
     consent: Consent,
 }
 
-pub(super) fn run(arguments: &Arguments, reading: &Reading, out: &mut Output) -> Result<Outcome> {
+pub(super) fn run(arguments: &Arguments, options: &Options, out: &mut Output) -> Result<Outcome> {
+    let consent = &arguments.consent;
+    let request = SwitchRequest { mode: consent.split.into(), accepts: &|assumption| consent.accepts(assumption) };
+    let reading = &Reading::for_switch(&arguments.source, options, request.mode)?;
     ensure!(!arguments.write || reading.airflow.is_none(), "--write edits files: `connections push` writes to Airflow");
-    let as_twins = arguments.consent.split == Split::Twin;
+    let as_twins = request.mode == SwitchMode::Twin;
     ensure!(
         !as_twins || reading.source.from.is_some(),
         "--split twin copies passwords, so it needs an export: add --from FILE, or use `clickshift apply --split twin`"
@@ -33,18 +36,22 @@ pub(super) fn run(arguments: &Arguments, reading: &Reading, out: &mut Output) ->
     let (mut by_path, mut held) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
     let is_left = |progress| progress == Progress::Manual || (arguments.write && progress == Progress::Pending);
     for (connection, definition) in reading.definitions().filter(|(_, definition)| is_left(definition.progress)) {
-        match (reading.obstacle(connection, definition, &arguments.consent), &definition.place) {
+        match (reading.migration.obstacle_to_switch(&reading.scan, connection, definition, &request), &definition.place)
+        {
             (None, DefinitionPlace::File { path, .. }) => {
-                by_path.entry(path).or_default().push((twin_id(&connection.id), definition))
+                by_path.entry(path).or_default().push((&connection.id, definition))
             }
             (reason, place) => {
                 held.push((&connection.id, place, reason.unwrap_or_else(|| "it is not in a file".to_owned())))
             }
         }
     }
-    let changes = by_path.iter().map(|(path, twins)| match as_twins {
-        true => connections::with_twins(path, twins),
-        false => connections::rewritten(path, &Vec::from_iter(twins.iter().map(|(_, definition)| *definition))),
+    let changes = by_path.iter().map(|(path, in_file)| {
+        if !as_twins {
+            return connections::rewritten(path, &Vec::from_iter(in_file.iter().map(|(_, definition)| *definition)));
+        }
+        let twins = in_file.iter().map(|(id, definition)| Ok((reading.migration.twin_of(id)?, *definition)));
+        connections::with_twins(path, &twins.collect::<Result<Vec<_>>>()?)
     });
     let changes = changes.collect::<Result<Vec<_>>>()?;
     match &reading.source.from {

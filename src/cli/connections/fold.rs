@@ -11,7 +11,7 @@ use crate::wording::some_of;
 pub struct Arguments {
     #[command(flatten)]
     folder: Folder,
-    /// Only the twin of this connection
+    /// Only this connection, by its old id or its second one
     #[arg(long, value_name = "ID")]
     id: Vec<String>,
 }

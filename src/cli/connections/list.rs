@@ -64,7 +64,7 @@ pub(super) fn print_definition(definition: &Definition, out: &mut Output) -> Res
 fn print_neighbours(neighbours: &[Neighbour], out: &mut Output) -> Result<()> {
     for same_tool in neighbours.chunk_by(|one, other| one.tool == other.tool && one.needs() == other.needs()) {
         let first = &same_tool[0];
-        out.heading(&format!("Neighbour: {}, left as it is", first.tool.name()))?;
+        out.heading(&format!("Another tool: {}, left as it is", first.tool.name()))?;
         out.lines("  ", &format!("{}; {}", first.needs(), first.tool.note()))?;
         for Neighbour { path, line, connection, .. } in same_tool {
             let connection = connection.as_ref().map(|id| format!(" on `{id}`")).unwrap_or_default();

@@ -47,7 +47,7 @@ pub(super) fn run_tests(tests: &mut [LiveTest], reach: &Reach, reading: &Reading
         // One password for all would be sent to servers that it does not belong to.
         let general = || std::env::var("CLICKHOUSE_PASSWORD").ok().filter(|_| is_alone);
         if let Some(password) =
-            std::env::var(target.password_variable()).ok().or_else(general).filter(|_| target.lacks_password)
+            std::env::var(live::password_variable(&target.id)).ok().or_else(general).filter(|_| target.lacks_password)
         {
             (target.password, target.lacks_password) = (Secret::new(password), false);
         }

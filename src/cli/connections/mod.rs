@@ -11,14 +11,13 @@ mod test;
 
 use std::io::Write;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, Args, Subcommand, ValueEnum};
 
 use super::Outcome;
 use super::arguments::{Consent, Folder, Format};
 use super::output::Output;
-use crate::connections::airflow;
 use crate::migration::{Options, Split};
 use reading::Reading;
 
@@ -34,7 +33,7 @@ pub enum Command {
     Convert(convert::Arguments),
     /// Switch the connections in a running Airflow, after a test and a question
     Push(push::Arguments),
-    /// After a cutover through twins, give the code its old connection ids again
+    /// After a cutover through second connections, give the code its old connection ids again
     Fold(fold::Arguments),
 }
 
@@ -60,7 +59,7 @@ pub struct ConnectionSource {
 fn split_of_connections(split: Arg) -> Arg {
     let choices = [
         PossibleValue::new("hold").help("Leave it as it is"),
-        PossibleValue::new("twin").help("Leave it, and define its new form beside it as ID_provider"),
+        PossibleValue::new("twin").help("Leave it, and define its new form as a second connection, ID_provider"),
         PossibleValue::new("keep").help("Switch it all the same"),
     ];
     split
@@ -73,17 +72,9 @@ pub fn run(command: &Command, options: &Options, out: &mut Output) -> Result<Out
         Command::List(source) => list::run(&Reading::of(source, options)?, out),
         Command::Test(arguments) => test::run(arguments, &Reading::of(&arguments.source, options)?, out),
         Command::Ask(arguments) => ask::run(arguments, &Reading::of(&arguments.source, options)?, out),
-        Command::Convert(arguments) => convert::run(arguments, &Reading::of(&arguments.source, options)?, out),
+        Command::Convert(arguments) => convert::run(arguments, options, out),
         Command::Fold(arguments) => fold::run(arguments, options, out),
-        Command::Push(arguments) => {
-            let has_url = arguments.source.from.as_deref().is_some_and(airflow::is_url);
-            ensure!(has_url, "push needs the address of Airflow: --from https://airflow.example.com");
-            let mut reading = Reading::of(&arguments.source, options)?;
-            if push::ask_for_databases(arguments, &reading)? {
-                reading = Reading::of(&arguments.source, options)?;
-            }
-            push::run(arguments, &reading, out)
-        }
+        Command::Push(arguments) => push::run(arguments, options, out),
     }
 }
 

@@ -19,13 +19,10 @@ pub(super) use results::load;
 pub use results::{StoredTest, note_switched_in_airflow, store};
 pub(super) use route::proxy_variable;
 pub use tables::{SampledTable, tables};
-pub use target::TestTarget;
+pub use target::{TestTarget, password_variable};
 pub(super) use tls::client_config;
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
-
-/// The detail of a login that failed for want of a password, which Airflow does not give out.
-pub const NO_PASSWORD: &str = "not tested: the password is not known here";
 
 /// What every report has to say of itself.
 pub const CAVEAT: &str = "The test ran from this machine, not from an Airflow worker, whose network may differ.";
@@ -73,6 +70,9 @@ pub struct TestReport {
     /// Where the login's queries go when a connection names no database.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub default_database: Option<String>,
+    /// It stopped at the login only for want of the password, which Airflow does not give out.
+    #[serde(skip)]
+    pub lacked_password: bool,
 }
 
 impl TestReport {
@@ -84,6 +84,7 @@ impl TestReport {
             outcomes: Vec::new(),
             named_port: None,
             default_database: None,
+            lacked_password: false,
         }
     }
 
@@ -131,7 +132,8 @@ fn test_one(target: &TestTarget, timeout: Duration, on_outcome: &dyn Fn(&StageRe
         };
         Err(Failure::new(format!("timed out with no answer after {} s", timeout.as_secs_f32()), fix))
     });
-    if let Err(Failure { cause, fix }) = failure {
+    if let Err(Failure { cause, fix, lacked_password }) = failure {
+        run.report.lacked_password = lacked_password;
         run.record(cause, Some(fix));
     }
     run.report
@@ -156,11 +158,12 @@ pub(super) fn causes(error: &(dyn std::error::Error + 'static)) -> String {
 struct Failure {
     cause: String,
     fix: String,
+    lacked_password: bool,
 }
 
 impl Failure {
     fn new(cause: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { cause: cause.into(), fix: fix.into() }
+        Self { cause: cause.into(), fix: fix.into(), lacked_password: false }
     }
 }
 

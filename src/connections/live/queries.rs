@@ -90,7 +90,8 @@ fn login_failure(target: &TestTarget, error: String) -> Failure {
             "With a client certificate the provider sends no password, unless tls_mode is \"strict\" in client_kwargs.",
         ),
         Some(192..=194 | 516) if target.lacks_password && target.password.is_empty() => {
-            Failure::new(super::NO_PASSWORD, format!("Set {} and test again.", target.password_variable()))
+            let fix = format!("Set {} and test again.", super::password_variable(&target.id));
+            Failure { lacked_password: true, ..Failure::new("not tested: the password is not known here", fix) }
         }
         Some(192..=194 | 516) => Failure::new(
             format!("authentication failed: wrong password, or no user {}", target.login),

@@ -146,12 +146,6 @@ impl TestTarget {
         }
     }
 
-    /// The variable that gives the password where `lacks_password` holds.
-    pub fn password_variable(&self) -> String {
-        let id = self.id.to_ascii_uppercase().replace(|next: char| !next.is_ascii_alphanumeric(), "_");
-        format!("CLICKHOUSE_PASSWORD_{id}")
-    }
-
     pub fn has_settings(&self) -> bool {
         !self.settings.is_empty()
     }
@@ -173,4 +167,9 @@ impl TestTarget {
         let host = self.bare_host();
         if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
     }
+}
+
+/// The variable that gives the password of this connection, where `lacks_password` holds.
+pub fn password_variable(id: &str) -> String {
+    format!("CLICKHOUSE_PASSWORD_{}", id.to_ascii_uppercase().replace(|next: char| !next.is_ascii_alphanumeric(), "_"))
 }

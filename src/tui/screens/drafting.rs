@@ -123,7 +123,7 @@ pub fn applied(state: &mut State, applied: Result<Applied>) {
             0 => "The files are written, and nothing is committed.".to_owned(),
             _ => format!("Made {}. Press `6` for the deploy order, `Esc` for what is next.", count(made, "commit")),
         });
-        state.uncommitted_deploy = if made == 0 { applied.plan.deploy.clone() } else { Vec::new() };
+        state.uncommitted_deploy = (made == 0).then(|| applied.run_book.clone());
     }
     let mut prose = Prose::default();
     super::bullets(&mut prose, [&applied.failures[..], &applied.notices].concat().into_iter());

@@ -7,7 +7,8 @@ use anyhow::{Context, Result, ensure};
 use ratatui::text::Line;
 
 use super::{Detail, Screen, bullets, checklist, read_command, rehearsal, verdict_counts};
-use crate::migration::{self, Migration};
+use crate::migration::{self, Instruction, Migration, RunBook};
+use crate::secrets;
 use crate::tui::commands::Act;
 use crate::tui::dialog::Dialog;
 use crate::tui::keys::Command;
@@ -80,8 +81,8 @@ impl Screen for Summary {
         let (section, title) = SECTIONS[selected.unwrap_or(0)];
         let mut detail =
             Detail { title: title.to_owned(), subject: Some(Subject::Summary(section)), ..Detail::default() };
-        if section == Section::Deploy && !state.uncommitted_deploy.is_empty() {
-            numbered(detail.prose.say("For the files that were just written:").gap(), &state.uncommitted_deploy);
+        if let (Section::Deploy, Some(book)) = (section, &state.uncommitted_deploy) {
+            run_book(book, detail.prose.say("For the files that were just written:").gap());
             detail.subject = None;
         }
         detail
@@ -101,10 +102,7 @@ impl Section {
     pub fn write(self, migration: &Migration, prose: &mut Prose) -> Result<()> {
         match self {
             Self::Left => what_is_left(migration, prose),
-            Self::Deploy => match &migration.history()?.deploy[..] {
-                [] => _ = prose.say("Nothing is committed yet, so there is nothing to deploy."),
-                order => numbered(prose, order),
-            },
+            Self::Deploy => run_book(&migration.run_book()?, prose),
             Self::Verification => verification(migration, prose),
             Self::Report => _ = prose.verbatim(&migration.report()?, theme::PLAIN),
         }
@@ -112,9 +110,35 @@ impl Section {
     }
 }
 
-fn numbered(prose: &mut Prose, steps: &[String]) {
-    for (index, step) in steps.iter().enumerate() {
-        prose.hanging(span(format!("{}. ", index + 1), theme::KEY), step, theme::PLAIN);
+/// The titles come first, so that the whole order is seen before any step of it.
+fn run_book(book: &RunBook, prose: &mut Prose) {
+    if book.steps.is_empty() {
+        prose.say("Nothing is committed yet, so there is nothing to deploy.");
+        return;
+    }
+    let numbered = || (1..).map(|number| span(format!("{number}. "), theme::KEY)).zip(&book.steps);
+    numbered().for_each(|(number, step)| _ = prose.hanging(number, &step.title, theme::PLAIN));
+    prose.gap().say(&book.setup.join(" ")).say(RunBook::PACE);
+    prose.styled("`w` writes the report, from which long commands can be copied whole.", theme::QUIET);
+    for (number, step) in numbered() {
+        prose.gap().hanging(number, &step.title, theme::STRONG);
+        instructions("Do", &step.actions, prose);
+        step.dags.iter().for_each(|dags| instructions("DAGs", &[Instruction::Say(dags.to_string())], prose));
+        step.afterwards().for_each(|(label, part)| instructions(label, part, prose));
+    }
+}
+
+fn instructions(label: &str, instructions: &[Instruction], prose: &mut Prose) {
+    if !instructions.is_empty() {
+        prose.hanging(span("   ", theme::PLAIN), label, theme::QUIET);
+    }
+    for instruction in instructions {
+        match instruction {
+            Instruction::Run(command) => {
+                prose.spans(span("     $ ", theme::QUIET), vec![span(secrets::mask(command), theme::CODE)])
+            }
+            sentence => prose.hanging(span("     ", theme::PLAIN), &sentence.to_string(), theme::PLAIN),
+        };
     }
 }
 

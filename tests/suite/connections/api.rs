@@ -25,6 +25,7 @@ fn reads_pushes_and_rolls_back(version: &'static str) {
         "own": {"conn_type": "generic", "host": "127.0.0.1", "port": clickhouse.native_port, "login": "analyst",
             "password": "secret", "extra": json!({"settings": {"join_use_nulls": 1}}).to_string()},
         "plain": native("generic", json!({})),
+        "typed": native("clickhouse", json!({})),
         "usual": {"conn_type": "generic", "host": "db", "port": 9000, "extra": "{}"},
         "wh": native("generic", json!({"settings": {"max_threads": 2}, "compression": true})),
     });
@@ -57,6 +58,7 @@ fn reads_pushes_and_rolls_back(version: &'static str) {
     assert_says(&run_with("test --id wh", &[]).1, "Set CLICKHOUSE_PASSWORD_WH");
     assert_says(&run_with("push --id wh --yes", &[]).1, "its test did not pass");
     expect("test --id wh", 0, "1 of 1 passed");
+    expect("push --id wh --serve-both --yes", 1, "it cannot serve both packages");
     expect("push --id wh", 1, "not confirmed");
     assert_eq!(airflow.stored("wh"), before);
 
@@ -79,6 +81,11 @@ fn reads_pushes_and_rolls_back(version: &'static str) {
     assert_eq!(airflow.stored("misspelt")[0], "generic");
     assert_says(&run_with(&format!("push --id plain --yes {port}"), &[]).1, "`plain` was switched");
     assert_eq!(airflow.stored("plain")[4], "secret");
+
+    // Nothing about it says that its port is the native one, so the server is asked.
+    expect("push --id typed --serve-both --yes", 1, "it cannot serve both packages");
+    expect("push --id typed --yes", 0, "`typed` was switched");
+    assert_eq!(airflow.stored("typed")[2], clickhouse.http_port);
 
     let (own, twin) = (airflow.stored("own"), format!("push --id own --split twin --yes {port}"));
     let extra = json!({"session_settings": {"join_use_nulls": 1}});

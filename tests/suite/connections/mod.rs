@@ -8,6 +8,7 @@ mod migration;
 mod neighbours;
 mod properties;
 mod proxy;
+mod run_book;
 mod secrets;
 pub mod servers;
 

@@ -118,7 +118,7 @@ fn another_clone_gives_the_same_report() {
         "Install the ClickHouse provider",
         "accepted with --review",
         "`dags/c, d%.py:4` **manual**",
-        "Pause the DAGs that use connection `a` and connection `b`",
+        "Make connection `a` and connection `b` serve both packages",
     ] {
         assert!(report.contains(expected), "{expected} is not in {report}");
     }

@@ -171,11 +171,8 @@ fn the_commit_and_the_report_explain_the_bridge_the_answers_and_the_order() {
         assert!(added.contains(sentence) && report.contains(sentence), "{added}\n{report}");
     }
     assert!(report.contains("Is the SQL from `sql` in dags/b.py free of"), "{report}");
-    let order = [
-        "from the commit before the last",
-        "deploy the code",
-        "Uninstall airflow-clickhouse-plugin, as the last commit",
-    ];
+    let deploy = |revision| format!("Deploy commit `{}`", &repo.git(&["rev-parse", revision])[..7]);
+    let order = ["Deploy the code", &deploy("HEAD~1"), "Uninstall airflow-clickhouse-plugin", &deploy("HEAD")];
     assert!(order.map(|step| report.find(step).unwrap_or_else(|| panic!("{step}: {report}"))).is_sorted());
 }
 

@@ -1,7 +1,7 @@
 //! One connection, of which one use can move and one cannot.
 
 use crate::support::repo::Repo;
-use crate::support::samples::{manual, safe};
+use crate::support::samples::{OPERATOR_IMPORT, manual, safe, task};
 
 const NATIVE: &str = "AIRFLOW_CONN_A=clickhouse://etl:${CH_PASSWORD}@db.example:9440/sales\n";
 
@@ -46,7 +46,7 @@ fn a_twin_is_defined_once_and_before_the_code_that_takes_it() {
     assert_eq!(repo.read(".env"), both);
     assert!(repo.read("dags/can.py").contains(" conn_id=\"a_provider\""));
     assert!(repo.read("dags/other.py").contains(" conn_id=\"b_provider\""));
-    assert!(repo.subjects()[1].starts_with("Define HTTP twins"));
+    assert!(repo.subjects()[1].starts_with("Define second ClickHouse connections"));
 
     repo.write("dags/later.py", safe("a"));
     let run = repo.clickshift(&["apply", "--split", "twin", "--no-commit"]);
@@ -92,10 +92,8 @@ fn a_connection_on_the_default_port_is_first_made_to_serve_both_packages() {
     ] {
         let repo = Repo::airflow(&[("dags/can.py", &safe("a")), ("dags/cannot.py", &manual("a")), (path, before)]);
         let run = repo.clickshift(&["apply"]);
-        assert!(
-            run.stdout.contains("2. Deploy the new definition of connection `a`.\n  3. Deploy the code."),
-            "{run:?}"
-        );
+        let order = ["2. Make connection `a` serve both packages", "3. Deploy the code"];
+        assert!(order.iter().all(|step| run.stdout.contains(step)), "{run:?}");
         assert_eq!((repo.read(path), repo.uses_plugin("dags/can.py")), (after.to_owned(), false));
     }
 }
@@ -123,4 +121,50 @@ fn twins_spare_the_pause_when_everything_moves_and_are_folded_afterwards() {
     assert_eq!(repo.clickshift(&["connections", "fold"]).code, 0);
     assert_eq!(repo.git(&["status", "--porcelain"]), " M dags/can.py\n");
     assert!(repo.read("dags/can.py").contains("conn_id=\"a\""));
+}
+
+const CONSTANT: &str = "CONNECTION = 'a'\n";
+
+fn on_constant(file: String) -> String {
+    format!("from ids import CONNECTION\n{}", file.replace("\"a\"", "CONNECTION"))
+}
+
+#[test]
+fn a_second_id_is_written_where_the_first_is_defined_and_in_one_commit() {
+    let hook = manual("a").replace(" WITH TOTALS", "");
+    let tasks = format!("{OPERATOR_IMPORT}{}{}", task("one", "a"), task("two", "a"));
+    let files =
+        [("dags/ids.py", CONSTANT), ("dags/hook.py", &on_constant(hook)), ("dags/tasks.py", &on_constant(tasks))];
+    let repo = Repo::airflow(&files);
+    let run = repo.clickshift(&["apply", "--split", "twin", "--commit-per", "change"]);
+    assert_eq!((run.code, &*repo.read("dags/ids.py")), (0, "CONNECTION = 'a_provider'\n"), "{run:?}");
+    assert_eq!(repo.git(&["grep", "-l", "a_provider"]), "dags/ids.py\n");
+    assert_eq!(repo.read("dags/tasks.py").matches(" conn_id=CONNECTION").count(), 2);
+    assert_eq!(repo.subjects().len(), 3, "install, code and uninstall");
+}
+
+#[test]
+fn a_constant_stays_where_anything_else_depends_on_it() {
+    let stays = on_constant(manual("a"));
+    let as_database = on_constant(safe("a").replace("sql=", "database=\"a\", sql="));
+    for (other, is_edited) in [
+        (&*stays, false),
+        (&*as_database, false),
+        ("import ids\nfrom elsewhere import connect\nconnect(ids.CONNECTION)\n", false),
+        ("from ids import CONNECTION\nPATH = f'/data/{CONNECTION}'\n", false),
+        ("", true),
+    ] {
+        let repo = Repo::airflow(&[
+            ("dags/ids.py", CONSTANT),
+            ("dags/can.py", &on_constant(safe("a"))),
+            ("dags/other.py", other),
+        ]);
+        let definition = format!("{CONSTANT}{}", if is_edited { "# not committed\n" } else { "" });
+        repo.write("dags/ids.py", &definition);
+        let run = repo.clickshift(&["apply", "--split", "twin"]);
+        assert!(
+            repo.read("dags/ids.py") == definition && repo.read("dags/can.py").contains("a_provider"),
+            "{other}{run:?}"
+        );
+    }
 }

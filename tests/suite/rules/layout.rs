@@ -88,7 +88,8 @@ fn a_comment_above_an_argument_moves_with_it() {
 #[test]
 fn a_twin_is_named_where_the_id_was_so_that_no_parameter_is_left_unused() {
     let twins = [("a", "a2"), ("clickhouse_default", "default2")].map(|(id, twin)| (id.to_owned(), twin.to_owned()));
-    let options = CodeOptions { twins: twins.into(), ..CodeOptions::default() };
+    let twins = clickshift::rules::TwinIds { by_old_id: twins.into(), ..Default::default() };
+    let options = CodeOptions { twins, ..CodeOptions::default() };
     let make = |parameters: &str, arguments: &str| {
         format!("def make({parameters}):\n    ClickHouseOperator(task_id='t', {arguments})\n")
     };

@@ -1,0 +1,84 @@
+//! The steps that install the provider and, on the evidence of the query log, uninstall the plugin.
+
+use super::{DeployStep, DeployedCommit, Deployment, FROM_AIRFLOW, IMPORT_ERRORS, RESTART, id_flags, run, say};
+use crate::dependencies::{PLUGIN, PROVIDER};
+use crate::migration::Kind;
+use crate::migration::message::trailer;
+
+impl Deployment<'_> {
+    pub(super) fn install(&self) -> Vec<DeployStep> {
+        let mut steps = Vec::from_iter(self.commits.values(trailer::AIRFLOW).last().map(|version| upgrade(version)));
+        if self.commits.any(|commit| commit.moves_code() || commit.installs_provider()) {
+            let blockers = self.migration.dependencies.blockers.iter().filter(|it| !it.is_airflow);
+            steps.extend(blockers.map(|it| DeployStep { title: format!("Change {it}"), ..DeployStep::default() }));
+            steps.push(self.provider());
+        }
+        steps
+    }
+
+    fn provider(&self) -> DeployStep {
+        let changes = &self.migration.changes;
+        let mut step = DeployStep {
+            title: format!("Install {PROVIDER} beside the plugin"),
+            actions: self.migration.dependencies.constrained_installs.iter().map(say).collect(),
+            check: vec![say("Each scheduler and worker has it."), run(format!("airflow providers get {PROVIDER}"))],
+            way_back: vec![say("Nothing to do: until the code is deployed, nothing uses it.")],
+            ..DeployStep::default()
+        };
+        if self.commits.any(DeployedCommit::is_swap) {
+            step.title = format!(
+                "Build an environment with {PROVIDER} and without the plugin, which cannot be installed beside it. \
+                 Switch to it together with the code"
+            );
+            step.way_back = vec![say("Return to the old environment together with the old code.")];
+        } else if let Some((deploy, way_back)) = self.commits.ship_before_code(DeployedCommit::installs_provider) {
+            step.actions.extend(deploy.into_iter().chain([say(RESTART)]));
+            step.way_back = vec![way_back];
+        }
+        if let Some(places) = self.left_out((0..changes.len()).filter(|&index| changes[index].kind == Kind::Install)) {
+            step.title += &format!(". It is not declared yet: see {places}");
+        }
+        step
+    }
+
+    pub(super) fn uninstall(&self) -> Vec<DeployStep> {
+        let removal = self.commits.ship(|commit| commit.removes_plugin() && !commit.is_swap());
+        let Some((deploy, way_back)) = removal else { return Vec::new() };
+        let uninstall = DeployStep {
+            title: format!("Uninstall {PLUGIN}"),
+            actions: Vec::from_iter(deploy),
+            check: vec![say("No file fails to load."), run(IMPORT_ERRORS)],
+            way_back: vec![way_back],
+            ..DeployStep::default()
+        };
+        vec![self.evidence(), uninstall]
+    }
+
+    fn evidence(&self) -> DeployStep {
+        let (in_files, in_airflow): (Vec<_>, Vec<_>) =
+            self.opened().into_iter().partition(|id| self.migration.is_defined(id));
+        let mut sources = Vec::new();
+        sources.extend((!in_files.is_empty() || in_airflow.is_empty()).then(|| id_flags(&in_files)));
+        sources.extend((!in_airflow.is_empty()).then(|| format!(" {FROM_AIRFLOW}{}", id_flags(&in_airflow))));
+        let wait = "Wait until each DAG has run on the new code, and the last task on the old code is an hour past. \
+                    Raise `--hours` to cover DAGs that run less often.";
+        let ask = sources.iter().map(|source| run(format!("clickshift connections ask{source} --hours 1")));
+        DeployStep {
+            title: "Let the DAGs run, and see that nothing arrives over the native protocol".to_owned(),
+            actions: [say(wait)].into_iter().chain(ask).collect(),
+            check: vec![say("It ends with exit code 0: no query came natively, and none failed over HTTP.")],
+            way_back: vec![say("Nothing to do: it only reads.")],
+            ..DeployStep::default()
+        }
+    }
+}
+
+fn upgrade(version: &str) -> DeployStep {
+    DeployStep {
+        title: format!("Upgrade Airflow to {version}"),
+        actions: vec![say("The new code cannot be imported before that.")],
+        check: vec![say("It prints that version, or a later one."), run("airflow version")],
+        way_back: vec![say("Follow Airflow's own guide to downgrading.")],
+        ..DeployStep::default()
+    }
+}

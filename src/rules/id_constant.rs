@@ -1,0 +1,63 @@
+//! The constant that holds a connection id, where changing it moves the plugin's hooks and tasks and nothing else.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex};
+
+use super::draft::{Draft, check_syntax};
+use super::plugin::{self, Symbol};
+use super::repository::Repository;
+use crate::python::{Field, Flow, Kind, Node, Usage};
+
+/// For `--split twin`: code that moves takes a second id in place of the first. It serves one scan.
+#[derive(Clone, Debug, Default)]
+pub struct TwinIds {
+    /// The old id, then the new one.
+    pub by_old_id: BTreeMap<String, String>,
+    /// The new ids that every use of the old one takes, so that no code stays behind on a shared constant.
+    pub taken_by_all: BTreeSet<String>,
+    /// Files that cannot be edited now.
+    pub locked_files: BTreeSet<String>,
+    /// Whether the literal at a path and offset may change. Each of its readers asks.
+    pub judged: Arc<Mutex<BTreeMap<(String, usize), bool>>>,
+}
+
+/// The literal of `NAME = "id"` that `id` always holds, if it may become `twin`.
+pub fn literal_behind<'a>(draft: &Draft<'a, '_>, id: Node<'a>, twin: &str) -> Option<Node<'a>> {
+    let twins = &draft.repository.options.twins;
+    let literal = draft.flow.sole_origin(id).ok()?;
+    if !twins.taken_by_all.contains(twin) || literal.string().is_none() || !literal.parent().is(Kind::Assignment) {
+        return None;
+    }
+    let (key, judged) =
+        ((literal.module.path.clone(), literal.start()), || twins.judged.lock().expect("no holder panics"));
+    let known = judged().get(&key).copied();
+    let verdict = known.unwrap_or_else(|| may_change(draft.repository, literal));
+    judged().insert(key, verdict);
+    verdict.then_some(literal)
+}
+
+fn may_change<'a>(repository: &'a Repository<'a>, literal: Node<'a>) -> bool {
+    let (options, path) = (&repository.options, &literal.module.path);
+    // From a reader's file, only the modules that load with that one would be searched. From here, all are.
+    let flow = Flow::new(repository.program, literal.module);
+    !options.twins.locked_files.contains(path)
+        && !options.exclude.is_match(path)
+        && !repository.program.workspace.is_git_ignored(path)
+        && check_syntax(literal.module).is_ok()
+        && flow.usages(literal).each().all(|usage| usage.is_ok_and(|usage| is_id_for_plugin(&flow, &usage, literal)))
+}
+
+/// Whether the value goes to a class of the plugin as its connection id, and is the only value that does.
+fn is_id_for_plugin<'a>(flow: &Flow<'a>, usage: &Usage<'a>, literal: Node<'a>) -> bool {
+    let Usage::Argument { call, callee, keyword } = usage else { return false };
+    let Some(Symbol { role, .. }) = Symbol::named(callee).filter(|_| plugin::is_in_plugin(callee)) else {
+        return false;
+    };
+    let unnamed: Vec<_> = call.written_arguments().into_iter().filter(|it| !it.is(Kind::Keyword)).collect();
+    let argument = match (keyword, &unnamed[..]) {
+        (Some(key), _) if *key == role.connection_key() => call.keyword(key).and_then(|it| it.get(Field::Value)),
+        (None, [only]) if role.connection_position() == Some(0) => Some(*only),
+        _ => None,
+    };
+    argument.is_some_and(|argument| flow.sole_origin(argument) == Ok(literal))
+}

@@ -1,0 +1,81 @@
+//! The deploy order that `report` prints.
+
+use super::{assert_says, dag};
+use crate::support::repo::{Repo, Run};
+use crate::support::samples::{manual, safe};
+
+const WITH_TLS: &str = "AIRFLOW_CONN_A=clickhouse://etl:${CH_PASSWORD}@db.example:9440/sales\n";
+
+/// The text of the first step whose title has these words.
+#[track_caller]
+fn step(repo: &Repo, words: &str) -> String {
+    let report = repo.clickshift(&["report"]).stdout;
+    let found = report.split("\n### ").skip(1).find(|step| step.lines().next().unwrap().contains(words));
+    found.unwrap_or_else(|| panic!("no step says `{words}`:\n{report}")).to_owned()
+}
+
+fn short_id(repo: &Repo, revision: &str) -> String {
+    repo.git(&["rev-parse", revision])[..7].to_owned()
+}
+
+#[test]
+fn a_pause_reaches_the_dags_that_only_import_the_changed_code() {
+    let repo = Repo::airflow(&[
+        ("dags/tasks.py", &safe("a")),
+        ("dags/steps.py", "from tasks import optimize\n"),
+        ("dags/daily.py", "import steps\nDAG('daily.v2')\n"),
+        ("dags/each.py", "import steps\nDAG(f'load_{table}')\n"),
+        ("dags/apart.py", "DAG('apart')\n"),
+        (".env", WITH_TLS),
+    ]);
+    repo.clickshift(&["apply"]);
+    let pause = step(&repo, "Pause");
+    assert_says(&pause, r"'^(daily\.v2)$'");
+    assert_says(&pause, "Pause the DAGs of `dags/each.py` by hand");
+}
+
+#[test]
+fn the_code_that_is_deployed_has_what_was_moved_by_hand() {
+    let definition = "AIRFLOW_CONN_A=clickhouse://db.example:9000\n";
+    let repo = Repo::airflow(&[("dags/can.py", &safe("a")), ("dags/cannot.py", &manual("a")), (".env", definition)]);
+    repo.clickshift(&["apply"]);
+    repo.write("dags/cannot.py", "");
+    repo.git(&["commit", "-qam", "Move it by hand"]);
+    let by_hand = short_id(&repo, "HEAD");
+    assert_eq!(repo.clickshift(&["apply"]).code, 0);
+    assert_says(&step(&repo, "Deploy the code"), &format!("Deploy commit `{by_hand}`"));
+}
+
+#[test]
+fn a_definition_that_a_later_apply_changed_is_deployed_without_the_code_before_it() {
+    let definition = "AIRFLOW_CONN_A=ftp://db.example:9000\n";
+    let repo = Repo::airflow(&[("dags/first.py", &safe("b")), ("dags/second.py", &safe("a")), (".env", definition)]);
+    repo.clickshift(&["apply", "--only", "first.py"]);
+    repo.clickshift(&["apply"]);
+    assert_says(&step(&repo, "`a` serve both"), "Deploy only `.env` from commit");
+}
+
+#[test]
+fn switching_the_old_connection_after_a_second_one_took_over_needs_no_pause() {
+    let repo = Repo::airflow(&[("dags/can.py", &safe("a")), (".env", WITH_TLS)]);
+    repo.clickshift(&["apply", "--split", "twin"]);
+    assert_says(&step(&repo, "Optional: switch"), "clickshift apply");
+    repo.clickshift(&["apply"]);
+    assert!(!repo.clickshift(&["report"]).stdout.contains("Pause"));
+    assert_says(&step(&repo, "Deploy the code"), &format!("Deploy commit `{}`", short_id(&repo, "HEAD~2")));
+    assert_says(&step(&repo, "Optional: switch"), &format!("Deploy commit `{}`", short_id(&repo, "HEAD")));
+}
+
+#[test]
+fn an_id_reaches_a_printed_command_as_one_word() {
+    let id = "it's $(touch x); *";
+    let repo = Repo::airflow(&[("dags/load.py", &dag(&[id]))]);
+    let brief = repo.clickshift(&["diff"]).stderr;
+    repo.clickshift(&["apply"]);
+    for text in [brief, step(&repo, "serve both")] {
+        let command = text.lines().find(|line| line.contains("connections push")).unwrap();
+        let script = format!("clickshift() {{ printf '%s\\n' \"$@\"; }}; {command}");
+        let run = Run::of(repo.command("sh").args(["-c", &script]).env("AIRFLOW_URL", "a b"));
+        assert_eq!(run.stdout, format!("connections\npush\n--from\na b\n--id\n{id}\n--serve-both\n"));
+    }
+}
