@@ -40,7 +40,7 @@ fn main() {
     report("launch to the finished scan", &scans);
 
     let mut terminal = start();
-    println!("({})", terminal.see("steps done").text().lines().nth(1).unwrap().rsplit("   ").next().unwrap());
+    println!("({})", terminal.see("steps done").text().lines().nth(1).unwrap().trim());
     terminal.press("2").see("── dags/a_long.py");
     let mut all = Vec::new();
     let mut series = |terminal: &mut Terminal, name: &str, keys: &[&str], repeats: usize| {
@@ -48,7 +48,7 @@ fn main() {
         report(name, &times);
         all.extend(times);
     };
-    series(&mut terminal, "move between uses of the long file", &["j"], 100);
+    series(&mut terminal, "move between changes of the long file", &["j"], 100);
     let until_diff = |terminal: &mut Terminal| {
         let pressed = Instant::now();
         let shown = terminal.text().lines().nth(2).unwrap().to_owned();
@@ -65,6 +65,7 @@ fn main() {
     series(&mut terminal, "move between files", &["k"], 200);
     series(&mut terminal, "accept, reject, undo", &["y", "n", "u"], 50);
     series(&mut terminal, "accept all, undo", &["a", "u"], 25);
+    series(&mut terminal, "compare the forms, and move", &["b", "k", "k", "b"], 25);
     series(&mut terminal, "type a filter", &["/", "l", "o", "a", "d", "_", "1", "\x1b"], 15);
     series(&mut terminal, "switch screens", &["1", "3", "5", "6", "2"], 20);
     terminal.press("ac").see("Commit 1 of").see("z unfold").press("\tJJJJ").see("── dags/");

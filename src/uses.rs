@@ -40,6 +40,14 @@ impl Use {
         self.form == Some(Form::Bridge)
     }
 
+    /// The message without a closing `(line 3)` or `(path:3)`, so that uses with one cause read alike.
+    pub fn gist(&self) -> &str {
+        let place = self.message.strip_suffix(')').and_then(|rest| rest.rsplit_once(" ("));
+        let is_place =
+            |place: &str| place.rsplit_once([' ', ':']).is_some_and(|(_, line)| line.parse::<usize>().is_ok());
+        place.filter(|(_, place)| is_place(place)).map_or(&self.message, |(gist, _)| gist)
+    }
+
     /// What its rewrite does in its own file.
     pub fn actions(&self) -> impl Iterator<Item = &Action> + Clone {
         let edits = self.verdict.rewrite().into_iter().flat_map(|rewrite| &rewrite.edits);

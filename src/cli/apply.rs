@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
 
-use super::arguments::{Choice, Folder};
+use super::arguments::{ChangeFlags, Folder};
 use super::{Outcome, Output, progress, summary};
 use crate::migration::{Applied, CommitPer, Destination, Migration, Options, State, Step};
 use crate::wording::count;
@@ -14,7 +14,7 @@ pub struct Arguments {
     #[command(flatten)]
     folder: Folder,
     #[command(flatten)]
-    choice: Choice,
+    choice: ChangeFlags,
     /// Write the files and leave git alone
     #[arg(long)]
     no_commit: bool,
@@ -54,8 +54,8 @@ pub fn run(arguments: &Arguments, options: &Options, out: &mut Output) -> Result
     out.section(&heading, commits(&applied))?;
     out.section("Assumed", assumed(&migration, &applied))?;
     out.section("On the bridge", summary::bridge_after(&migration, plan))?;
-    out.section("Held", summary::held(&migration, plan))?;
-    out.section("Divided connections", summary::divisions(&plan.divisions, selection.split))?;
+    out.section("Waiting", summary::held(&migration, plan))?;
+    out.section(summary::SHARED_CONNECTIONS, summary::divisions(&migration, &plan.divisions, selection.split))?;
     out.section("Notices", migration.notices.iter().chain(notices).cloned())?;
     out.section("Deploy in this order", applied.run_book.brief())?;
 

@@ -42,7 +42,7 @@ pub enum Command {
     /// Record that a manual use, a step or a connection needs nothing more
     Confirm(dismiss::Arguments),
     /// Take back a skip or a confirmation
-    Reopen(dismiss::Subject),
+    Reopen(dismiss::Dismissed),
     /// Show the migration's commits, with their messages and diffs
     Log(super::history::LogArguments),
     /// Take back the migration's latest commit
@@ -97,7 +97,7 @@ impl Consent {
 
 /// Which changes to take.
 #[derive(Args)]
-pub struct Choice {
+pub struct ChangeFlags {
     #[command(flatten)]
     consent: Consent,
     /// Say yes to every question that keeps a use on the bridge, and write the provider's own API there
@@ -116,7 +116,7 @@ fn is_settled_by_bridge(id: &str) -> bool {
     ["no-double-percent", "empty-database"].contains(&id) || id.starts_with("socket-errors:")
 }
 
-impl Choice {
+impl ChangeFlags {
     /// The answers decide the form of a rewrite, so the scan needs them.
     pub fn answering(&self, options: &Options) -> Options {
         let answers =

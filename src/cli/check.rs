@@ -14,6 +14,9 @@ pub struct Arguments {
     /// Who will read the output
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
+    /// In text, give every use a line of its own, and cut no list short
+    #[arg(long)]
+    pub all: bool,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -32,7 +35,7 @@ pub enum Format {
 pub fn run(arguments: &Arguments, options: &Options, out: &mut Output) -> Result<Outcome> {
     let migration = progress::scan(&arguments.folder.path, &Options { only_lists: true, ..options.clone() })?;
     match arguments.format {
-        Format::Text => text::write(&migration, out)?,
+        Format::Text => text::write(&migration, arguments.all, out)?,
         Format::Json => json::write(&migration, out)?,
         Format::Sarif => sarif::write(&migration, out)?,
         Format::Github => github::write(&migration, out)?,

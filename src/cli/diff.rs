@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::arguments::{Choice, Folder};
+use super::arguments::{ChangeFlags, Folder};
 use super::output::warn;
 use super::{Outcome, Output, progress, summary};
 use crate::migration::{CommitPer, Options, Patch};
@@ -16,7 +16,7 @@ pub struct Arguments {
     #[command(flatten)]
     folder: Folder,
     #[command(flatten)]
-    choice: Choice,
+    choice: ChangeFlags,
     /// Also mend a copy of clickhouse_calls.py that you have edited
     #[arg(long)]
     replace_bridge: bool,
@@ -35,8 +35,8 @@ pub fn run(arguments: &Arguments, options: &Options, out: &mut Output) -> Result
     out.flush()?;
 
     let mut notes = Vec::new();
-    notes.extend(summary::held(&migration, &plan).into_iter().map(|line| format!("held: {line}")));
-    notes.extend(summary::divisions(&plan.divisions, selection.split));
+    notes.extend(summary::held(&migration, &plan).into_iter().map(|line| format!("waiting: {line}")));
+    notes.extend(summary::divisions(&migration, &plan.divisions, selection.split));
     notes.extend(migration.notices.iter().cloned().chain(migration.refusal().filter(|_| !files.is_empty())));
     notes.extend(summary::left(&migration, &plan).map(|left| format!("After this patch, {left}")));
     let steps = migration.run_book_of(&plan, &[]).brief();

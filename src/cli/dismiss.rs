@@ -7,7 +7,7 @@ use super::{Outcome, Output, progress};
 use crate::migration::{CONFIG_FILE, Dismissal, Options};
 
 #[derive(clap::Args)]
-pub struct Subject {
+pub struct Dismissed {
     /// FILE:LINE as `check` prints it; to confirm, also step:N or connection:ID
     what: String,
     #[command(flatten)]
@@ -17,13 +17,13 @@ pub struct Subject {
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    pub subject: Subject,
+    pub subject: Dismissed,
     /// Why, for your teammates
     #[arg(long)]
     pub reason: String,
 }
 
-pub fn run(subject: &Subject, dismissal: Option<Dismissal>, options: &Options, out: &mut Output) -> Result<Outcome> {
+pub fn run(subject: &Dismissed, dismissal: Option<Dismissal>, options: &Options, out: &mut Output) -> Result<Outcome> {
     let migration = progress::scan(&subject.folder.path, options)?;
     let keys = migration.keys_named(&subject.what)?;
     migration.dismiss(&keys, dismissal.as_ref())?;

@@ -88,5 +88,5 @@ fn open(path: PathBuf, options: &Options, out: &mut Output) -> Result<Outcome> {
     if out.is_terminal && std::io::stdin().is_terminal() {
         return crate::tui::run(&path, options).map(|()| Outcome::Done);
     }
-    check::run(&check::Arguments { folder: Folder { path }, format: Default::default() }, options, out)
+    check::run(&check::Arguments { folder: Folder { path }, format: Default::default(), all: false }, options, out)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::migration::{Counts, Division, Forms, Migration, Plan, Split};
+use crate::migration::{Counts, Division, Forms, Kind, Migration, Plan, Split};
 use crate::wording::{count, some_of};
 
 /// `3 safe, 1 manual`
@@ -12,26 +12,57 @@ pub fn counts(Counts { safe, review, manual }: Counts) -> String {
     present.map(|(number, name)| format!("{number} {name}")).collect::<Vec<_>>().join(", ")
 }
 
-/// `In code, 5 uses go plain and 2 go to the bridge. 3 uses are on the bridge.`
-pub fn forms(Forms { to_plain, to_bridge, on_bridge, ready }: Forms) -> String {
-    let sentences = [
-        (
-            to_plain + to_bridge,
-            format!("Of the uses in code: {to_plain} to the provider's own API, {to_bridge} to the bridge."),
-        ),
-        (on_bridge, format!("On the bridge already: {on_bridge}.")),
-        (ready, format!("`clickshift apply` makes {ready} of those plain.")),
-    ];
-    sentences.into_iter().filter(|(number, _)| *number > 0).map(|(_, sentence)| sentence).collect::<Vec<_>>().join(" ")
+/// `Plain: 56% of the tasks and calls. 7 use the bridge.`
+pub fn forms(forms: Forms) -> String {
+    let plain = match (forms.percent_plain(), forms.staying_on_bridge()) {
+        (None, _) => return String::new(),
+        // What is plain already is no longer seen, so a share would mislead.
+        _ if forms.on_bridge > 0 => format!("Tasks and calls on the bridge: {}.", forms.on_bridge + forms.to_bridge),
+        (Some(_), 0) => "Every task and call will be plain, on the provider's own API.".to_owned(),
+        (Some(percent), rest) => {
+            format!(
+                "{percent}% of the tasks and calls will be plain, on the provider's own API, and {rest} on the bridge."
+            )
+        }
+    };
+    let ready = (forms.ready > 0).then(|| format!(" `clickshift apply` makes {} of those plain.", forms.ready));
+    plain + &ready.unwrap_or_default()
 }
 
-/// Each divided connection, and under `hold` the other two choices.
-pub fn divisions(divisions: &[Division], split: Split) -> impl Iterator<Item = String> {
-    const CHOICES: &str = "So none of them moves. Settle what is in the way, or choose:
-  --split twin   what moves takes a second connection id
-  --split keep   what moves keeps the id; for a branch that is not deployed yet";
+/// What `apply` would do now, and what would let it do more.
+pub fn outlook(migration: &Migration) -> Vec<String> {
+    let outlook = migration.outlook(|_| None, Split::Hold);
+    let movable = outlook.movable.iter().filter(|&&index| migration.changes[index].kind != Kind::Bridged).count();
+    let total = migration.counts().total();
+    let now = if movable == total { "them all".to_owned() } else { format!("{movable} of them") };
+    let answers = format!("say yes to the {} under review", count(migration.open_assumptions().len(), "question"));
+    let fixes = format!("fix the {}", count(migration.count_lines_to_fix(), "manual line"));
+    let both = if outlook.needs_both() { outlook.after_both } else { 0 };
+    let ways = [
+        (outlook.after_answers, answers.clone()),
+        (outlook.after_fixes, fixes.clone()),
+        (both, format!("{fixes} and {answers}")),
+    ];
+    let ways = ways.into_iter().filter(|(gain, _)| *gain > 0);
+    let ways = ways.map(|(gain, way)| {
+        format!(
+            "To move {}{}, {way}.",
+            outlook.freed(gain),
+            if gain == outlook.stuck || movable == 0 { "" } else { " more" }
+        )
+    });
+    (movable > 0).then(|| format!("`clickshift apply` can commit {now} now.")).into_iter().chain(ways).collect()
+}
+
+pub const SHARED_CONNECTIONS: &str = "Connections that are shared with code that stays on the plugin";
+
+/// Each such connection, and under `hold` the other two choices.
+pub fn divisions(migration: &Migration, divisions: &[Division], split: Split) -> impl Iterator<Item = String> + use<> {
+    const CHOICES: &str = "So those changes wait. Settle that code first, or give `apply` one of these:
+  --split twin   they move now, under a second connection id
+  --split keep   they move now and keep the id; for a branch that is not deployed yet";
     let choices = (split == Split::Hold && !divisions.is_empty()).then(|| CHOICES.to_owned());
-    divisions.iter().map(|division| division.message.clone()).chain(choices)
+    migration.explain_divisions(divisions).into_iter().chain(choices)
 }
 
 /// The changes that were selected and did not land, by reason.
@@ -48,7 +79,7 @@ pub fn held(migration: &Migration, plan: &Plan) -> Vec<String> {
 pub fn left(migration: &Migration, plan: &Plan) -> Option<String> {
     let left = migration.counts_after(plan);
     (left.total() > 0)
-        .then(|| format!("{} left ({}): `clickshift check` lists them.", count(left.total(), "use"), counts(left)))
+        .then(|| format!("{} left ({}): `clickshift check` lists them.", count(left.total(), "change"), counts(left)))
 }
 
 /// What `plan` leaves on the bridge, and how it can go on from there.
@@ -58,6 +89,7 @@ pub fn bridge_after(migration: &Migration, plan: &Plan) -> Option<String> {
         0 => "`clickshift check` says what keeps each there".to_owned(),
         open => format!("`clickshift check` lists {} that would make some plain", count(open, "question")),
     };
-    (uses > 0)
-        .then(|| format!("{} of clickhouse_calls.py, which needs only the provider.\n{advice}.", count(uses, "use")))
+    (uses > 0).then(|| {
+        format!("Tasks and calls that use clickhouse_calls.py, which needs only the provider: {uses}.\n{advice}.")
+    })
 }

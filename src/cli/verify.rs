@@ -19,8 +19,11 @@ pub struct Arguments {
     #[command(flatten)]
     folder: Folder,
     /// A Python that has Airflow, the plugin, the provider and chdb-core
-    #[arg(long, value_name = "EXE", required_unless_present = "send_back")]
+    #[arg(long, value_name = "EXE", required_unless_present_any = ["send_back", "install"])]
     python: Option<PathBuf>,
+    /// In place of --python: install all four with pip, once, in your cache folder
+    #[arg(long, conflicts_with_all = ["python", "send_back"])]
+    install: bool,
     /// The commit to compare with [default: the one before the migration, else HEAD]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
@@ -76,9 +79,11 @@ fn date(text: &str) -> Result<String, &'static str> {
 pub fn run(arguments: &Arguments, options: &migration::Options, out: &mut Output) -> Result<Outcome> {
     let migration = progress::scan(&arguments.folder.path, options)?;
     let values = |path: &Option<PathBuf>| path.as_deref().map(verify::read_values).transpose();
-    let Some(python) = arguments.python.clone() else { return send_back(&migration, out) };
+    if arguments.send_back {
+        return send_back(&migration, out);
+    }
     let options = VerifyOptions {
-        python,
+        python: arguments.python.clone(),
         base: arguments.base.clone(),
         date: arguments.date.clone(),
         timeout_seconds: arguments.timeout,

@@ -60,7 +60,12 @@ pub(super) fn group(findings: &mut [Finding], config: &Config) -> Vec<Change> {
 impl Change {
     /// Whether it has a rewrite that the team has not set aside.
     pub fn is_applicable(&self) -> bool {
-        self.risk != Risk::Manual && !self.dismissed && !self.is_settled
+        self.risk != Risk::Manual && self.is_pending()
+    }
+
+    /// Whether it is still to be made, by a rewrite or by hand.
+    pub fn is_pending(&self) -> bool {
+        !self.dismissed && !self.is_settled
     }
 
     /// What `clickshift.toml` comes to record with it.

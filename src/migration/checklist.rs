@@ -3,7 +3,7 @@
 use include_dir::{Dir, include_dir};
 use rustc_hash::FxHashSet;
 
-use super::{Dismissal, Key, Migration, Plan};
+use super::{Dismissal, Key, Kind, Migration, Plan};
 use crate::uses::Risk;
 
 /// One file per step: `# Title`, `commit: Subject`, then the explanation in Markdown.
@@ -30,7 +30,7 @@ impl State {
     }
 }
 
-/// Open uses, by the verdict of their change.
+/// Open changes, by their verdict.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct Counts {
     pub safe: usize,
@@ -68,6 +68,7 @@ pub struct Step {
     pub explanation: &'static str,
     pub(super) commit_subject: &'static str,
     pub state: State,
+    /// A change counts under each step that it touches.
     pub counts: Counts,
     /// How many of its uses are on the bridge, which is off the plugin.
     pub on_bridge: usize,
@@ -116,25 +117,27 @@ impl Migration {
         self.steps.iter().any(|step| matches!(step.state, State::Todo | State::Blocked))
     }
 
-    /// The open uses of all steps.
+    /// The open changes of all steps.
     pub fn counts(&self) -> Counts {
         self.counts_after(&Plan::default())
     }
 
-    /// The uses that are still open once `plan` has landed.
+    /// The changes that are still open once `plan` has landed.
     pub fn counts_after(&self, plan: &Plan) -> Counts {
         let (mut counts, landing) = (Counts::default(), plan.landing().collect::<FxHashSet<_>>());
-        let left = self.findings.iter().filter(|finding| self.is_open(finding) && !landing.contains(&finding.change));
-        left.for_each(|finding| counts.add(self.changes[finding.change].risk));
+        let left = self.changes.iter().enumerate().filter(|(index, _)| !landing.contains(index));
+        left.filter(|(_, it)| !it.dismissed && it.kind != Kind::Bridged).for_each(|(_, it)| counts.add(it.risk));
         counts
     }
 
     pub(super) fn checklist(&self) -> Vec<Step> {
         let mut steps: Vec<_> = (1..).map_while(Step::numbered).collect();
-        for finding in self.findings.iter().filter(|finding| self.is_open(finding)) {
-            let step = &mut steps[usize::from(finding.step) - 1];
-            step.counts.add(self.changes[finding.change].risk);
-            step.state = State::Todo;
+        for change in &self.changes {
+            let open = || self.findings_of(change).filter(|finding| self.is_open(finding));
+            for step in steps.iter_mut().filter(|step| open().any(|finding| finding.step == step.number)) {
+                step.counts.add(change.risk);
+                step.state = State::Todo;
+            }
         }
         self.bridged().for_each(|finding| steps[usize::from(finding.step) - 1].on_bridge += 1);
         for step in &mut steps {

@@ -7,11 +7,11 @@ use regex::Regex;
 use super::Migration;
 use crate::workspace::FileKind;
 
-/// `DAG("id")`, `@dag(..., dag_id="id")`, or else the function under `@dag`.
+/// `DAG("id")`, `@dag(..., dag_id="id")`, or else the function under a `@dag` that is given no id.
 static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
     let literal = r#"f?["']([^"'\n]+)["']"#;
     let pattern = format!(
-        r"(?-u:\b)(?:DAG\(|dag\(|(?i-u:dag_id|dag_name)\s*=)\s*{literal}|(?m:^[ \t]*(@dag)(?-u:\b)|^[ \t]*def ([^\s(]+))"
+        r"(?-u:\b)(?:DAG\(|dag\(|(?i-u:dag_id|dag_name)\s*=)\s*{literal}|(?m:^[ \t]*(@dag)(?-u:\b)|^[ \t]*def ([^\s(]+))|dag_id\s*="
     );
     Regex::new(&pattern).expect("the pattern is valid")
 });
@@ -24,7 +24,7 @@ impl Migration {
     }
 }
 
-fn declared(text: &str) -> Vec<String> {
+pub(super) fn declared(text: &str) -> Vec<String> {
     let (mut ids, mut unnamed) = (Vec::new(), false);
     for found in DECLARATION.captures_iter(text) {
         ids.extend(found.get(1).or(found.get(3).filter(|_| unnamed)).map(|id| id.as_str().to_owned()));
@@ -43,5 +43,6 @@ mod tests {
     fn a_dag_is_named_by_its_id_or_else_by_its_function() {
         let text = "with DAG(\n'a'): T(trigger_dag_id='x')\n@dag(tags=[], dag_id=\"b\")\ndef f(): ...\n@dag()\ndef c():\n  def g(): ...";
         assert_eq!(declared(text), ["a", "b", "c"]);
+        assert!(declared("@dag(dag_id=folder())\ndef dag(): ...").is_empty());
     }
 }

@@ -30,6 +30,8 @@ pub struct Decision {
 pub(super) struct Obstacles {
     pub files: BTreeMap<String, String>,
     pub changes: BTreeMap<Key, String>,
+    /// Let `manual` changes land, to learn what mending them would free.
+    pub supposes_fixes: bool,
 }
 
 struct Sieve<'a> {
@@ -111,6 +113,32 @@ impl Migration {
         change.kind == Kind::Connection && change.connections.iter().all(serves_both)
     }
 
+    /// One sentence for each set of places that is in the way, however many connections it keeps native.
+    pub fn explain_divisions(&self, divisions: &[Division]) -> Vec<String> {
+        let mut by_cause = BTreeMap::<_, Vec<_>>::new();
+        divisions.iter().for_each(|division| by_cause.entry(&division.staying).or_default().push(division));
+        let sentence = |(staying, divisions): (&Vec<usize>, Vec<&Division>)| {
+            let is_named = |it: &&Division| {
+                it.connection != ConnectionId::Unknown
+                    && staying.iter().any(|&index| self.changes[index].connections.contains(&it.connection))
+            };
+            let opens = match (divisions.iter().all(is_named), staying.len()) {
+                (false, _) => "may still open",
+                (true, 1) => "still opens",
+                (true, _) => "still open",
+            };
+            let moving: BTreeSet<_> = divisions.iter().flat_map(|division| &division.moving).collect();
+            format!(
+                "{} on {} can move, but {} {opens} {} through the plugin, and one connection cannot serve both.",
+                count(moving.len(), "change"),
+                some_of(divisions.iter().map(|division| name(&division.connection))),
+                some_of(staying.iter().map(|&index| self.place(index))),
+                if divisions.len() == 1 { "it" } else { "them" },
+            )
+        };
+        by_cause.into_iter().map(sentence).collect()
+    }
+
     /// Where the change at this index is best looked at.
     pub fn place(&self, change: usize) -> String {
         self.findings[self.changes[change].lead].place()
@@ -124,7 +152,7 @@ fn own_obstacle(change: &Change, selection: &Selection, obstacles: &Obstacles) -
     if change.is_settled {
         return Some("it stays on the bridge".to_owned());
     }
-    if change.risk == Risk::Manual {
+    if change.risk == Risk::Manual && !obstacles.supposes_fixes {
         return Some("it has no rewrite".to_owned());
     }
     let unanswered = change.assumptions.iter().find(|assumption| !selection.assumptions.contains(&assumption.id));
@@ -169,7 +197,7 @@ impl<'a> Sieve<'a> {
             let causes: Vec<_> = all.iter().copied().filter(|&index| !ready[index]).collect();
             let mut staying = if causes.is_empty() { all.into_iter().collect() } else { causes };
             staying.sort_by_key(|&index| changes[index].lead);
-            (!staying.is_empty()).then(|| self.division(connection, moving, staying))
+            (!staying.is_empty()).then(|| Division { connection: connection.clone(), moving, staying })
         };
         let divisions: Vec<_> = movers.into_iter().filter_map(division).collect();
         for (change, connection) in held {
@@ -188,24 +216,5 @@ impl<'a> Sieve<'a> {
         let opened: BTreeSet<_> = moving.flat_map(|(change, _)| native.exclusive(change)).collect();
         let takes_twin = |id| !opened.contains(&ConnectionId::Unknown) || native.in_the_way(id).next().is_some();
         opened.iter().copied().filter(|id| takes_twin(id)).filter_map(ConnectionId::name).cloned().collect()
-    }
-
-    fn division(&self, connection: &ConnectionId, moving: Vec<usize>, staying: Vec<usize>) -> Division {
-        let names_it = |&index: &usize| self.migration.changes[index].connections.contains(connection);
-        let is_certain = *connection != ConnectionId::Unknown && staying.iter().any(names_it);
-        let message = format!(
-            "{} on {} can move, but {} {} it through the plugin, and one connection cannot serve both.",
-            count(moving.len(), "change"),
-            name(connection),
-            some_of(staying.iter().map(|&index| self.migration.place(index))),
-            if !is_certain {
-                "may still open"
-            } else if staying.len() == 1 {
-                "still opens"
-            } else {
-                "still open"
-            },
-        );
-        Division { connection: connection.clone(), moving, staying, message }
     }
 }

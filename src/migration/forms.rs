@@ -20,18 +20,38 @@ pub struct Forms {
     pub ready: usize,
 }
 
+impl Forms {
+    /// The share of them that is plain once every change has landed, rounded down. `None` if there are none.
+    pub fn percent_plain(self) -> Option<usize> {
+        (100 * (self.to_plain + self.ready)).checked_div(self.to_plain + self.to_bridge + self.on_bridge)
+    }
+
+    /// How many are on the bridge once every change has landed.
+    pub fn staying_on_bridge(self) -> usize {
+        self.to_bridge + self.on_bridge - self.ready
+    }
+}
+
 pub struct OpenQuestion<'a> {
     pub question: &'a Question,
     /// How many uses wait for it, and how many of those wait for nothing else.
     pub uses: usize,
     pub alone: usize,
+    /// `task` if all those uses are tasks, else `call`.
+    pub noun: &'static str,
+}
+
+impl Finding {
+    /// Whether it is a task or a call that can move. An import or an error handler only follows those.
+    pub fn has_form(&self) -> bool {
+        self.usage.form.is_some() && ![rule!("import"), rule!("exception")].contains(&self.usage.rule)
+    }
 }
 
 impl Migration {
     /// The uses that have a form, each place once.
-    fn with_form(&self) -> impl Iterator<Item = &Finding> {
-        let is_import = |it: &Finding| [rule!("import"), rule!("exception")].contains(&it.usage.rule);
-        let is_counted = |it: &&Finding| it.usage.form.is_some() && !is_import(it) && !self.is_dismissed(it);
+    pub fn with_form(&self) -> impl Iterator<Item = &Finding> {
+        let is_counted = |it: &&Finding| it.has_form() && !self.is_dismissed(it);
         let counted: Vec<_> = self.findings.iter().filter(is_counted).collect();
         let places: Vec<_> =
             counted.chunk_by(|a, b| (a.change, a.usage.line) == (b.change, b.usage.line)).map(|it| it[0]).collect();
@@ -69,10 +89,13 @@ impl Migration {
     /// The questions that keep uses on the bridge, those that free most first.
     pub fn open_questions(&self) -> Vec<OpenQuestion<'_>> {
         let mut found = BTreeMap::new();
-        for questions in self.with_form().map(|finding| &finding.usage.questions) {
-            for question in questions {
-                let open = found.entry(question).or_insert(OpenQuestion { question, uses: 0, alone: 0 });
-                (open.uses, open.alone) = (open.uses + 1, open.alone + usize::from(questions.len() == 1));
+        for Finding { usage, .. } in self.with_form() {
+            for question in &usage.questions {
+                let open = found.entry(question).or_insert(OpenQuestion { question, uses: 0, alone: 0, noun: "task" });
+                (open.uses, open.alone) = (open.uses + 1, open.alone + usize::from(usage.questions.len() == 1));
+                if ![rule!("operator"), rule!("operator-insert"), rule!("sensor")].contains(&usage.rule) {
+                    open.noun = "call";
+                }
             }
         }
         let mut open: Vec<_> = found.into_values().collect();
@@ -82,13 +105,13 @@ impl Migration {
 }
 
 impl OpenQuestion<'_> {
-    /// What yes would do.
+    /// A sentence on what yes would do.
     pub fn gain(&self) -> String {
-        let uses = |number| crate::wording::count(number, "use");
+        let uses = |number| crate::wording::count(number, self.noun);
         match (self.alone, self.uses - self.alone) {
-            (alone, 0) => format!("makes {} plain", uses(alone)),
-            (0, others) => format!("with other answers, makes {} plain", uses(others)),
-            (alone, others) => format!("makes {} plain, and {others} more with other answers", uses(alone)),
+            (alone, 0) => format!("Yes makes {} plain.", uses(alone)),
+            (0, others) => format!("With other answers, yes makes {} plain.", uses(others)),
+            (alone, others) => format!("Yes makes {} plain, and {others} more with other answers.", uses(alone)),
         }
     }
 }

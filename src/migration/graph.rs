@@ -25,8 +25,6 @@ pub struct Division {
     pub moving: Vec<usize>,
     /// The changes that stay on the plugin, and so are in the way.
     pub staying: Vec<usize>,
-    /// One sentence that says so.
-    pub message: String,
 }
 
 /// Sorted by id.

@@ -6,6 +6,7 @@ mod change;
 mod checklist;
 mod collision;
 mod commits;
+mod comparison;
 mod config;
 mod dags;
 mod dags_folder;
@@ -13,6 +14,7 @@ mod decision;
 mod deploy;
 mod dismissal;
 mod evidence;
+mod excerpts;
 mod finding;
 mod fold;
 mod forms;
@@ -20,8 +22,10 @@ mod gist;
 mod graph;
 mod history;
 mod key;
+mod labels;
 mod last_check;
 mod message;
+mod outlook;
 mod patch;
 mod plan;
 mod prerequisites;
@@ -46,17 +50,21 @@ pub use apply::{Applied, Destination};
 pub use change::{Change, Kind};
 pub use checklist::{Counts, State, Step};
 pub use commits::PlannedCommit;
+pub use comparison::BothForms;
 pub use config::{CONFIG_FILE, Config};
 pub use decision::{Decision, Held};
 pub use dismissal::Dismissal;
 pub use evidence::{DEFAULT_HOURS, Evidence, Reached, ServerAnswer};
+pub use excerpts::{Excerpt, Excerpts};
 pub use finding::Finding;
 pub use fold::Fold;
 pub use forms::{Forms, OpenQuestion};
 pub use graph::{ConnectionUsers, Division};
 pub use history::AppliedHistory;
 pub use key::Key;
+pub use labels::Label;
 pub use message::ABOUT_BRIDGE;
+pub use outlook::Outlook;
 pub use patch::Patch;
 pub use plan::Plan;
 pub use push::{Push, PushAction};
@@ -81,6 +89,8 @@ pub struct Options {
     pub http_ports: BTreeMap<String, u16>,
     /// Yes to questions that make uses plain, beside those that `clickshift.toml` records.
     pub answers: Answers,
+    /// Send every use to the bridge, to show that form beside the plain one.
+    pub bridges_all: bool,
     /// Take a copy of the bridge that the user has edited for one that may be rewritten.
     pub replaces_edited_bridge: bool,
     /// Nothing will be written, so while code still needs the plugin, the last check may be the short one.
@@ -140,6 +150,7 @@ impl Migration {
             twins,
             exclude: exclude.clone(),
             answers,
+            bridges_all: options.bridges_all,
             replaces_edited_bridge: options.replaces_edited_bridge,
         };
         let read_git = || {
@@ -244,9 +255,14 @@ impl Migration {
     }
 
     /// The use that makes the verdict of `finding` worse than its own.
-    pub fn held_back_by(&self, finding: &Finding) -> Option<&Finding> {
+    pub fn waits_for(&self, finding: &Finding) -> Option<&Finding> {
         let change = &self.changes[finding.change];
         (finding.usage.verdict.risk() < change.risk).then(|| &self.findings[change.lead])
+    }
+
+    /// Where that use is, unless it is on the same line.
+    pub fn awaited_place(&self, finding: &Finding) -> Option<String> {
+        self.waits_for(finding).map(Finding::place).filter(|place| *place != finding.place())
     }
 
     /// The assumptions that are still to be accepted, each with the number of changes that rest on it.

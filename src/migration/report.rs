@@ -39,7 +39,7 @@ fn markdown(migration: &Migration) -> Result<String> {
     open.sort_by_key(|finding| std::cmp::Reverse(finding.usage.verdict.risk()));
     let left = |finding: &Finding| {
         let verdict = migration.changes[finding.change].risk.name();
-        let cause = migration.held_back_by(finding).map(Finding::place).filter(|place| *place != finding.place());
+        let cause = migration.awaited_place(finding);
         let wait = cause.map(|place| format!(" (waits for {})", code(&place))).unwrap_or_default();
         format!("- {} **{verdict}** {}{wait}", code(&finding.place()), escaped(&finding.usage.message))
     };

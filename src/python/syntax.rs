@@ -47,6 +47,12 @@ impl Module {
         node.and_ancestors().find(|node| node.range().contains(&offset)).unwrap_or(self.root())
     }
 
+    /// The nodes that start on `line`, outer ones first.
+    pub fn starting_on(&self, line: usize) -> impl Iterator<Item = Node<'_>> {
+        let before = |line| self.nodes.partition_point(|node| self.line_at(node.start as usize) < line) as u32;
+        (before(line)..before(line + 1)).map(|index| self.node(index))
+    }
+
     pub fn line_at(&self, offset: usize) -> usize {
         self.line_ends.partition_point(|&end| end < offset) + 1
     }

@@ -140,7 +140,8 @@ impl<'a> Group<'a> {
 
     fn try_plain(&self, draft: &mut Draft<'a, '_>) -> Plain<'a, ()> {
         self.detour.clone().map_or(Ok(()), Err)?;
-        if let Some(site) = self.sites.iter().find(|site| is_marked_for_bridge(site.node)) {
+        let bridges_all = draft.repository.options.bridges_all;
+        if let Some(site) = self.sites.iter().find(|site| bridges_all || is_marked_for_bridge(site.node)) {
             return Err(Detour::new(site.node, "a comment keeps it there"));
         }
         match self.role() {

@@ -46,6 +46,8 @@ pub struct CodeOptions {
     /// Files that the user has excluded from the migration.
     pub exclude: globset::GlobSet,
     pub answers: Answers,
+    /// Try no plain form.
+    pub bridges_all: bool,
     /// Take a copy of the bridge that the user has edited for one that may be rewritten.
     pub replaces_edited_bridge: bool,
 }

@@ -13,6 +13,11 @@ use crate::uses::{self, Action, Edit};
 use crate::workspace::{FileChange, FileKind, Workspace};
 
 impl CodeScan {
+    /// The syntax of a file that the rules have read.
+    pub fn module(&self, path: &str) -> Option<&crate::python::Module> {
+        self.modules.get(path)
+    }
+
     /// The files that `edits` change, of any kind, sorted by path. Any set of whole changes may be given.
     pub fn render<'a>(
         &self,

@@ -27,7 +27,7 @@ pub fn available(state: &State) -> [Vec<Command<Act>>; 3] {
     let own = if state.survey.is_some() { state.screen().commands(state) } else { Vec::new() };
     let moving = state.pane().commands().into_iter().map(|command| command.map(Act::Navigate)).collect();
     let open = |tab: Tab| Command::letter(tab.key(), Act::Open(tab), tab.purpose());
-    let mut general: Vec<_> = Tab::ALL.map(open).into();
+    let mut general: Vec<_> = Tab::NUMBERED.map(open).into();
     general.extend([
         Command::letter('c', Act::Open(Tab::Commit), Tab::Commit.purpose()),
         Command::new([KeyCode::Esc], Act::Do(back), "back").hint_if(state.tab != Tab::Checklist, "back"),

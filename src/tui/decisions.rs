@@ -25,6 +25,14 @@ impl Decisions {
         self.choices[change]
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.choices.iter().all(Option::is_none)
+    }
+
+    pub fn choices(&self) -> Vec<Option<Choice>> {
+        self.choices.clone()
+    }
+
     pub fn count(&self, choice: Choice) -> usize {
         self.choices.iter().filter(|made| **made == Some(choice)).count()
     }

@@ -14,23 +14,23 @@ use super::state::State;
 use super::text::span;
 use super::theme;
 use super::widgets::draw_lines;
-use super::widgets::form::{Field, Form};
+use super::widgets::form::{Field, FieldSet};
 use super::widgets::panes::{selectable, titled_box, with_position};
 use super::widgets::prose::Prose;
 use super::widgets::reader::Reader;
 
 const WIDEST: u16 = 92;
 
-type Answer = Rc<dyn Fn(&mut State)>;
+type OnChoice = Rc<dyn Fn(&mut State)>;
 type Submit = Rc<dyn Fn(&mut State, &[Field]) -> Result<()>>;
 
 #[derive(Default)]
 pub struct Dialog {
     pub title: String,
     prose: Prose,
-    choices: Vec<(char, String, Answer)>,
+    choices: Vec<(char, String, OnChoice)>,
     chosen: usize,
-    form: Form,
+    form: FieldSet,
     /// What Enter is called, and what it does. An error keeps the form open.
     submit: Option<(&'static str, Submit)>,
     complaint: Option<String>,
@@ -149,7 +149,7 @@ impl Dialog {
         frame.render_widget(with_position(titled_box(&self.title, true), &self.reader, ""), self.outline);
         draw_lines(frame, self.text_area, self.reader.lines());
         self.form.draw(frame, self.input_area);
-        let choice = |(index, (key, label, _)): (usize, &(char, String, Answer))| {
+        let choice = |(index, (key, label, _)): (usize, &(char, String, OnChoice))| {
             selectable(
                 Line::from_iter([span(format!(" {key}  "), theme::KEY), span(label, theme::PLAIN)]),
                 index == self.chosen,

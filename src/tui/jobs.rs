@@ -6,8 +6,10 @@ use std::sync::{Arc, Mutex};
 use anyhow::Result;
 use crossterm::event::Event;
 
+use super::decisions::Choice;
 use super::screens::connection_tests::RowKey;
-use super::screens::drafting::Draft;
+use super::screens::drafting::DraftPlan;
+use super::screens::next_steps::Prospects;
 use super::screens::rehearsal::{self, Control};
 use super::subject::Subject;
 use super::survey::Survey;
@@ -15,7 +17,7 @@ use super::theme;
 use super::widgets::reader::Page;
 use crate::connections::live::{self, Stage, StageResult, TestReport, TestTarget};
 use crate::git::{self, Git};
-use crate::migration::{Applied, DEFAULT_HOURS, Destination, Evidence, Options, Plan, Reached, Selection};
+use crate::migration::{Applied, DEFAULT_HOURS, Destination, Evidence, Options, Plan, Reached, Selection, Split};
 use crate::verify::{self, Verification};
 
 pub enum Job {
@@ -28,13 +30,20 @@ pub enum Job {
         survey: Arc<Survey>,
         subject: Subject,
     },
+    /// Works out what the decisions so far amount to.
+    Weigh {
+        ticket: u64,
+        survey: Arc<Survey>,
+        choices: Vec<Option<Choice>>,
+        split: Split,
+    },
     Plan {
         ticket: u64,
         survey: Arc<Survey>,
         selection: Selection,
     },
     Apply {
-        draft: Arc<Draft>,
+        draft: Arc<DraftPlan>,
         plan: Plan,
         to: Destination,
     },
@@ -73,14 +82,18 @@ pub enum Message {
     },
 
     Scanned(Result<Arc<Survey>>),
-    History(History),
+    History(BranchHistory),
     Loaded {
         ticket: u64,
         page: Page,
     },
+    Weighed {
+        ticket: u64,
+        prospects: Prospects,
+    },
     Planned {
         ticket: u64,
-        draft: Result<Arc<Draft>>,
+        draft: Result<Arc<DraftPlan>>,
     },
     Committing {
         done: usize,
@@ -106,7 +119,7 @@ pub struct Touched {
 }
 
 #[derive(Default)]
-pub struct History {
+pub struct BranchHistory {
     pub branch: Option<String>,
     /// Newest first.
     pub commits: Vec<git::LoggedCommit>,
@@ -131,8 +144,13 @@ impl Job {
                 }
                 send(Message::Loaded { ticket, page });
             }
+            Self::Weigh { ticket, survey, choices, split } => {
+                let outlook = survey.migration.outlook(|at| choices[at].map(|it| it == Choice::Accepted), split);
+                let prospects = Prospects::new(&survey.migration, outlook, |at| choices[at].is_some());
+                send(Message::Weighed { ticket, prospects });
+            }
             Self::Plan { ticket, survey, selection } => {
-                let draft = survey.migration.plan(&selection).map(|plan| Arc::new(Draft { survey, plan }));
+                let draft = survey.migration.plan(&selection).map(|plan| Arc::new(DraftPlan { survey, plan }));
                 send(Message::Planned { ticket, draft });
             }
             Self::Apply { draft, plan, to } => {
@@ -166,13 +184,13 @@ fn test(root: &Path, slot: RowKey, target: TestTarget, send: &(dyn Fn(Message) +
     send(Message::Tested { slot, report: reports.remove(0), stored });
 }
 
-fn history(root: &Path) -> History {
-    let mut history = History::default();
+fn history(root: &Path) -> BranchHistory {
+    let mut history = BranchHistory::default();
     let read = Git::require(root).and_then(|git| {
         history.branch = git.branch();
         history.commits = git.log()?;
         git.check_ready()
     });
     history.commits.reverse();
-    History { obstacle: read.err().map(|error| format!("{error:#}")), ..history }
+    BranchHistory { obstacle: read.err().map(|error| format!("{error:#}")), ..history }
 }

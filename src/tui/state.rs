@@ -8,11 +8,12 @@ use ratatui::style::Style;
 
 use super::decisions::Decisions;
 use super::dialog::Dialog;
-use super::jobs::{History, Job};
+use super::jobs::{BranchHistory, Job};
 use super::screens::connection_tests::SessionTests;
 use super::screens::drafting::{Drafting, Revision};
-use super::screens::listing::Listing;
+use super::screens::next_steps::LiveProspects;
 use super::screens::rehearsal::Rehearsal;
+use super::screens::review_list::ReviewList;
 use super::screens::{Screen, Tab};
 use super::subject::Subject;
 use super::survey::Survey;
@@ -61,16 +62,19 @@ pub struct State {
     pub options: Options,
     pub scan: Scan,
     pub survey: Option<Arc<Survey>>,
-    pub history: Option<History>,
+    pub history: Option<BranchHistory>,
     pub decisions: Decisions,
-    pub listing: Listing,
+    pub review: ReviewList,
+    pub live: LiveProspects,
+    /// Where Esc leads from the questions.
+    pub asked_from: Tab,
     pub drafting: Drafting,
     pub connection_tests: SessionTests,
     pub rehearsal: Rehearsal,
     /// The deploy order of files that were written and not committed, which no history can tell.
     pub uncommitted_deploy: Option<crate::migration::RunBook>,
     pub tab: Tab,
-    pub panes: [Panes; Tab::ALL.len()],
+    pub panes: [Panes; Tab::COUNT],
     pub shown: Shown,
     pub banner: Prose,
     pub dialog: Option<Dialog>,
@@ -91,7 +95,9 @@ impl State {
             survey: None,
             history: None,
             decisions: Decisions::default(),
-            listing: Listing::default(),
+            review: ReviewList::default(),
+            live: LiveProspects::default(),
+            asked_from: Tab::Checklist,
             drafting: Drafting::default(),
             connection_tests: SessionTests::default(),
             rehearsal: Rehearsal::default(),
@@ -112,6 +118,11 @@ impl State {
 
     pub fn screen(&self) -> &'static dyn Screen {
         self.tab.screen()
+    }
+
+    /// The tab that is lit, which for the questions is the one that they were opened from.
+    pub fn numbered_tab(&self) -> Tab {
+        if self.tab == Tab::Questions { self.asked_from } else { self.tab }
     }
 
     pub fn pane(&self) -> &Panes {

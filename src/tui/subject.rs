@@ -6,20 +6,24 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 use super::diff::FileDiff;
-use super::screens::drafting::Draft;
-use super::screens::rehearsal;
+use super::screens::drafting::DraftPlan;
 use super::screens::summary::Section;
+use super::screens::{change_details, questions, rehearsal};
 use super::survey::Survey;
 use super::theme;
 use super::widgets::reader::Page;
 use crate::git::{self, Git};
 use crate::migration::Key;
+use crate::question::Question;
 use crate::rules::is_bridge;
 use crate::workspace::FileChange;
 
 #[derive(Clone)]
 pub enum Subject {
     Change(Key),
+    /// A change on the bridge, against the same change in its plain form.
+    BothForms(Key),
+    Question(Question),
     /// A file under every change that edits it.
     File(String),
     Excerpt {
@@ -27,7 +31,7 @@ pub enum Subject {
         line: usize,
     },
     Planned {
-        draft: Arc<Draft>,
+        draft: Arc<DraftPlan>,
         commit: usize,
     },
     Commit(git::LoggedCommit),
@@ -42,7 +46,8 @@ pub enum Subject {
 impl PartialEq for Subject {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Change(one), Self::Change(other)) => one == other,
+            (Self::Change(one), Self::Change(other)) | (Self::BothForms(one), Self::BothForms(other)) => one == other,
+            (Self::Question(one), Self::Question(other)) => one == other,
             (Self::File(one), Self::File(other)) => one == other,
             (Self::Excerpt { path, line }, Self::Excerpt { path: other, line: at }) => path == other && line == at,
             (Self::Planned { draft, commit }, Self::Planned { draft: other, commit: at }) => {
@@ -66,6 +71,7 @@ impl Subject {
             Self::Change(key) => {
                 let change = migration.change(key).context("the change is gone")?;
                 let mut files = migration.preview(change)?;
+                questions::write_totals(migration, change, &mut page.prose);
                 // The same thousands of lines would follow every change that needs them.
                 if let Some(bridge) = files.extract_if(.., |file| is_bridge(&file.path) && file.before.is_none()).next()
                 {
@@ -73,6 +79,16 @@ impl Subject {
                     page.prose.styled(&note, theme::QUIET);
                 }
                 files.iter().map(diff).collect()
+            }
+            Self::BothForms(key) => {
+                let change = migration.change(key).context("the change is gone")?;
+                let files = migration.compare(change, survey.both_forms()?)?;
+                change_details::write_forms_legend(migration, change, !files.is_empty(), &mut page.prose);
+                files.iter().map(|file| FileDiff::new(&file.path, &file.bridge, &file.plain)).collect()
+            }
+            Self::Question(question) => {
+                questions::write_places(survey, question, &mut page.prose);
+                Vec::new()
             }
             Self::File(path) => {
                 let open = migration.changes.iter().filter(|change| !change.dismissed);

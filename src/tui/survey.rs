@@ -1,34 +1,50 @@
 //! A scan, with what the screens would otherwise work out again at every key.
 
 use std::path::Path;
+use std::sync::OnceLock;
 
 use anyhow::Result;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::filter::Index;
-use crate::migration::{Change, Finding, Migration, Options};
+use super::review_index::ReviewIndex;
+use super::screens::next_steps::Prospects;
+use super::screens::questions::{self, ListedQuestion};
+use crate::migration::{BothForms, Migration, Options, Split};
 
 pub struct Survey {
     pub migration: Migration,
-    pub index: Index,
+    pub index: ReviewIndex,
+    pub questions: Vec<ListedQuestion>,
+    /// Before any decision.
+    pub prospects: Prospects,
     dags: FxHashMap<String, Vec<String>>,
+    both_forms: OnceLock<BothForms>,
 }
 
 impl Survey {
     pub fn take(root: &Path, options: &Options) -> Result<Self> {
         let migration = Migration::scan(root, options)?;
-        let files = migration.findings.chunk_by(|one, other| one.usage.path == other.usage.path);
+        let files = migration.findings.par_chunk_by(|one, other| one.usage.path == other.usage.path);
         let paths = files.map(|in_file| &in_file[0].usage.path);
         let dags = paths.map(|path| (path.clone(), migration.dags_in(path))).collect();
-        Ok(Self { index: Index::new(&migration, &dags), migration, dags })
-    }
-
-    pub fn change_of(&self, finding: &Finding) -> &Change {
-        &self.migration.changes[finding.change]
+        let (index, outlook) =
+            rayon::join(|| ReviewIndex::new(&migration, &dags), || migration.outlook(|_| None, Split::Hold));
+        let (prospects, questions) = (Prospects::new(&migration, outlook, |_| false), questions::list(&migration));
+        Ok(Self { migration, index, questions, prospects, dags, both_forms: OnceLock::new() })
     }
 
     /// The DAGs declared in a file that has a use.
     pub fn dags_in(&self, path: &str) -> &[String] {
         self.dags.get(path).map_or(&[], Vec::as_slice)
+    }
+
+    /// The first call scans the repository again.
+    pub fn both_forms(&self) -> Result<&BothForms> {
+        if let Some(forms) = self.both_forms.get() {
+            return Ok(forms);
+        }
+        let forms = self.migration.both_forms()?;
+        Ok(self.both_forms.get_or_init(|| forms))
     }
 }

@@ -87,6 +87,12 @@ pub fn spread(left: Vec<Span<'static>>, right: Vec<Span<'static>>, width: usize)
     Line::from(spans)
 }
 
+/// As `spread`, but `right` is left out where it would cut `left`.
+pub fn spread_if_room(left: Vec<Span<'static>>, right: Span<'static>, width: usize) -> Line<'static> {
+    let has_room = left.iter().map(Span::width).sum::<usize>() + right.width() <= width;
+    spread(left, Vec::from_iter(has_room.then_some(right)), width)
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

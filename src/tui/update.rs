@@ -7,9 +7,8 @@ use crossterm::event::{Event, KeyCode, KeyEvent, MouseButton, MouseEvent, MouseE
 use ratatui::layout::{Margin, Position, Rect};
 
 use super::commands::{self, Act};
-use super::decisions::Choice;
 use super::jobs::{Job, Message};
-use super::screens::{Detail, Tab, connection_tests, drafting, listing, rehearsal};
+use super::screens::{Detail, Tab, connection_tests, drafting, next_steps, rehearsal, review_list};
 use super::state::{Effect, Scan, State};
 use super::survey::Survey;
 use super::{keys, view};
@@ -41,6 +40,7 @@ pub fn update(state: &mut State, message: Message) {
             }
         }
         Message::Loaded { .. } => {}
+        Message::Weighed { ticket, prospects } => next_steps::update(state, ticket, prospects),
         Message::Planned { ticket, draft } => drafting::planned(state, ticket, draft),
         Message::Committing { done, total } => {
             state.writing = Some(format!("Committing {} of {total}…", (done + 1).min(total)))
@@ -78,7 +78,7 @@ fn scanned(state: &mut State, survey: Result<Arc<Survey>>) {
             let earlier = state.survey.replace(survey.clone());
             let earlier_changes = earlier.as_ref().map_or(&[][..], |earlier| &earlier.migration.changes);
             state.decisions.carry_over(earlier_changes, &survey.migration.changes);
-            listing::rebuild(state, earlier.as_deref());
+            review_list::rebuild(state, earlier.as_deref());
             state.drafting.outdate();
             state.shown.outdated = true;
             state.run(Job::Discard(earlier));
@@ -101,8 +101,8 @@ fn input(state: &mut State, event: Event) {
         // Keys do nothing during a write. Windows reports releases too, which would make each key count twice.
     } else if let Some(dialog) = state.dialog.take() {
         dialog.take(&event, state);
-    } else if state.listing.typing {
-        listing::type_filter(state, &event);
+    } else if state.review.typing {
+        review_list::type_filter(state, &event);
     } else if let Some(key) = key {
         press(state, key);
     } else if let Event::Mouse(mouse) = event {
@@ -139,16 +139,19 @@ fn point(state: &mut State, mouse: MouseEvent) {
 /// Lays the screen out for the new state, and asks for whatever it now lacks.
 fn settle(state: &mut State) {
     let screen = state.screen();
-    // The checklist suggests a commit only if something can land.
-    if state.tab == Tab::Commit || state.tab == Tab::Checklist && state.decisions.count(Choice::Accepted) > 0 {
-        drafting::plan_if_outdated(state);
+    match state.tab {
+        Tab::Commit => {
+            drafting::plan_if_outdated(state);
+            drafting::ask_on_arrival(state);
+        }
+        Tab::Checklist | Tab::Review | Tab::Summary => next_steps::refresh(state),
+        _ => {}
     }
-    if state.tab == Tab::Commit {
-        drafting::ask_on_arrival(state);
-    }
+    next_steps::follow_rows(state);
     state.banner = view::banner(state);
     let (body, rows) = (view::areas(state).body, screen.rows(state));
-    state.pane_mut().arrange(body, rows, screen.narrow_list());
+    let widest_row = screen.widest_row(state);
+    state.pane_mut().arrange(body, rows, screen.narrow_list(), widest_row);
     show(state, screen.detail(state, (rows > 0).then_some(state.pane().selected)));
     if let Some(dialog) = &mut state.dialog {
         dialog.arrange(state.area.inner(Margin::new(0, 1)));

@@ -59,14 +59,18 @@ pub fn areas(state: &State) -> Areas {
 pub fn tabs(state: &State) -> Vec<(Tab, String, Rect)> {
     let mut x = 0;
     let place = |tab: Tab| {
-        let name = if state.area.width >= 72 || tab == state.tab { format!("{} ", tab.name()) } else { String::new() };
-        let (open, close) = if tab == state.tab { ('[', ']') } else { (' ', ' ') };
+        let name = if state.area.width >= 72 || tab == state.numbered_tab() {
+            format!("{} ", tab.name())
+        } else {
+            String::new()
+        };
+        let (open, close) = if tab == state.numbered_tab() { ('[', ']') } else { (' ', ' ') };
         let label = format!("{open}{}{close}", format!("{} {name}", tab.key()).trim_end());
         let area = Rect::new(x, 0, label.width() as u16, 1);
         x = area.right();
         (tab, label, area)
     };
-    Tab::ALL.map(place).into()
+    Tab::NUMBERED.map(place).into()
 }
 
 pub fn hints(state: &State) -> Vec<Hint> {
@@ -75,7 +79,7 @@ pub fn hints(state: &State) -> Vec<Hint> {
     let mut hints: Vec<_> = match &state.dialog {
         _ if state.writing.is_some() => Vec::new(),
         Some(dialog) => dialog.hints().into_iter().map(plain).collect(),
-        None if state.listing.typing => [("Enter", "keep the filter"), ("Esc", "clear it")].map(plain).into(),
+        None if state.review.typing => [("Enter", "keep the filter"), ("Esc", "clear it")].map(plain).into(),
         None => {
             let mut taken = Vec::new();
             let hint = |command: keys::Command<_>| {
@@ -108,9 +112,9 @@ pub fn draw(state: &State, frame: &mut Frame) {
     let (areas, screen) = (areas(state), state.screen());
     draw_tabs(state, frame, areas.tabs);
     draw_lines(frame, areas.banner, state.banner.lines(areas.banner.width.into()));
-    if state.listing.typing {
+    if state.review.typing {
         frame.render_widget(Clear, areas.banner);
-        state.listing.filter.draw(frame, areas.banner, 0, true);
+        state.review.filter.draw(frame, areas.banner, 0, true);
     }
     state
         .pane()
@@ -125,8 +129,9 @@ pub fn draw(state: &State, frame: &mut Frame) {
 }
 
 fn draw_tabs(state: &State, frame: &mut Frame, area: Rect) {
-    let label =
-        |(tab, label, _)| Span::styled(label, if tab == state.tab { theme::SELECTED.bold() } else { theme::PLAIN });
+    let label = |(tab, label, _)| {
+        Span::styled(label, if tab == state.numbered_tab() { theme::SELECTED.bold() } else { theme::PLAIN })
+    };
     let tabs: Vec<_> = tabs(state).into_iter().map(label).collect();
     let room = usize::from(area.width).saturating_sub(tabs.iter().map(Span::width).sum::<usize>() + 1);
     let folder = state.root.file_name().unwrap_or_default().to_string_lossy();

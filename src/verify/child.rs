@@ -65,6 +65,7 @@ impl Drop for Running {
 /// `folder` holds the two trees.
 pub fn observe(
     mut job: serde_json::Value,
+    interpreter: &Path,
     options: &VerifyOptions,
     folder: &Path,
     watcher: &Watcher,
@@ -75,13 +76,13 @@ pub fn observe(
     let mut start = |is_sandboxed: bool| {
         (job["is_sandboxed"], job["runs_python"]) = (is_sandboxed.into(), (is_sandboxed || options.no_sandbox).into());
         fs::write(folder.join("job.json"), job.to_string())?;
-        let mut command = command(options, folder)?;
+        let mut command = command(interpreter, options, folder)?;
         if is_sandboxed {
             sandbox::confine(&mut command, &writable)?;
         }
         command.spawn().map(Running)
     };
-    let (python, mut observed) = (options.python.display().to_string(), Observed::default());
+    let (python, mut observed) = (interpreter.display().to_string(), Observed::default());
     let started = start(true).or_else(|_| {
         observed.notices.push(NO_SANDBOX.to_owned());
         start(false)
@@ -127,11 +128,10 @@ fn listen(child: &mut Child, python: &str, watcher: &Watcher, observed: &mut Obs
     }
 }
 
-fn command(options: &VerifyOptions, folder: &Path) -> std::io::Result<Command> {
+fn command(interpreter: &Path, options: &VerifyOptions, folder: &Path) -> std::io::Result<Command> {
     // A bare name is looked up on the PATH; any other must survive the change of folder, with its links intact.
-    let is_bare = options.python.components().count() == 1;
-    let mut command =
-        Command::new(if is_bare { options.python.clone() } else { std::path::absolute(&options.python)? });
+    let is_bare = interpreter.components().count() == 1;
+    let mut command = Command::new(if is_bare { interpreter.to_owned() } else { std::path::absolute(interpreter)? });
     let home = folder.join("home");
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);

@@ -4,6 +4,7 @@
 
 mod child;
 mod compare;
+pub mod environment;
 mod facets;
 mod masking;
 mod observed;
@@ -42,8 +43,8 @@ pub type Values = serde_json::Map<String, serde_json::Value>;
 
 #[derive(Clone, Default)]
 pub struct VerifyOptions {
-    /// An interpreter that has Airflow, the plugin, the provider and the engine.
-    pub python: PathBuf,
+    /// An interpreter that has Airflow, the plugin, the provider and the engine. With none, one is installed.
+    pub python: Option<PathBuf>,
     pub base: Option<String>,
     /// The logical date, as `YYYY-MM-DD`.
     pub date: String,
@@ -126,7 +127,8 @@ pub fn run(
         "reads_repository_ddl": setting.tables.is_none(),
         "lanes": std::thread::available_parallelism().map_or(1, usize::from).min(MOST_LANES),
     });
-    let mut observed = child::observe(job, options, &trees.folder, watcher)?;
+    let python = options.python.clone().map_or_else(|| environment::install(watcher), Ok)?;
+    let mut observed = child::observe(job, &python, options, &trees.folder, watcher)?;
     [&mut observed.before, &mut observed.after].into_iter().for_each(|files| files.sort_by(|a, b| a.path.cmp(&b.path)));
     let (mut results, mut notices) = (compare::findings(&observed.before, &observed.after), observed.notices);
     notices.sort();

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::recipe;
-use crate::migration::{Filter, Finding, Forms, Key, Migration};
+use crate::migration::{Counts, Filter, Finding, Forms, Key, Migration};
 use crate::question::Question;
 use crate::uses::{ConnectionId, Form, Risk};
 
@@ -18,9 +18,9 @@ const FORMAT: u32 = 1;
 struct Report<'a> {
     format: u32,
     steps: Vec<Value>,
-    uses: Vec<Use<'a>>,
-    dismissed: Vec<Use<'a>>,
-    bridged: Vec<Use<'a>>,
+    uses: Vec<JsonUse<'a>>,
+    dismissed: Vec<JsonUse<'a>>,
+    bridged: Vec<JsonUse<'a>>,
     forms: Forms,
     questions: Vec<Value>,
     assumptions: Vec<Value>,
@@ -29,7 +29,7 @@ struct Report<'a> {
 }
 
 #[derive(Serialize)]
-struct Use<'a> {
+struct JsonUse<'a> {
     path: &'a str,
     line: usize,
     rule: &'a str,
@@ -58,12 +58,12 @@ struct Use<'a> {
 pub fn write(migration: &Migration, out: &mut impl Write) -> Result<()> {
     let held = migration.decide(&migration.select(&Filter::default())).held;
     let waits: FxHashMap<_, _> = held.iter().map(|held| (held.change, held.reason.as_str())).collect();
-    let described = |finding| Use::new(migration, finding, waits.get(&finding.change).copied());
+    let described = |finding| JsonUse::new(migration, finding, waits.get(&finding.change).copied());
     let questions = migration.open_questions().into_iter();
     let questions =
         questions.map(|it| json!({"id": it.question.id(), "question": it.question.text(), "uses": it.uses}));
     let steps = migration.steps.iter().map(|step| {
-        json!({"number": step.number, "state": step.state, "title": step.title, "counts": step.counts, "notes": step.notes, "on_bridge": step.on_bridge})
+        json!({"number": step.number, "state": step.state, "title": step.title, "counts": uses_in(migration, step.number), "notes": step.notes, "on_bridge": step.on_bridge})
     });
     let assumptions = migration.open_assumptions().into_iter();
     let assumptions =
@@ -84,7 +84,15 @@ pub fn write(migration: &Migration, out: &mut impl Write) -> Result<()> {
     Ok(writeln!(out)?)
 }
 
-impl<'a> Use<'a> {
+/// The text counts changes, and this format uses.
+fn uses_in(migration: &Migration, step: u8) -> Counts {
+    let mut counts = Counts::default();
+    let open = migration.findings.iter().filter(|finding| finding.step == step && migration.is_open(finding));
+    open.for_each(|finding| counts.add(migration.changes[finding.change].risk));
+    counts
+}
+
+impl<'a> JsonUse<'a> {
     fn new(migration: &'a Migration, finding: &'a Finding, waits: Option<&'a str>) -> Self {
         let (usage, change) = (&finding.usage, &migration.changes[finding.change]);
         let id = |connection: &'a ConnectionId| match connection {
@@ -106,7 +114,7 @@ impl<'a> Use<'a> {
             assumptions: usage.verdict.assumptions().iter().map(|assumption| assumption.id.as_str()).collect(),
             airflow_ignored: finding.airflow_ignored,
             recipe: recipe(finding),
-            held_back_by: migration.held_back_by(finding).map(Finding::place),
+            held_back_by: migration.waits_for(finding).map(Finding::place),
             waits,
             dismissal: finding.dismissal.as_ref().map(|it| json!({"kind": it.name(), "reason": it.reason()})),
         }

@@ -1,5 +1,6 @@
 //! The outputs of `check`, one file each.
 
+mod causes;
 pub mod github;
 pub mod json;
 pub mod sarif;
@@ -19,11 +20,11 @@ fn recipe(finding: &Finding) -> Option<&str> {
     }
 }
 
-/// The message, and the use that holds this one back, if there is one.
-pub(super) fn headline(migration: &Migration, finding: &Finding) -> String {
+/// The message, and the line that must be settled first, if that is another.
+fn headline(migration: &Migration, finding: &Finding) -> String {
     let message = &finding.usage.message;
-    match migration.held_back_by(finding) {
-        Some(cause) => format!("{message} (held back by {})", cause.place()),
+    match migration.awaited_place(finding) {
+        Some(place) => format!("{message} (waits for {place})"),
         None => message.clone(),
     }
 }

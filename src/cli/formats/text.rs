@@ -1,83 +1,171 @@
-//! Uses first and the checklist last, so that the summary is what stays on the screen.
+//! For people: each cause once with its places beneath, and the checklist last, so that it stays on the screen.
 
+use std::collections::BTreeMap;
 use std::io::{Result, Write};
 
 use clap::builder::styling::{AnsiColor, Style};
 
+use super::causes::{self, CauseList};
 use super::{headline, open_findings, recipe};
 use crate::cli::output::{Output, printable};
 use crate::cli::summary;
-use crate::migration::{Filter, Finding, Migration, State};
-use crate::uses::Risk;
+use crate::migration::{Filter, Finding, Kind, Migration, OpenQuestion, Split, State};
+use crate::question::Question;
+use crate::uses::{Form, Risk};
 use crate::wording::count;
 
-pub fn write(migration: &Migration, out: &mut Output) -> Result<()> {
-    for (apart, heading) in
-        [(false, None), (true, Some("Under .airflowignore (not loaded as DAGs, but DAGs may import them)"))]
-    {
-        let mut findings = open_findings(migration).filter(|finding| finding.airflow_ignored == apart).peekable();
-        if findings.peek().is_some() {
-            heading.into_iter().try_for_each(|heading| out.heading(heading))?;
-            findings.try_for_each(|finding| write_finding(migration, finding, out))?;
-            writeln!(out)?;
+/// With the checklist, the causes then fill two screens at most.
+const ROOM: usize = 64;
+const MOST_QUESTIONS: usize = 8;
+const MOST_NOTES: usize = 4;
+const TO_PLAIN: &str = "moves to the provider's own API";
+
+/// `lists_all` gives every use a line of its own, and cuts nothing.
+pub fn write(migration: &Migration, lists_all: bool, out: &mut Output) -> Result<()> {
+    let questions = migration.open_questions();
+    let sentence = |it: &OpenQuestion| (format!("{} {}", it.question.text(), it.gain()), it.question.id());
+    let sentences = (lists_all || questions.len() <= MOST_QUESTIONS)
+        .then(|| questions.iter().map(|it| (it.question, sentence(it))).collect());
+    let mut mentions = CauseList::new("Comments and documents that name the plugin", Style::new());
+    migration.mentions().iter().for_each(|(path, line)| mentions.add("", "", "", (path, *line)));
+    let mut sections = vec![on_bridge(migration), to_plain(migration, sentences.as_ref()), to_review(migration)];
+    if lists_all {
+        write_every_use(migration, out)?;
+    } else {
+        sections.insert(1, safe(migration));
+        sections.extend([to_fix(migration), under_airflowignore(migration)]);
+    }
+    sections.push(mentions);
+    let is_cut = causes::write(sections, (!lists_all).then_some(ROOM), out)?;
+
+    let divisions = migration.decide(&migration.select(&Filter::default())).divisions;
+
+    out.section(summary::SHARED_CONNECTIONS, summary::divisions(migration, &divisions, Split::Hold))?;
+    out.section("Notices", migration.notices.iter().cloned())?;
+    write_checklist(migration, lists_all, out)?;
+    write_standing(migration, out)?;
+    let has_long_notes = migration.steps.iter().any(|step| step.notes.len() > MOST_NOTES + 1);
+    if !lists_all && (is_cut || has_long_notes || questions.len() > MOST_QUESTIONS) {
+        writeln!(out, "Long lists are cut short: `clickshift check --all` has everything.")?;
+    }
+    Ok(())
+}
+
+fn place(finding: &Finding) -> (&str, usize) {
+    (&finding.usage.path, finding.usage.line)
+}
+
+fn add_message<'a>(section: &mut CauseList<'a>, finding: &'a Finding) {
+    section.add(&finding.usage.message, finding.usage.rule.id, recipe(finding).unwrap_or_default(), place(finding));
+}
+
+fn on_bridge(migration: &Migration) -> CauseList<'_> {
+    let mut section = CauseList::new("Off the plugin, through the bridge (clickhouse_calls.py)", Style::new());
+    migration.bridged().for_each(|finding| section.add(finding.usage.gist(), "", "", place(finding)));
+    section
+}
+
+fn safe(migration: &Migration) -> CauseList<'_> {
+    let heading = format!("safe: {}, which will behave as before", count(migration.counts().safe, "change"));
+    let mut section = CauseList::new(heading, AnsiColor::Green.on_default());
+    let is_safe = |it: &&Finding| migration.is_open(it) && migration.changes[it.change].risk == Risk::Safe;
+    for finding in migration.with_form().filter(is_safe) {
+        let is_plain = finding.usage.form == Some(Form::Plain);
+        section.add(if is_plain { TO_PLAIN } else { finding.usage.gist() }, "", "", place(finding));
+    }
+    // An import or a handler is told only where nothing else of its change is.
+    let is_told = |it: &Finding| {
+        it.kind == Kind::Code && migration.findings_of(&migration.changes[it.change]).any(Finding::has_form)
+    };
+    migration
+        .findings
+        .iter()
+        .filter(|it| is_safe(it) && !is_told(it))
+        .for_each(|finding| add_message(&mut section, finding));
+    section
+}
+
+/// With no `sentences`, which hold the text and the id of each question, only their topics are named.
+fn to_plain<'a>(
+    migration: &'a Migration,
+    sentences: Option<&'a BTreeMap<&Question, (String, String)>>,
+) -> CauseList<'a> {
+    let heading = "Optional questions that make code plain. --assume ID says yes, --plain to all";
+    let mut section = CauseList::new(heading, Style::new());
+    for finding in migration.with_form() {
+        for question in &finding.usage.questions {
+            match sentences.map(|sentences| &sentences[question]) {
+                Some((text, id)) => section.add(text, id, "", place(finding)),
+                None => section.add(question.topic.title(), question.topic.id(), "", place(finding)),
+            }
         }
     }
-    let on_bridge =
-        migration.bridged().map(|it| format!("{}: {}", printable(&it.place()), printable(&it.usage.message)));
-    out.section("Off the plugin, through clickhouse_calls.py", on_bridge)?;
-    let open = migration.open_questions().into_iter();
-    out.section(
-        "To make uses plain: say yes to one with --assume ID, or to all with --plain",
-        open.map(|it| format!("{} ({})\n  {}", it.question.id(), it.gain(), it.question.text())),
-    )?;
-    let question = |(it, changes): (&crate::uses::Assumption, _)| {
-        format!("{} ({})\n  {}", it.id, count(changes, "change"), it.question)
-    };
-    out.section(
-        "To review: accept one with --assume ID, or all with --review",
-        migration.open_assumptions().into_iter().map(question),
-    )?;
-    let decision = migration.decide(&migration.select(&Filter::default()));
-    out.section("Held by a connection", summary::divisions(&decision.divisions, Default::default()))?;
-    let mentions = migration.mentions().iter().map(|(path, line)| format!("{}:{line}", printable(path)));
-    out.section("Comments and documents that name the plugin", mentions)?;
-    out.section("Notices", migration.notices.iter().cloned())?;
-    write_checklist(migration, out)?;
+    section
+}
 
+fn to_review(migration: &Migration) -> CauseList<'_> {
+    let changes = count(migration.counts().review, "change");
+    let heading = format!("review: {changes}, right if the answer is yes. --assume ID says yes, --review to all");
+    let mut section = CauseList::new(heading, AnsiColor::Yellow.on_default()).urgent();
+    for finding in migration.findings.iter().filter(|finding| migration.is_open(finding)) {
+        let change = &migration.changes[finding.change];
+        let own = finding.usage.verdict.assumptions().iter().filter(|_| change.risk == Risk::Review);
+        for assumption in own.filter(|it| !migration.config.assumed.contains_key(&it.id)) {
+            section.add(&assumption.question, &assumption.id, "", place(finding));
+        }
+    }
+
+    section
+}
+
+fn to_fix(migration: &Migration) -> CauseList<'_> {
+    let heading = format!("manual: {} for you to make, as each > says", count(migration.counts().manual, "change"));
+    let mut section = CauseList::new(heading, AnsiColor::Red.on_default()).urgent();
+    migration.lines_to_fix().for_each(|finding| add_message(&mut section, finding));
+    section
+}
+
+fn under_airflowignore(migration: &Migration) -> CauseList<'_> {
+    let mut section =
+        CauseList::new("Under .airflowignore (not loaded as DAGs, but DAGs may import them)", Style::new());
+    open_findings(migration).filter(|it| it.airflow_ignored).for_each(|it| section.add("", "", "", place(it)));
+    section
+}
+
+/// In the form that editors and `grep` take.
+fn write_every_use(migration: &Migration, out: &mut Output) -> Result<()> {
+    for finding in open_findings(migration) {
+        let (verdict, rule) = (migration.changes[finding.change].risk.name(), finding.usage.rule.id);
+        let line = format!("{}: {verdict} [{rule}] {}", finding.place(), headline(migration, finding));
+        writeln!(out, "{}", printable(&line))?;
+        out.lines("    ", recipe(finding).unwrap_or_default())?;
+    }
+    writeln!(out)
+}
+
+fn write_standing(migration: &Migration, out: &mut Output) -> Result<()> {
     let (counts, done) = (migration.counts(), migration.steps.iter().filter(|it| it.state == State::Done).count());
     write!(out, "\n{done} of {} steps done. ", migration.steps.len())?;
     match counts.total() {
         0 => write!(out, "No use of the plugin is left")?,
-        total => write!(out, "{} left: {}", count(total, "use"), summary::counts(counts))?,
+        total => write!(out, "{} left: {}", count(total, "change"), summary::counts(counts))?,
     }
-    match migration.findings.iter().filter(|finding| migration.is_dismissed(finding)).count() {
+    match migration.changes.iter().filter(|change| change.dismissed).count() {
         0 => writeln!(out, ".")?,
         dismissed => writeln!(out, ", apart from {dismissed} skipped or confirmed.")?,
     }
     out.lines("", &summary::forms(migration.forms()))?;
     if counts.total() > 0 {
-        writeln!(out, "Next: `clickshift` to review, `clickshift diff` to preview, or `clickshift explain RULE`.")?;
+        out.lines("", &summary::outlook(migration).join("\n"))?;
+        writeln!(
+            out,
+            "`clickshift` reviews it all, `clickshift diff` previews it, and `clickshift explain ID` says why."
+        )?;
     }
     Ok(())
 }
 
-fn write_finding(migration: &Migration, finding: &Finding, out: &mut Output) -> Result<()> {
-    let risk = migration.changes[finding.change].risk;
-    let colour = match risk {
-        Risk::Safe => AnsiColor::Green,
-        Risk::Review => AnsiColor::Yellow,
-        Risk::Manual => AnsiColor::Red,
-    };
-    let (usage, verdict) = (&finding.usage, out.paint(colour.on_default(), risk.name()));
-    let (path, rule) = (out.paint(Style::new().bold(), &usage.path), out.paint(Style::new().dimmed(), usage.rule.id));
-    writeln!(out, "{path}:{}: {verdict} [{rule}] {}", usage.line, printable(&headline(migration, finding)))?;
-    for assumption in usage.verdict.assumptions().iter().filter(|_| risk == Risk::Review) {
-        out.lines("    assumes ", &assumption.id)?;
-    }
-    out.lines("    ", recipe(finding).unwrap_or_default())
-}
-
-fn write_checklist(migration: &Migration, out: &mut Output) -> Result<()> {
+fn write_checklist(migration: &Migration, lists_all: bool, out: &mut Output) -> Result<()> {
     for step in &migration.steps {
         let style = match step.state {
             State::Done => AnsiColor::Green.on_default(),
@@ -89,7 +177,11 @@ fn write_checklist(migration: &Migration, out: &mut Output) -> Result<()> {
         let (painted, gap) = (out.paint(style, state), if counts.is_empty() { 0 } else { 9 - state.len() });
         let on_bridge = if step.on_bridge > 0 { format!(", {} on the bridge", step.on_bridge) } else { String::new() };
         writeln!(out, "{:>2} {:<22} {painted}{:gap$}{counts}{on_bridge}", step.number, step.title, "")?;
-        step.notes.iter().try_for_each(|note| out.lines("     ", note))?;
+        let (shown, rest) = causes::first(&step.notes, if lists_all { usize::MAX } else { MOST_NOTES });
+        shown.iter().try_for_each(|note| out.lines("     ", note))?;
+        if !rest.is_empty() {
+            writeln!(out, "     and {} more", rest.len())?;
+        }
     }
     Ok(())
 }

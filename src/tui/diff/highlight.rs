@@ -5,7 +5,7 @@ use std::ops::Range;
 use tree_sitter::{Node, Parser, Tree};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Token {
+pub enum Highlight {
     Plain,
     Keyword,
     Function,
@@ -28,8 +28,13 @@ const SQL_WORDS: &str = "add all and array as asc between by case cluster column
 /// One token for each byte of `text`, right at least in the sorted ranges that are `wanted`.
 ///
 /// Python also gives its tree. Edited and passed back as `earlier`, that makes the next version quick to parse.
-pub fn tokens(path: &str, text: &str, earlier: Option<&Tree>, wanted: &[Range<usize>]) -> (Vec<Token>, Option<Tree>) {
-    let (mut tokens, mut tree) = (vec![Token::Plain; text.len()], None);
+pub fn tokens(
+    path: &str,
+    text: &str,
+    earlier: Option<&Tree>,
+    wanted: &[Range<usize>],
+) -> (Vec<Highlight>, Option<Tree>) {
+    let (mut tokens, mut tree) = (vec![Highlight::Plain; text.len()], None);
     match path.rsplit_once('.').map(|(_, extension)| extension) {
         Some("py") if text.len() <= MAX_PARSED_BYTES => {
             let mut parser = Parser::new();
@@ -46,7 +51,7 @@ pub fn tokens(path: &str, text: &str, earlier: Option<&Tree>, wanted: &[Range<us
     (tokens, tree)
 }
 
-fn python(tree: &Tree, text: &str, wanted: &[Range<usize>], tokens: &mut [Token]) {
+fn python(tree: &Tree, text: &str, wanted: &[Range<usize>], tokens: &mut [Highlight]) {
     let mut cursor = tree.walk();
     loop {
         let node = cursor.node();
@@ -66,14 +71,14 @@ fn python(tree: &Tree, text: &str, wanted: &[Range<usize>], tokens: &mut [Token]
 }
 
 /// Parents are painted before their children, so the code inside an f-string ends up as code.
-fn paint(node: Node, text: &str, tokens: &mut [Token]) {
+fn paint(node: Node, text: &str, tokens: &mut [Highlight]) {
     let range = node.byte_range();
     match node.kind() {
-        "comment" => tokens[range].fill(Token::Comment),
-        "integer" | "float" | "true" | "false" | "none" => tokens[range].fill(Token::Constant),
-        "interpolation" => tokens[range].fill(Token::Plain),
+        "comment" => tokens[range].fill(Highlight::Comment),
+        "integer" | "float" | "true" | "false" | "none" => tokens[range].fill(Highlight::Constant),
+        "interpolation" => tokens[range].fill(Highlight::Plain),
         "string" => {
-            tokens[range.clone()].fill(Token::String);
+            tokens[range.clone()].fill(Highlight::String);
             let content = node.child(0).map_or(range.start, |quote| quote.end_byte())..range.end;
             if words(&text[content.clone()]).next().is_some_and(|(_, word)| is_one_of(SQL_OPENERS, word)) {
                 sql(&text[content.clone()], &mut tokens[content]);
@@ -83,30 +88,30 @@ fn paint(node: Node, text: &str, tokens: &mut [Token]) {
             let named = node.child_by_field_name("function").or_else(|| node.child_by_field_name("name"));
             let name = named.map(|named| named.child_by_field_name("attribute").unwrap_or(named));
             if let Some(name) = name.filter(|name| name.kind() == "identifier") {
-                tokens[name.byte_range()].fill(Token::Function);
+                tokens[name.byte_range()].fill(Highlight::Function);
             }
         }
-        kind if !node.is_named() && kind.starts_with(char::is_alphabetic) => tokens[range].fill(Token::Keyword),
+        kind if !node.is_named() && kind.starts_with(char::is_alphabetic) => tokens[range].fill(Highlight::Keyword),
         _ => {}
     }
 }
 
-fn sql(text: &str, tokens: &mut [Token]) {
+fn sql(text: &str, tokens: &mut [Highlight]) {
     if !text.trim().contains(char::is_whitespace) {
         return;
     }
     for (range, word) in words(text) {
         if is_one_of(SQL_OPENERS, word) || is_one_of(SQL_WORDS, word) {
-            tokens[range].fill(Token::SqlKeyword);
+            tokens[range].fill(Highlight::SqlKeyword);
         }
     }
 }
 
-fn comment_lines(text: &str, opener: &str, tokens: &mut [Token]) {
+fn comment_lines(text: &str, opener: &str, tokens: &mut [Highlight]) {
     let mut start = 0;
     for line in text.split_inclusive('\n') {
         if line.trim_start().starts_with(opener) {
-            tokens[start..start + line.len()].fill(Token::Comment);
+            tokens[start..start + line.len()].fill(Highlight::Comment);
         }
         start += line.len();
     }
@@ -145,7 +150,7 @@ pub fn pieces(text: &str) -> impl Iterator<Item = Range<usize>> {
 mod tests {
     use super::*;
 
-    fn token_at(path: &str, text: &str, word: &str) -> Token {
+    fn token_at(path: &str, text: &str, word: &str) -> Highlight {
         let at = text.find(word).unwrap();
         let wanted = at..at + word.len();
         tokens(path, text, None, &[wanted]).0[at]
@@ -155,16 +160,16 @@ mod tests {
     fn sql_inside_python_is_highlighted_and_prose_is_not() {
         let text = "if ready:  # note\n    hook.run(f'select día FROM {table}', 'rows in all', 12)\n";
         let expected = [
-            ("if", Token::Keyword),
-            ("note", Token::Comment),
-            ("hook", Token::Plain),
-            ("run", Token::Function),
-            ("select", Token::SqlKeyword),
-            ("día", Token::String),
-            ("FROM", Token::SqlKeyword),
-            ("table", Token::Plain),
-            ("all", Token::String),
-            ("12", Token::Constant),
+            ("if", Highlight::Keyword),
+            ("note", Highlight::Comment),
+            ("hook", Highlight::Plain),
+            ("run", Highlight::Function),
+            ("select", Highlight::SqlKeyword),
+            ("día", Highlight::String),
+            ("FROM", Highlight::SqlKeyword),
+            ("table", Highlight::Plain),
+            ("all", Highlight::String),
+            ("12", Highlight::Constant),
         ];
         for (word, token) in expected {
             assert_eq!(token_at("a.py", text, word), token, "{word}");
@@ -174,13 +179,13 @@ mod tests {
     #[test]
     fn a_huge_file_is_not_parsed() {
         let text = format!("if {}", "[".repeat(MAX_PARSED_BYTES));
-        assert_eq!(token_at("a.py", &text, "if"), Token::Plain);
+        assert_eq!(token_at("a.py", &text, "if"), Highlight::Plain);
     }
 
     #[test]
     fn other_files_get_their_comments_and_keywords() {
-        assert_eq!(token_at("a.sql", "-- select\nDROP TABLE t", "select"), Token::Comment);
-        assert_eq!(token_at("a.sql", "-- select\nDROP TABLE t", "TABLE"), Token::SqlKeyword);
-        assert_eq!(token_at(".env", "A=1\n # why", "why"), Token::Comment);
+        assert_eq!(token_at("a.sql", "-- select\nDROP TABLE t", "select"), Highlight::Comment);
+        assert_eq!(token_at("a.sql", "-- select\nDROP TABLE t", "TABLE"), Highlight::SqlKeyword);
+        assert_eq!(token_at(".env", "A=1\n # why", "why"), Highlight::Comment);
     }
 }

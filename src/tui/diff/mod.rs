@@ -19,7 +19,7 @@ pub struct FileDiff {
     old: Arc<Version>,
     new: Version,
     /// Runs of lines, in order, each either the same in both versions or replaced.
-    runs: Vec<Run>,
+    runs: Vec<LineRun>,
     /// For each byte of a version, whether it is in a word that the other lacks.
     removed: Vec<bool>,
     added: Vec<bool>,
@@ -27,7 +27,7 @@ pub struct FileDiff {
     spotlight: Option<usize>,
 }
 
-struct Run {
+struct LineRun {
     old: Range<usize>,
     new: Range<usize>,
     same: bool,
@@ -41,7 +41,7 @@ impl FileDiff {
         let run = |op: &DiffOp| {
             let start = reached;
             reached = (start.0 + op.old_range().len(), start.1 + op.new_range().len());
-            Run { old: start.0..reached.0, new: start.1..reached.1, same: op.tag() == DiffTag::Equal }
+            LineRun { old: start.0..reached.0, new: start.1..reached.1, same: op.tag() == DiffTag::Equal }
         };
         let runs: Vec<_> = compare(&old.whole_lines(), &new.whole_lines(), deadline).iter().map(run).collect();
         new.highlight_changes(path, &old, tree, &runs);

@@ -4,7 +4,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::FileDiff;
-use super::highlight::Token;
+use super::highlight::Highlight;
 use super::version::{MOST_PARTS, Version};
 use crate::tui::text::{self, span};
 use crate::tui::theme;
@@ -183,14 +183,14 @@ impl FileDiff {
     }
 }
 
-fn token_style(token: Token) -> Style {
+fn token_style(token: Highlight) -> Style {
     match token {
-        Token::Plain => theme::PLAIN,
-        Token::Keyword | Token::Constant => theme::KEYWORD,
-        Token::Function => theme::ACCENT,
-        Token::String => theme::STRING,
-        Token::Comment => theme::QUIET,
-        Token::SqlKeyword => theme::SQL_KEYWORD,
+        Highlight::Plain => theme::PLAIN,
+        Highlight::Keyword | Highlight::Constant => theme::KEYWORD,
+        Highlight::Function => theme::ACCENT,
+        Highlight::String => theme::STRING,
+        Highlight::Comment => theme::QUIET,
+        Highlight::SqlKeyword => theme::SQL_KEYWORD,
     }
 }
 
@@ -248,7 +248,7 @@ mod tests {
         let (diff, whole) = (FileDiff::new("a.py", before, after), Version::highlighted("a.py", after).0);
         for at in ["from", "FROM", " t", "None"].map(|word| after.find(word).unwrap()) {
             assert_eq!(diff.new.tokens[at], whole.tokens[at]);
-            assert_ne!(diff.new.tokens[at], Token::Plain);
+            assert_ne!(diff.new.tokens[at], Highlight::Plain);
         }
     }
 

@@ -9,8 +9,8 @@ use ratatui::text::Span;
 use tree_sitter::{InputEdit, Point, Tree};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use super::Run;
-use super::highlight::{self, Token};
+use super::LineRun;
+use super::highlight::{self, Highlight};
 use crate::secrets;
 use crate::tui::text;
 
@@ -23,7 +23,7 @@ pub struct Version {
     /// The bytes of each line, without its ending.
     pub lines: Vec<Range<usize>>,
     /// One for each byte.
-    pub tokens: Vec<Token>,
+    pub tokens: Vec<Highlight>,
 }
 
 /// A version, and the syntax tree that makes its successors quick to highlight.
@@ -62,7 +62,7 @@ impl Version {
     }
 
     /// Highlights the lines that differ from `old`, which are the only ones drawn from this version.
-    pub fn highlight_changes(&mut self, path: &str, old: &Self, mut tree: Option<Tree>, runs: &[Run]) {
+    pub fn highlight_changes(&mut self, path: &str, old: &Self, mut tree: Option<Tree>, runs: &[LineRun]) {
         let mut wanted = Vec::new();
         for run in runs.iter().filter(|run| !run.same) {
             let (removed, added) = (old.bytes(&run.old), self.bytes(&run.new));

@@ -28,10 +28,10 @@ pub fn run(path: &Path, options: &Options) -> Result<()> {
     anyhow::ensure!(root.is_dir(), "{} is a file: give the folder of the repository", path.display());
     let (sender, messages) = mpsc::channel();
     let signals = signals::forward(sender.clone())?;
-    let mut screen = terminal::Screen::open()?;
+    let mut screen = terminal::AlternateScreen::open()?;
     let mut state = State::new(root.clone(), options.clone());
     let colourless = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-    let draw = |screen: &mut terminal::Screen, state: &mut State| {
+    let draw = |screen: &mut terminal::AlternateScreen, state: &mut State| {
         screen.draw(|frame| {
             update::resize(state, frame.area());
             view::draw(state, frame);
@@ -49,10 +49,11 @@ pub fn run(path: &Path, options: &Options) -> Result<()> {
         for effect in std::mem::take(&mut state.effects) {
             match effect {
                 Effect::Run(job @ Job::Load { .. }) => {
-                    let pause = if state.listing.typing { TYPING_PAUSE } else { Duration::ZERO };
+                    let pause = if state.review.typing { TYPING_PAUSE } else { Duration::ZERO };
                     page_is_coming = pages.send((job, pause)).is_ok() && pause.is_zero();
                 }
                 Effect::Run(job) => {
+                    page_is_coming |= matches!(job, Job::Weigh { .. });
                     let sender = sender.clone();
                     thread::spawn(move || job.run(&|message| drop(sender.send(message))));
                 }

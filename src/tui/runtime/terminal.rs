@@ -20,9 +20,9 @@ const PANIC_EXIT_CODE: i32 = 101;
 
 static TAKEN: AtomicBool = AtomicBool::new(false);
 
-pub struct Screen(Terminal<CrosstermBackend<BufWriter<Stdout>>>);
+pub struct AlternateScreen(Terminal<CrosstermBackend<BufWriter<Stdout>>>);
 
-impl Screen {
+impl AlternateScreen {
     pub fn open() -> io::Result<Self> {
         let (report, drawing_thread) = (std::panic::take_hook(), thread::current().id());
         std::panic::set_hook(Box::new(move |panic| {
@@ -64,7 +64,7 @@ impl Screen {
     }
 }
 
-impl Drop for Screen {
+impl Drop for AlternateScreen {
     fn drop(&mut self) {
         give_back();
     }
@@ -99,7 +99,7 @@ mod tests {
     fn a_panic_in_a_job_restores_the_terminal_before_it_is_reported() {
         const INSIDE: &str = "CLICKSHIFT_TEST_INSIDE_TERMINAL";
         if std::env::var_os(INSIDE).is_some() {
-            let _screen = Screen::open().unwrap();
+            let _screen = AlternateScreen::open().unwrap();
             return thread::spawn(|| panic!("the job died")).join().unwrap();
         }
         let pair = portable_pty::native_pty_system().openpty(PtySize::default()).unwrap();

@@ -1,79 +1,47 @@
-//! The first screen: where the migration stands, and the one thing to do next.
+//! The first screen: where the migration stands, and what to do next.
 
 use std::borrow::Cow;
 
 use crossterm::event::KeyCode;
 use ratatui::style::Style;
-use ratatui::text::{Line, Span};
+use ratatui::text::Line;
 
-use super::{Detail, Screen, Tab, deciding, dismissing, listing, questions, verdict_counts, verdict_style};
-use crate::migration::{self, Key, Step};
+use super::next_steps::{self, NextStep, Prospects};
+use super::{Detail, Screen, Tab, commit_dialogs, decision_keys, dismissing, review_list, verdict_counts};
+use crate::migration::{self, Key, Migration, Step};
 use crate::tui::commands::Act;
-use crate::tui::decisions::Choice;
 use crate::tui::keys::Command;
 use crate::tui::state::State;
-use crate::tui::survey::Survey;
 use crate::tui::text::{self, span};
 use crate::tui::theme;
 use crate::tui::widgets::prose::Prose;
-use crate::uses::Risk;
 use crate::wording::count;
 
-/// The first row is the suggestion, so that a step's row is its number.
+/// The next steps, then the twelve of the official guide.
 pub struct Checklist;
 
 const STEPS: usize = 12;
 const CONNECTION_STEPS: [u8; 2] = [Step::REACH, Step::CONNECTIONS];
-const VERDICTS: [(Risk, &str); 3] = [
-    (Risk::Safe, "behaves as before"),
-    (Risk::Review, "is right if you can answer its question with yes"),
-    (Risk::Manual, "has no rewrite, and comes with a recipe"),
-];
+const GAUGE: usize = 12;
 
-struct Suggestion {
-    action: String,
-    reason: &'static str,
-    act: fn(&mut State),
+enum ChecklistRow {
+    /// `None` until the first scan has ended.
+    Next(Option<NextStep>),
+    Step(usize),
 }
 
-fn undecided(state: &State, survey: &Survey, risk: Risk) -> usize {
-    let changes = survey.migration.changes.iter().enumerate();
-    changes
-        .filter(|(index, change)| {
-            change.risk == risk && !change.dismissed && !change.is_settled && state.decisions.of(*index).is_none()
-        })
-        .count()
+fn row_at(state: &State, index: usize) -> ChecklistRow {
+    let next = next_steps::all(state);
+    match index.checked_sub(next.len().max(1)) {
+        Some(step) => ChecklistRow::Step((step + 1).min(STEPS)),
+        None => ChecklistRow::Next(next.get(index).copied()),
+    }
 }
 
-fn suggestion(state: &State, survey: &Survey) -> Suggestion {
-    let suggest = |action: String, reason, act| Suggestion { action, reason, act };
-    let [safe, review, manual] = [Risk::Safe, Risk::Review, Risk::Manual].map(|risk| undecided(state, survey, risk));
-    let accepted = state.decisions.count(Choice::Accepted);
-    let is_open = |number: u8| survey.migration.step(number).state != migration::State::Done;
-    let has_connections = !survey.migration.definitions.connections.is_empty();
-    if safe > 0 {
-        let reason = "Press `Enter` to see each diff, or `a` to accept them all. No file changes until you commit.";
-        suggest(format!("review {}", count(safe, "safe change")), reason, |state| listing::browse(state, "safe"))
-    } else if review > 0 {
-        let reason = "Each rests on something that the source cannot settle. Press `Enter` to be asked.";
-        suggest(format!("decide on {}", count(review, "change")), reason, |state| listing::browse(state, "review"))
-    } else if accepted > 0 && !state.drafting.holds_everything() {
-        let reason = "`Enter` shows the commits before anything is written.";
-        suggest(format!("commit {}", count(accepted, "change")), reason, |state| state.open(Tab::Commit))
-    } else if manual > 0 {
-        let reason = "`Enter` shows the recipes, and `e` there opens your editor at the line.";
-        suggest(format!("make {} by hand", count(manual, "change")), reason, |state| listing::browse(state, "manual"))
-    } else if has_connections && is_open(Step::REACH) {
-        let reason = "The provider speaks HTTP, on another port than the plugin. If this machine cannot reach the \
-                      server, check the port from a worker and press `x` on step 2.";
-        suggest("test the connections".to_owned(), reason, |state| state.open(Tab::Connections))
-    } else if has_connections && survey.migration.step(Step::CONNECTIONS).state == migration::State::Unknown {
-        let reason = "Some are defined where no commit reaches. `Enter` shows the command for each; run it when the \
-                      deploy order on screen `6` says so.";
-        suggest("switch the connections".to_owned(), reason, |state| state.open(Tab::Connections))
-    } else {
-        let reason = "`Enter` shows what is left, the order to deploy in, and a report for the pull request.";
-        suggest("read the summary".to_owned(), reason, |state| state.open(Tab::Summary))
+fn selected_step(state: &State) -> Option<u8> {
+    match row_at(state, state.pane().selected) {
+        ChecklistRow::Step(number) => Some(number as u8),
+        ChecklistRow::Next(_) => None,
     }
 }
 
@@ -95,61 +63,86 @@ pub fn state_mark(state: migration::State) -> (&'static str, Style) {
 
 impl Screen for Checklist {
     fn commands(&self, state: &State) -> Vec<Command<Act>> {
-        let has_safe = state.survey.as_ref().is_some_and(|survey| undecided(state, survey, Risk::Safe) > 0);
-        let hint = if state.pane().selected == 0 { "do this next" } else { "open step" };
+        let has_safe = state
+            .survey
+            .as_ref()
+            .is_some_and(|it| decision_keys::has_undecided_safe(state, it, 0..it.migration.changes.len()));
+        let hint = if selected_step(state).is_none() { "do this" } else { "open step" };
         let mut commands = vec![Command::new([KeyCode::Enter], Act::Do(open), "open the selected row").hint(hint)];
         let accept = Command::letter('a', Act::Do(accept_safe), "accept every safe change").hint("accept all safe");
         commands.extend(has_safe.then_some(accept));
-        commands.extend(deciding::commands(state));
-        if let (Some(survey), number @ 1..) = (&state.survey, state.pane().selected) {
-            let is_confirmed = survey.migration.config.dismissed.contains_key(&Key::step(number as u8));
-            if is_confirmed || step(state, number).can_be_confirmed() {
-                let confirm =
-                    Act::Do(|state| dismissing::toggle_confirmed(state, Key::step(state.pane().selected as u8)));
+        commands.extend(decision_keys::commands(state));
+        if let (Some(survey), Some(number)) = (&state.survey, selected_step(state)) {
+            let is_confirmed = survey.migration.config.dismissed.contains_key(&Key::step(number));
+            if is_confirmed || step(state, number.into()).can_be_confirmed() {
+                let confirm = Act::Do(|state| {
+                    selected_step(state).into_iter().for_each(|it| dismissing::toggle_confirmed(state, Key::step(it)))
+                });
                 let command =
                     Command::letter('x', confirm, "confirm a step that cannot be checked from here, or reopen it");
                 commands.push(command.hint(if is_confirmed { "reopen" } else { "confirm" }));
             }
         }
         commands.extend([
-            Command::letter('/', Act::Do(listing::start_filter), "find uses by path, DAG, rule or verdict")
+            Command::letter('/', Act::Do(review_list::start_filter), "find changes by DAG, task, path or verdict")
                 .hint("find"),
-            Command::letter('V', Act::Do(questions::airflow_version), "name the Airflow version that you will run"),
+            Command::letter(
+                'V',
+                Act::Do(commit_dialogs::airflow_version),
+                "name the Airflow version that you will run",
+            ),
         ]);
         commands
     }
 
     fn banner(&self, state: &State, prose: &mut Prose) {
-        let Some(survey) = &state.survey else {
-            prose.styled(&format!("{} Scanning the repository…", "░".repeat(STEPS)), theme::QUIET);
-            return;
-        };
-        let done = survey.migration.steps.iter().filter(|step| step.state == migration::State::Done).count();
-        let mut spans = vec![
-            span("█".repeat(done), theme::GOOD),
-            span("░".repeat(STEPS - done), theme::QUIET),
-            span(format!(" {done} of {STEPS} steps done"), theme::STRONG),
-        ];
-        if survey.migration.counts().total() > 0 {
-            spans.push(span(format!("   {}:", count(survey.migration.counts().total(), "use")), theme::PLAIN));
-            spans.extend(verdict_counts(survey.migration.counts()));
+        if state.survey.is_none() {
+            gauge(prose, "Off the plugin", None, "Scanning the repository…");
+            return gauge(prose, "Plain", None, "");
         }
-        prose.spans(Span::default(), spans);
+        let Prospects { counts, movable, set_aside, forms, .. } = state.live.prospects;
+        // What has moved is no longer seen, so from the first commit on there is no share to draw.
+        let has_begun = forms.on_bridge > 0 || state.history.as_ref().is_some_and(|it| !it.commits.is_empty());
+        let (share, text) = match (counts.total(), set_aside) {
+            (0, 0) => (Some(100), "all of it".to_owned()),
+            (0, _) => (None, format!("all but {} that you set aside", count(set_aside, "change"))),
+            (total, _) if has_begun => {
+                (None, format!("all but {}, of which {movable} can move now", count(total, "change")))
+            }
+            (total, _) => {
+                (Some(100 * movable / total), format!("{movable} of {} can move now", count(total, "change")))
+            }
+        };
+        gauge(prose, "Off the plugin", share, &text);
+        let (share, text) = match (forms.percent_plain(), forms.staying_on_bridge()) {
+            (None, _) if counts.total() > 0 && !has_begun => (None, "no code can move yet".to_owned()),
+            (_, 0) | (None, _) => (Some(100), "every task and call that moves".to_owned()),
+            (_, rest) if has_begun => (None, format!("all but {rest} of the tasks and calls, which use the bridge")),
+            (Some(share), rest) => (Some(share), format!("{share}% of tasks and calls; {rest} on the bridge")),
+        };
+        gauge(prose, "Plain", share, &text);
     }
 
-    fn title(&self, _: &State) -> String {
-        "Plugin → provider".to_owned()
+    fn title(&self, state: &State) -> String {
+        let Some(survey) = &state.survey else { return "Checklist".to_owned() };
+        let done = survey.migration.steps.iter().filter(|step| step.state == migration::State::Done).count();
+        format!("{done} of {STEPS} steps done")
     }
 
-    fn rows(&self, _: &State) -> usize {
-        STEPS + 1
+    fn rows(&self, state: &State) -> usize {
+        STEPS + next_steps::all(state).len().max(1)
     }
 
     fn row(&self, state: &State, index: usize, width: usize) -> Line<'static> {
-        if index == 0 {
-            let action = state.survey.as_ref().map_or("…".to_owned(), |survey| suggestion(state, survey).action);
-            return text::spread(vec![span(format!("Next: {action}"), theme::KEY)], Vec::new(), width);
-        }
+        let index = match row_at(state, index) {
+            ChecklistRow::Step(number) => number,
+            ChecklistRow::Next(next) => {
+                let action =
+                    next.zip(state.survey.as_ref()).map_or("…".to_owned(), |(next, survey)| next.title(survey));
+                let (lead, style) = if index == 0 { ("Next", theme::KEY) } else { ("Also", theme::ACCENT) };
+                return text::spread(vec![span(format!("{lead}: {action}"), style)], Vec::new(), width);
+            }
+        };
         let step = step(state, index);
         let (mark, style) = if state.survey.is_some() { state_mark(step.state) } else { ("·", theme::QUIET) };
         let left = vec![span(mark, style), span(format!(" {index:>2} {}", step.title), theme::PLAIN)];
@@ -171,74 +164,86 @@ impl Screen for Checklist {
 
     fn detail(&self, state: &State, selected: Option<usize>) -> Detail {
         let mut prose = Prose::default();
-        let title = match selected.filter(|&index| index > 0) {
-            Some(index) => {
-                let step = step(state, index);
-                if state.survey.is_some() {
+        let title = match (row_at(state, selected.unwrap_or(0)), &state.survey) {
+            (ChecklistRow::Step(number), survey) => {
+                let step = step(state, number);
+                if survey.is_some() {
                     prose.spans(span(step.state.name(), state_mark(step.state).1.bold()), verdict_counts(step.counts));
                     super::bullets(&mut prose, step.notes.iter().cloned());
                 }
                 prose.gap().markdown(step.explanation);
-                format!("Step {index}: {}", step.title)
+                format!("Step {number}: {}", step.title)
             }
-            None => {
-                overview(state, &mut prose);
-                "Where you stand".to_owned()
+            (ChecklistRow::Next(Some(next)), Some(survey)) => {
+                let mut detail = next.detail(survey);
+                if selected == Some(0) {
+                    add_warnings(&survey.migration, &mut detail.prose);
+                }
+                return detail;
+            }
+            (ChecklistRow::Next(_), _) => {
+                prose.say(
+                    "clickshift moves this repository from `airflow-clickhouse-plugin` to the ClickHouse provider.",
+                );
+                "What to do".to_owned()
             }
         };
         Detail { title, prose, ..Detail::default() }
     }
 
     fn narrow_list(&self) -> Option<u16> {
-        Some(39)
+        Some(41)
+    }
+
+    fn widest_row(&self, _: &State) -> u16 {
+        56
     }
 }
 
-fn overview(state: &State, prose: &mut Prose) {
-    let Some(survey) = &state.survey else {
-        prose.say("clickshift moves this repository from `airflow-clickhouse-plugin` to the ClickHouse provider.");
-        return;
-    };
-    prose.say(suggestion(state, survey).reason);
-    let install = survey.migration.step(Step::INSTALL);
+fn gauge(prose: &mut Prose, label: &str, percent: Option<usize>, text: &str) {
+    let bar =
+        |filled: usize| [span("█".repeat(filled), theme::GOOD), span("░".repeat(GAUGE - filled) + " ", theme::QUIET)];
+    let bar = percent.into_iter().flat_map(|percent| bar(GAUGE * percent / 100));
+    prose.spans(span(format!("{label:<15}"), theme::STRONG), bar.chain([span(text, theme::PLAIN)]).collect());
+}
+
+fn add_warnings(migration: &Migration, prose: &mut Prose) {
+    let install = migration.step(Step::INSTALL);
     if let Some(blocker) = install.notes.first().filter(|_| install.state == migration::State::Blocked) {
-        let advice = match survey.migration.refusal() {
+        let advice = match migration.refusal() {
             Some(_) => format!("{blocker}. You can review now; the commit asks which version you will run."),
             None => format!("{blocker}. That line is yours to change, and to deploy first."),
         };
         prose.gap().hanging(span("✗ ", theme::BAD), &advice, theme::PLAIN);
     }
-    if survey.migration.counts().total() > 0 {
-        prose
-            .gap()
-            .say("A use is a place that depends on the plugin. Uses that must move together are one change, which:");
-        for (risk, meaning) in VERDICTS {
-            prose.hanging(span(format!("{:<7}", risk.name()), verdict_style(risk)), meaning, theme::PLAIN);
-        }
-    }
-    if !survey.migration.notices.is_empty() {
-        super::bullets(prose.heading("Good to know"), survey.migration.notices.iter().cloned());
+    if !migration.notices.is_empty() {
+        super::bullets(prose.heading("Good to know"), migration.notices.iter().cloned());
     }
 }
 
 fn accept_safe(state: &mut State) {
-    listing::browse(state, "");
-    deciding::all_safe(state);
+    review_list::browse(state, "");
+    decision_keys::all_safe(state);
     state.open(Tab::Checklist);
 }
 
 fn open(state: &mut State) {
     let Some(survey) = state.survey.clone() else { return };
-    let Some(step) = state.pane().selected.checked_sub(1).map(|index| &survey.migration.steps[index]) else {
-        return (suggestion(state, &survey).act)(state);
+    let step = match row_at(state, state.pane().selected) {
+        ChecklistRow::Step(number) => &survey.migration.steps[number - 1],
+        ChecklistRow::Next(next) => {
+            // On the way back, the first row is what comes next.
+            state.pane_mut().selected = 0;
+            return next.into_iter().for_each(|next| next.take(state));
+        }
     };
     if CONNECTION_STEPS.contains(&step.number) {
         state.open(Tab::Connections);
     } else if step.number == Step::INSTALL && survey.migration.refusal().is_some() {
-        questions::airflow_version(state);
+        commit_dialogs::airflow_version(state);
     } else if survey.migration.findings.iter().any(|finding| finding.step == step.number) {
-        listing::browse(state, &format!("step:{}", step.number));
+        review_list::browse(state, &format!("step:{}", step.number));
     } else {
-        state.tell(format!("Step {} has no uses to show.", step.number));
+        state.tell(format!("Step {} has no changes to show.", step.number));
     }
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use crossterm::event::KeyCode;
 use ratatui::text::Line;
 
-use super::drafting::{Draft, Revision, revised};
-use super::{Detail, Screen, questions};
+use super::drafting::{DraftPlan, Revision, revised};
+use super::{Detail, Screen, commit_dialogs};
 use crate::migration::CommitPer;
 use crate::tui::commands::Act;
 use crate::tui::dialog::Dialog;
@@ -19,21 +19,22 @@ use crate::tui::widgets::form::Field;
 use crate::tui::widgets::prose::Prose;
 use crate::wording::count;
 
-/// Lists the commits, then the accepted changes that are held back.
+/// Lists the commits, then the accepted changes that must wait.
 pub struct Commit;
 
 impl Screen for Commit {
     fn commands(&self, state: &State) -> Vec<Command<Act>> {
-        let Some(Draft { plan, .. }) = state.drafting.current().map(Arc::as_ref) else { return Vec::new() };
+        let Some(DraftPlan { plan, .. }) = state.drafting.current().map(Arc::as_ref) else { return Vec::new() };
         let letter = |letter, act, help| Command::letter(letter, Act::Do(act), help);
         let mut commands = Vec::new();
         if !plan.commits.is_empty() && state.history.is_some() {
-            let commit = Act::Do(questions::commit);
+            let commit = Act::Do(commit_dialogs::commit);
             commands.push(Command::new([KeyCode::Enter], commit, "make these commits").hint("commit…"));
         }
         if !plan.divisions.is_empty() || state.drafting.split.is_some() {
-            commands
-                .push(letter('s', questions::split, "decide about connections that only partly move").hint("split"));
+            commands.push(
+                letter('s', commit_dialogs::split, "decide about connections that only partly move").hint("split"),
+            );
         }
         if state.pane().selected < plan.commits.len() {
             let finer = if state.drafting.commit_per == CommitPer::Step { "per change" } else { "per step" };
@@ -47,13 +48,13 @@ impl Screen for Commit {
     }
 
     fn banner(&self, state: &State, prose: &mut Prose) {
-        let Some(Draft { plan, .. }) = state.drafting.current().map(Arc::as_ref) else {
+        let Some(DraftPlan { plan, .. }) = state.drafting.current().map(Arc::as_ref) else {
             prose.styled("Working out the commits…", theme::QUIET);
             return;
         };
         let changes = count(plan.commits.iter().map(|commit| commit.changes.len()).sum(), "change");
         let mut spans = vec![span(format!("{changes} in {}.", count(plan.commits.len(), "commit")), theme::STRONG)];
-        spans.extend((!plan.held.is_empty()).then(|| span(format!(" {} held back.", plan.held.len()), theme::CAUTION)));
+        spans.extend((!plan.held.is_empty()).then(|| span(format!(" {} must wait.", plan.held.len()), theme::CAUTION)));
         spans.push(span(" Nothing is written yet.", theme::PLAIN));
         prose.spans(Default::default(), spans);
     }
@@ -67,7 +68,7 @@ impl Screen for Commit {
     }
 
     fn row(&self, state: &State, index: usize, width: usize) -> Line<'static> {
-        let Some(Draft { survey, plan }) = state.drafting.draft().map(Arc::as_ref) else { return Line::default() };
+        let Some(DraftPlan { survey, plan }) = state.drafting.draft().map(Arc::as_ref) else { return Line::default() };
         if let Some(commit) = plan.commits.get(index) {
             let subject = state.drafting.message(commit).lines().next().unwrap_or_default();
             let left = vec![span(format!("{:>2} ", index + 1), theme::QUIET), span(subject, theme::PLAIN)];
@@ -78,8 +79,12 @@ impl Screen for Commit {
             );
         }
         let change = &survey.migration.changes[plan.held[index - plan.commits.len()].change];
-        let place = text::path_within(&survey.migration.findings[change.lead].place(), width.saturating_sub(5));
-        Line::from_iter([span("held ", theme::CAUTION), span(place, theme::PLAIN)])
+        let place = text::path_within(&survey.migration.findings[change.lead].place(), width.saturating_sub(6));
+        Line::from_iter([span("waits ", theme::CAUTION), span(place, theme::PLAIN)])
+    }
+
+    fn widest_row(&self, _: &State) -> u16 {
+        super::WIDEST_SUBJECT
     }
 
     fn detail(&self, state: &State, selected: Option<usize>) -> Detail {
@@ -100,7 +105,7 @@ impl Screen for Commit {
             (Some(Ok(draft)), Some(index)) => {
                 let (migration, held) = (&draft.survey.migration, &draft.plan.held[index - draft.plan.commits.len()]);
                 let lead = &migration.findings[migration.changes[held.change].lead];
-                detail.prose.hanging(span("held: ", theme::CAUTION.bold()), &held.reason, theme::PLAIN);
+                detail.prose.hanging(span("It waits: ", theme::CAUTION.bold()), &held.reason, theme::PLAIN);
                 detail.title = lead.place();
                 detail.subject = Some(Subject::Change(migration.changes[held.change].key.clone()));
                 detail.start_at = Some((lead.usage.path.clone(), lead.usage.line));

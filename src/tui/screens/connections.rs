@@ -7,7 +7,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::connection_tests::{self, RowKey};
-use super::{Detail, Screen, bullets, dismissing, listing};
+use super::{Detail, Screen, bullets, dismissing, review_list};
 use crate::connections::{Connection, Definition, DefinitionPlace, Fields, Progress, Standing};
 use crate::migration::Key;
 use crate::tui::commands::Act;
@@ -78,7 +78,7 @@ impl Screen for Connections {
         commands.extend([
             letter('T', connection_tests::test_all, "test every connection")
                 .hint_if(all_rows(state).nth(1).is_some(), "test all"),
-            letter('r', review_uses, "review the changes that depend on it").hint_if(has_uses, "its uses"),
+            letter('r', review_uses, "review the changes that depend on it").hint_if(has_uses, "review"),
         ]);
         if row.definition.is_some_and(|definition| matches!(definition.place, DefinitionPlace::File { .. })) {
             commands.push(letter('e', edit, "open its definition in $VISUAL or $EDITOR").hint("edit"));
@@ -171,7 +171,7 @@ fn users(survey: &Survey, id: &str, prose: &mut Prose) {
 
 fn review_uses(state: &mut State) {
     if let Some(filter) = selected(state).map(|row| format!("connection:{}", row.connection.id)) {
-        listing::browse(state, &filter);
+        review_list::browse(state, &filter);
     }
 }
 

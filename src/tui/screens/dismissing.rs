@@ -1,6 +1,6 @@
 //! Takes a use off the list with a reason that teammates can read, or puts it back.
 
-use super::listing;
+use super::review_list;
 use crate::migration::{CONFIG_FILE, Dismissal, Key};
 use crate::tui::dialog::Dialog;
 use crate::tui::state::State;
@@ -9,10 +9,10 @@ use crate::tui::widgets::prose::Prose;
 use crate::uses::Risk;
 
 pub fn toggle(state: &mut State) {
-    let Some((survey, row)) = state.survey.clone().zip(listing::selected(state)) else { return };
-    let (migration, finding) = (&survey.migration, &survey.migration.findings[row.finding]);
+    let Some((survey, row)) = review_list::selected(state) else { return };
+    let (migration, finding) = (&survey.migration, row.anchor(&survey));
     if !migration.is_open(finding) {
-        let dismissed = migration.findings_of(survey.change_of(finding)).filter(|it| it.dismissal.is_some());
+        let dismissed = migration.findings_of(row.change(&survey)).filter(|it| it.dismissal.is_some());
         let (stored, inline): (Vec<_>, Vec<_>) =
             dismissed.partition(|it| migration.config.dismissed.contains_key(&it.key));
         return match inline.first() {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use super::{Tab, questions};
+use super::{Tab, commit_dialogs};
 use crate::migration::{self, Applied, CommitPer, Destination, Plan, Selection, Split};
 use crate::tui::decisions::Choice;
 use crate::tui::dialog::Dialog;
@@ -16,7 +16,7 @@ use crate::tui::widgets::prose::Prose;
 use crate::wording::count;
 
 /// A plan, with the scan that its indices refer to.
-pub struct Draft {
+pub struct DraftPlan {
     pub survey: Arc<Survey>,
     pub plan: Plan,
 }
@@ -33,8 +33,9 @@ pub struct Drafting {
     pub commit_per: CommitPer,
     /// The user's wording, by the message that it replaces, so that it outlasts a new plan.
     messages: FxHashMap<String, String>,
-    pub draft: Option<Result<Arc<Draft>, String>>,
-    ticket: u64,
+    pub draft: Option<Result<Arc<DraftPlan>, String>>,
+    /// Goes up with each decision and each scan.
+    pub ticket: u64,
     is_requested: bool,
     is_current: bool,
     pub has_asked: bool,
@@ -52,18 +53,12 @@ impl Drafting {
         self.has_asked = false;
     }
 
-    pub fn draft(&self) -> Option<&Arc<Draft>> {
+    pub fn draft(&self) -> Option<&Arc<DraftPlan>> {
         self.draft.as_ref()?.as_ref().ok()
     }
 
-    pub fn current(&self) -> Option<&Arc<Draft>> {
+    pub fn current(&self) -> Option<&Arc<DraftPlan>> {
         self.draft().filter(|_| self.is_current)
-    }
-
-    /// Whether there is nothing to commit, whatever was accepted.
-    pub fn holds_everything(&self) -> bool {
-        let is_settled = |plan: &Plan| plan.divisions.is_empty() || self.split.is_some();
-        self.current().is_some_and(|draft| draft.plan.commits.is_empty() && is_settled(&draft.plan))
     }
 
     pub fn message<'a>(&'a self, commit: &'a migration::PlannedCommit) -> &'a str {
@@ -82,7 +77,7 @@ pub fn plan_if_outdated(state: &mut State) {
     state.run(Job::Plan { ticket: state.drafting.ticket, survey, selection });
 }
 
-pub fn planned(state: &mut State, ticket: u64, draft: Result<Arc<Draft>>) {
+pub fn planned(state: &mut State, ticket: u64, draft: Result<Arc<DraftPlan>>) {
     if ticket != state.drafting.ticket {
         return;
     }
@@ -94,11 +89,11 @@ pub fn planned(state: &mut State, ticket: u64, draft: Result<Arc<Draft>>) {
 pub fn ask_on_arrival(state: &mut State) {
     let is_ready = state.drafting.is_current && state.dialog.is_none() && state.decisions.count(Choice::Accepted) > 0;
     if is_ready && !std::mem::replace(&mut state.drafting.has_asked, true) {
-        questions::ask_what_is_open(state);
+        commit_dialogs::ask_what_is_open(state);
     }
 }
 
-pub fn apply(state: &mut State, draft: Arc<Draft>, to: Destination) {
+pub fn apply(state: &mut State, draft: Arc<DraftPlan>, to: Destination) {
     let mut plan = draft.plan.clone();
     for commit in &mut plan.commits {
         commit.message = state.drafting.message(commit).to_owned();
@@ -121,7 +116,7 @@ pub fn applied(state: &mut State, applied: Result<Applied>) {
         state.pane_mut().selected = 0;
         state.tell(match made {
             0 => "The files are written, and nothing is committed.".to_owned(),
-            _ => format!("Made {}. Press `6` for the deploy order, `Esc` for what is next.", count(made, "commit")),
+            _ => format!("Made {}. Press `Esc` for what is next: a rehearsal, then the deploy.", count(made, "commit")),
         });
         state.uncommitted_deploy = (made == 0).then(|| applied.run_book.clone());
     }

@@ -55,6 +55,10 @@ impl Screen for History {
         text::spread(left, vec![span(format!(" {}", count(commit.files.len(), "file")), theme::QUIET)], width)
     }
 
+    fn widest_row(&self, _: &State) -> u16 {
+        super::WIDEST_SUBJECT
+    }
+
     fn detail(&self, state: &State, selected: Option<usize>) -> Detail {
         let mut detail = Detail { title: "Details".to_owned(), ..Detail::default() };
         if let Some(commit) = selected.map(|index| &commits(state)[index]) {

@@ -1,18 +1,20 @@
-//! The six screens, in the order of the work. Each is a banner, a list and the details of the selected row.
+//! The screens, in the order of the work. Each is a banner, a list and the details of the selected row.
 
+pub mod change_details;
 pub mod checklist;
 mod commit;
+mod commit_dialogs;
 pub mod connection_tests;
 pub mod connections;
-mod deciding;
+mod decision_keys;
 mod dismissing;
 pub mod drafting;
 pub mod history;
-pub mod listing;
-mod questions;
-mod reasons;
+pub mod next_steps;
+pub mod questions;
 pub mod rehearsal;
 pub mod review;
+pub mod review_list;
 pub mod summary;
 
 use ratatui::style::Style;
@@ -37,20 +39,24 @@ pub enum Tab {
     Commit,
     History,
     Summary,
+    /// It has no number, and opens from the checklist or the review.
+    Questions,
 }
 
 impl Tab {
-    pub const ALL: [Self; 6] =
+    pub const COUNT: usize = Self::NUMBERED.len() + 1;
+    pub const NUMBERED: [Self; 6] =
         [Self::Checklist, Self::Review, Self::Connections, Self::Commit, Self::History, Self::Summary];
 
     fn about(self) -> (&'static str, &'static str, &'static dyn Screen) {
         match self {
             Self::Checklist => ("Checklist", "the twelve steps, and what to do next", &checklist::Checklist),
-            Self::Review => ("Review", "every use of the plugin, with its rewrite", &review::Review),
+            Self::Review => ("Review", "every change, by DAG, with its diff", &review::Review),
             Self::Connections => ("Connections", "the connections, and their live test", &connections::Connections),
             Self::Commit => ("Commit", "see what you accepted, and commit it", &commit::Commit),
             Self::History => ("History", "the commits so far", &history::History),
             Self::Summary => ("Summary", "what is left, the deploy order and the report", &summary::Summary),
+            Self::Questions => ("Questions", "what would make more code plain", &questions::Questions),
         }
     }
 
@@ -96,7 +102,15 @@ pub trait Screen {
     fn narrow_list(&self) -> Option<u16> {
         None
     }
+
+    /// The columns that would show every row whole. A wide terminal gives the list that many, up to a share.
+    fn widest_row(&self, _: &State) -> u16 {
+        40
+    }
 }
+
+/// A commit's subject, with its id and its number of files.
+const WIDEST_SUBJECT: u16 = 76;
 
 /// So many entries of a long list are spelled out in the details. The review has them all.
 const MOST_LISTED: usize = 40;

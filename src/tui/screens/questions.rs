@@ -1,136 +1,198 @@
-//! What is asked on the way to a commit: the DAGs folder, the Airflow version, a split connection, and the branch.
+//! The questions that would make code plain, each with the code that it is about. It opens from other screens.
 
-use std::sync::Arc;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
-use super::drafting::{Draft, apply};
-use super::{deciding, listing};
-use crate::dependencies::{MINIMUM_AIRFLOW, ReleaseNumber};
-use crate::git;
-use crate::migration::{self, CONFIG_FILE, Destination, Split, Step};
-use crate::tui::decisions::Choice;
-use crate::tui::dialog::Dialog;
+use crossterm::event::KeyCode;
+use ratatui::text::{Line, Span};
+
+use super::{Detail, Screen, Tab, read_command};
+use crate::migration::{Change, Excerpt, Excerpts, Finding, Migration};
+use crate::question::{Question, Topic};
+use crate::tui::commands::Act;
+use crate::tui::keys::Command;
 use crate::tui::state::State;
+use crate::tui::subject::Subject;
+use crate::tui::survey::Survey;
+use crate::tui::text::{self, span};
 use crate::tui::theme;
-use crate::tui::widgets::form::Field;
 use crate::tui::widgets::prose::Prose;
 use crate::wording::count;
 
-/// Branches that are usually deployed as they are, so a new one is offered first.
-const TRUNKS: [&str; 7] = ["main", "master", "develop", "dev", "trunk", "prod", "production"];
+/// Laying out more than this would take longer than a frame.
+const MOST_PLACES: usize = 300;
 
-/// Asks the first question that the commits depend on. False if there is none.
-pub fn ask_what_is_open(state: &mut State) -> bool {
-    let Some(draft) = state.drafting.current() else { return false };
-    if draft.survey.migration.refusal().is_some() {
-        airflow_version(state);
-    } else if state.drafting.split.is_none() && !draft.plan.divisions.is_empty() {
-        split(state);
+pub struct Questions;
+
+pub struct ListedQuestion {
+    pub question: Question,
+    /// Otherwise it has a yes that is not committed yet.
+    pub is_open: bool,
+    /// How many uses a yes makes plain by itself, and what they are.
+    pub frees: usize,
+    pub noun: &'static str,
+    gain: String,
+}
+
+/// Those that free most come first, and those that have their yes last.
+pub fn list(migration: &Migration) -> Vec<ListedQuestion> {
+    let open = migration.open_questions().into_iter().map(|it| {
+        let gain = it.gain();
+        ListedQuestion { question: it.question.clone(), is_open: true, frees: it.alone, noun: it.noun, gain }
+    });
+    let mut answered = BTreeMap::<_, usize>::new();
+    let is_new = |question: &&Question| !migration.config.assumed.contains_key(&question.id());
+    for question in migration.with_form().flat_map(|finding| &finding.usage.answered).filter(is_new) {
+        *answered.entry(question).or_default() += 1;
     }
-    state.dialog.is_some()
+    let mut answered: Vec<_> = answered.into_iter().collect();
+    answered.sort_by_key(|(_, uses)| Reverse(*uses));
+    let answered = answered.into_iter().map(|(question, _)| {
+        let gain = "You said yes. That is recorded with the commit.".to_owned();
+        ListedQuestion { question: question.clone(), is_open: false, frees: 0, noun: "call", gain }
+    });
+    open.chain(answered).collect()
 }
 
-pub fn airflow_version(state: &mut State) {
-    let mut prose = Prose::default();
-    let notes = state.survey.as_ref().map_or(&[][..], |survey| &survey.migration.step(Step::INSTALL).notes);
-    super::bullets(&mut prose, notes.iter().cloned());
-    prose.gap().say("Name the version that the migrated code will run on. clickshift leaves your Airflow pin alone, and the deploy order will say if an upgrade comes first.");
-    let field = Field::new("Airflow", &state.options.airflow.clone().unwrap_or(MINIMUM_AIRFLOW.to_string()));
-    state.dialog = Some(Dialog::new("Which Airflow will run this?", &prose).form([field], "go on", |state, fields| {
-        let version: ReleaseNumber = fields[0].value().parse()?;
-        anyhow::ensure!(
-            version >= MINIMUM_AIRFLOW,
-            "{version} is too old: the provider needs {MINIMUM_AIRFLOW} or later."
-        );
-        state.options.airflow = Some(fields[0].value().to_owned());
-        state.drafting.has_asked = false;
-        state.drafting.outdate();
-        state.rescan();
-        Ok(())
-    }));
+/// Opens the screen on the first question that is `wanted`.
+pub fn open(state: &mut State, wanted: impl Fn(&Question) -> bool) {
+    let listed = state.survey.as_ref().and_then(|it| it.questions.iter().position(|it| wanted(&it.question)));
+    state.asked_from = state.tab;
+    state.open(Tab::Questions);
+    state.pane_mut().selected = listed.unwrap_or(0);
 }
 
-pub fn dags_folder(state: &mut State, guess: &str) {
-    let guess = guess.to_owned();
-    let dialog = Dialog::new("No to what?", &Prose::default())
-        .choice('f', "The folder is wrong: name the right one", move |state| name_dags_folder(state, &guess))
-        .choice('r', "Reject the change", |state| deciding::selected_row(state, Choice::Rejected));
-    state.dialog = Some(dialog);
+fn listed(state: &State) -> &[ListedQuestion] {
+    state.survey.as_ref().map_or(&[], |survey| &survey.questions)
 }
 
-fn name_dags_folder(state: &mut State, guess: &str) {
-    let mut prose = Prose::default();
-    prose.say(&format!("Give it from the top of the repository. It is kept as `dags_folder` in `{CONFIG_FILE}`."));
-    let dialog = Dialog::new("Where does Airflow import from?", &prose);
-    state.dialog = Some(dialog.form([Field::new("Folder", guess)], "save", |state, fields| {
-        let folder = fields[0].value().to_owned();
-        state.save(move |migration| migration.set_dags_folder(&folder));
-        Ok(())
-    }));
-}
-
-pub fn split(state: &mut State) {
-    let Some(draft) = state.drafting.current() else { return };
-    let mut prose = Prose::default();
-    super::bullets(&mut prose, draft.plan.divisions.iter().map(|division| division.message.clone()));
-    let answer = |split| {
-        move |state: &mut State| {
-            state.drafting.split = Some(split);
-            state.drafting.outdate();
+impl Screen for Questions {
+    fn commands(&self, state: &State) -> Vec<Command<Act>> {
+        let mut commands = vec![read_command()];
+        commands.extend(listed(state).get(state.pane().selected).map(|selected| match selected.is_open {
+            true => Command::letter('y', Act::Do(answer), "say yes, for every place that is shown").hint("yes"),
+            false => Command::letter('n', Act::Do(answer), "take the yes back").hint("take back"),
+        }));
+        if !state.pane().reading {
+            commands.push(Command::new([KeyCode::Esc], Act::Open(state.asked_from), "back").hint("back"));
         }
-    };
-    let dialog = Dialog::new("Some uses stay on the plugin", &prose)
-        .choice('h', "Hold: these changes wait until the others can move too", answer(Split::Hold))
-        .choice('t', "Twin: they move now, to a second connection; safe to deploy", answer(Split::Twin))
-        .choice('s', "Same id: they move now; do not deploy until all have moved", answer(Split::Keep))
-        .choice('r', "Review the others first", |state| listing::browse(state, ""));
-    state.dialog = Some(dialog);
+        commands
+    }
+
+    fn banner(&self, _: &State, prose: &mut Prose) {
+        prose.say("These are optional. Without a yes the code uses the bridge, and is as safe.");
+    }
+
+    fn title(&self, _: &State) -> String {
+        "Questions".to_owned()
+    }
+
+    fn rows(&self, state: &State) -> usize {
+        listed(state).len()
+    }
+
+    fn row(&self, state: &State, index: usize, width: usize) -> Line<'static> {
+        let ListedQuestion { question, is_open, .. } = &listed(state)[index];
+        let mark = if *is_open { span("[ ] ", theme::PLAIN) } else { span("[✓] ", theme::GOOD) };
+        let file = question.path.rsplit('/').next().unwrap_or_default();
+        let name = [&question.subject, file, question.topic.id()].into_iter().find(|it| !it.is_empty());
+        let left = vec![mark, span(name.unwrap_or_default(), theme::PLAIN)];
+        text::spread_if_room(left, span(format!(" {}", question.topic.id()), theme::QUIET), width)
+    }
+
+    fn detail(&self, state: &State, selected: Option<usize>) -> Detail {
+        match selected {
+            Some(index) => detail(&listed(state)[index], ""),
+            None => Detail { prose: Prose::default().say("No question is open.").clone(), ..Detail::default() },
+        }
+    }
+
+    fn narrow_list(&self) -> Option<u16> {
+        Some(24)
+    }
 }
 
-pub fn commit(state: &mut State) {
-    if ask_what_is_open(state) {
-        return;
-    }
-    let (Some(draft), Some(history)) = (state.drafting.current(), &state.history) else { return };
-    let to = |destination: Destination| {
-        let draft = draft.clone();
-        move |state: &mut State| apply(state, draft.clone(), destination.clone())
-    };
-    let files_only = "Write the files, and commit nothing";
-    if let Some(obstacle) = &history.obstacle {
-        let dialog = Dialog::new("No commit can be made", Prose::default().say(obstacle));
-        state.dialog = Some(dialog.choice('x', "Go back", |_| {}).choice('w', files_only, to(Destination::Files)));
-        return;
-    }
+pub fn detail(listed: &ListedQuestion, advice: &str) -> Detail {
     let mut prose = Prose::default();
-    prose.say("Nothing is pushed, and `u` in the history takes a commit back.");
-    if draft.survey.migration.step(Step::REACH).state != migration::State::Done {
-        prose.styled(
-            "Not every connection has passed its live test. Run it on screen `3` before you deploy.",
-            theme::CAUTION,
-        );
-    }
-    let mut dialog = Dialog::new(format!("Make {}", count(draft.plan.commits.len(), "commit")), &prose);
-    let is_trunk = history.branch.as_deref().is_none_or(|branch| TRUNKS.contains(&branch));
-    let offers_branch = is_trunk && history.commits.is_empty();
-    if offers_branch {
-        dialog = dialog.choice(
-            'b',
-            format!("On a new branch, {}", git::BRANCH),
-            to(Destination::NewBranch(git::BRANCH.to_owned())),
-        );
-    }
-    let here = format!("Here, on {}", history.branch.as_deref().unwrap_or("the detached HEAD"));
-    let named = draft.clone();
-    dialog = dialog.choice('h', here, to(Destination::CurrentBranch));
-    dialog = dialog.choice('n', "On a new branch that you name", move |state| name_branch(state, named.clone()));
-    state.dialog = Some(dialog.choice('w', files_only, to(Destination::Files)));
+    prose.styled(&listed.question.text(), theme::STRONG).say(format!("{} {advice}", listed.gain).trim_end()).gap();
+    let title = listed.question.topic.title().replace('`', "");
+    Detail { title, prose, subject: Some(Subject::Question(listed.question.clone())), start_at: None }
 }
 
-fn name_branch(state: &mut State, draft: Arc<Draft>) {
-    let dialog = Dialog::new("New branch", &Prose::default());
-    state.dialog = Some(dialog.form([Field::new("Name", "")], "commit", move |state, fields| {
-        anyhow::ensure!(!fields[0].value().is_empty(), "The branch needs a name.");
-        apply(state, draft.clone(), Destination::NewBranch(fields[0].value().to_owned()));
-        Ok(())
-    }));
+/// The answers decide the form of a rewrite, so the repository is scanned again with them.
+fn answer(state: &mut State) {
+    let selected = &listed(state)[state.pane().selected];
+    let (id, is_open) = (selected.question.id(), selected.is_open);
+    if is_open {
+        state.options.answers.ids.insert(id);
+        state.tell("Noted. Accept the changes to commit them in their new form.");
+    } else {
+        state.options.answers.ids.remove(&id);
+        state.tell("The yes is taken back, so that code goes to the bridge.");
+    }
+    state.rescan();
+}
+
+/// Each place that the answer settles, with the values in question, and then why it is asked.
+pub fn write_places(survey: &Survey, question: &Question, prose: &mut Prose) {
+    let Survey { migration, index, .. } = survey;
+    let asks =
+        |it: &Finding| it.has_form() && (it.usage.questions.contains(question) || it.usage.answered.contains(question));
+    let mut places: Vec<_> =
+        migration.findings.iter().zip(&index.labels).filter(|(finding, _)| asks(finding)).collect();
+    places.dedup_by_key(|(finding, _)| finding.place());
+    let (mut excerpts, unlisted) = (Excerpts::about(migration, question), places.len().saturating_sub(MOST_PLACES));
+    places.truncate(MOST_PLACES);
+    let mut found: Vec<_> = places.into_iter().map(|(finding, label)| (finding, label, excerpts.at(finding))).collect();
+    // Where no call names the value, as for the server's time zone, the calls themselves are what is asked about.
+    if found.iter().all(|(.., about)| about.is_none()) {
+        found.iter_mut().for_each(|(finding, _, about)| *about = Some(vec![excerpts.call(finding)]));
+    }
+    let mut followers = Vec::new();
+    for (finding, label, about) in found {
+        let Some(about) = about else {
+            followers.push(format!("`{}` {}", finding.place(), label.name));
+            continue;
+        };
+        let heading = vec![span(&label.name, theme::STRONG), span(format!(" {}", finding.place()), theme::QUIET)];
+        prose.gap().spans(Span::default(), heading);
+        about.iter().for_each(|excerpt| write_excerpt(excerpt, &finding.usage.path, &question.subject, prose));
+    }
+    if !followers.is_empty() {
+        super::bullets(prose.heading("These go plain along with them"), followers.into_iter());
+    }
+    if unlisted > 0 {
+        prose.gap().styled(&format!("and {}", count(unlisted, "more place")), theme::QUIET);
+    }
+    prose.heading("Why it is asked").markdown(question.topic.explanation());
+}
+
+/// The SQL that a `review` question is about, which the diff does not show.
+pub fn write_totals(migration: &Migration, change: &Change, prose: &mut Prose) {
+    let is_file = |path: &str| migration.workspace().contains(path);
+    let asked = change.assumptions.iter().filter_map(|it| Question::of_id(&it.id, is_file));
+    for question in asked.filter(|it| it.topic == Topic::Totals) {
+        let excerpt = Excerpts::about(migration, &question).in_file(&question.path);
+        excerpt.iter().for_each(|excerpt| write_excerpt(excerpt, "", "WITH TOTALS", prose));
+    }
+}
+
+fn write_excerpt(Excerpt { path, lines }: &Excerpt, named_path: &str, value: &str, prose: &mut Prose) {
+    if path != named_path {
+        prose.verbatim(path, theme::QUIET);
+    }
+    let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
+    let margin = lines.iter().filter(|(_, line)| !line.trim().is_empty()).map(|(_, line)| indent(line)).min();
+    for (number, line) in lines {
+        let code = line.get(margin.unwrap_or(0)..).unwrap_or_default();
+        prose.spans(span(format!("{number:>4} "), theme::QUIET), marked(code, value));
+    }
+}
+
+fn marked(code: &str, value: &str) -> Vec<Span<'static>> {
+    if value.is_empty() {
+        return vec![span(code, theme::PLAIN)];
+    }
+    let parts = code.split(value).flat_map(|part| [span(value, theme::CAUTION.bold()), span(part, theme::PLAIN)]);
+    parts.skip(1).collect()
 }

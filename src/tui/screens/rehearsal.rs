@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use unicode_width::UnicodeWidthStr;
 
-use super::Detail;
+use super::{Detail, summary};
 use crate::git::Git;
 use crate::migration::Migration;
 use crate::tui::dialog::Dialog;
@@ -52,11 +52,22 @@ impl Rehearsal {
     }
 }
 
+pub fn open(state: &mut State) {
+    summary::open_at(state, summary::Section::Verification);
+    if state.rehearsal.progress.is_none() {
+        ask(state);
+    }
+}
+
 pub fn ask(state: &mut State) {
     let mut prose = Prose::default();
-    prose.say(verify::WARNING).say("The Python needs Airflow, the plugin, the provider and chdb-core.");
+    prose.say(verify::WARNING);
+    prose.say(
+        "The Python needs Airflow, the plugin, the provider and chdb-core. Leave it empty to have them installed.",
+    );
+    let own = [".venv/bin/python", "venv/bin/python"].into_iter().find(|python| state.root.join(python).exists());
     let labels = [
-        ("Python", "python3"),
+        ("Python", own.unwrap_or_default()),
         ("Server zone", verify::DEFAULT_ZONE),
         ("Variables file", ""),
         ("Stand-ins file", ""),
@@ -65,16 +76,16 @@ pub fn ask(state: &mut State) {
     let field =
         |(at, (label, default))| Field::new(label, state.rehearsal.typed.get(at).map_or(default, String::as_str));
     let fields: Vec<_> = labels.into_iter().enumerate().map(field).collect();
-    state.dialog = Some(Dialog::new("Verify", &prose).form(fields, "run", start));
+    state.dialog = Some(Dialog::new("Rehearse", &prose).form(fields, "run", start));
 }
 
 fn start(state: &mut State, fields: &[Field]) -> Result<()> {
     let given = |at: usize| Some(fields[at].value()).filter(|value| !value.is_empty());
     let path = |at| given(at).map(|path| state.root.join(path));
-    ensure!(given(0).is_some(), "Name a Python.");
-    let python = fields[0].value();
+    let located =
+        |python: &str| if python.contains(std::path::is_separator) { state.root.join(python) } else { python.into() };
     let options = VerifyOptions {
-        python: if python.contains(std::path::is_separator) { state.root.join(python) } else { python.into() },
+        python: given(0).map(located),
         date: verify::DEFAULT_DATE.to_owned(),
         timeout_seconds: verify::DEFAULT_TIMEOUT_SECONDS,
         server_zone: given(1).unwrap_or(verify::DEFAULT_ZONE).to_owned(),
@@ -83,13 +94,21 @@ fn start(state: &mut State, fields: &[Field]) -> Result<()> {
         tables_from: given(4).map(str::to_owned),
         ..VerifyOptions::default()
     };
-    let Some(survey) = state.survey.clone() else { return Ok(()) };
-    let rehearsal = &mut state.rehearsal;
-    rehearsal.typed = fields.iter().map(|field| field.value().to_owned()).collect();
-    (rehearsal.progress, rehearsal.control) = (Some("Starting Airflow".to_owned()), Arc::default());
-    let control = rehearsal.control.clone();
-    state.run(Job::Verify { survey, options: Box::new(options), control });
+    state.rehearsal.typed = fields.iter().map(|field| field.value().to_owned()).collect();
+    if options.python.is_some() || verify::environment::installed().is_some() {
+        launch(state, options);
+    } else {
+        let dialog = Dialog::new("Install Airflow?", Prose::default().say(&verify::environment::about_install()?));
+        let dialog = dialog.choice('y', "Install it, and rehearse", move |state| launch(state, options.clone()));
+        state.dialog = Some(dialog.choice('n', "Name a Python of my own", ask));
+    }
     Ok(())
+}
+
+fn launch(state: &mut State, options: VerifyOptions) {
+    let Some(survey) = state.survey.clone() else { return };
+    (state.rehearsal.progress, state.rehearsal.control) = (Some("Starting Airflow".to_owned()), Arc::default());
+    state.run(Job::Verify { survey, options: Box::new(options), control: state.rehearsal.control.clone() });
 }
 
 pub fn run(migration: &Migration, options: &VerifyOptions, control: &Control, send: &dyn Fn(Message)) {

@@ -1,16 +1,18 @@
-//! Every use of the plugin, file by file, with its rewrite or its recipe.
+//! Every change, by DAG and then by task or function, with its diff or its recipe. A row is one decision.
 
 use crossterm::event::KeyCode;
 use ratatui::text::{Line, Span};
+use unicode_width::UnicodeWidthStr;
 
-use super::listing::{self, Row};
-use super::{Detail, Screen, Tab, deciding, dismissing, read_command, reasons, verdict_style};
-use crate::migration::{Finding, Kind};
+use super::review_list::{self, ReviewRow};
+use super::{Detail, Screen, Tab, change_details, decision_keys, dismissing, questions, read_command, verdict_style};
+use crate::migration::{Change, Finding, Kind};
 use crate::question::Question;
 use crate::tui::commands::Act;
 use crate::tui::decisions::Choice;
 use crate::tui::dialog::Dialog;
 use crate::tui::keys::Command;
+use crate::tui::review_index::ReviewItem;
 use crate::tui::state::State;
 use crate::tui::survey::Survey;
 use crate::tui::text::{self, span};
@@ -21,65 +23,19 @@ use crate::wording::count;
 
 pub struct Review;
 
+fn letter(key: char, act: fn(&mut State), help: &'static str) -> Command<Act> {
+    Command::letter(key, Act::Do(act), help)
+}
+
 impl Screen for Review {
     fn commands(&self, state: &State) -> Vec<Command<Act>> {
-        use Choice::{Accepted, Rejected};
-        let letter = |letter, act, help| Command::letter(letter, Act::Do(act), help);
-        let mut commands = Vec::new();
-        let selected = state.survey.as_deref().zip(listing::selected(state));
-        let change = selected.map(|(survey, row)| (row, survey.change_of(&survey.migration.findings[row.finding])));
-        let is_manual = change.is_some_and(|(row, change)| !row.is_heading && !change.is_applicable());
-        let usage =
-            selected.filter(|(_, row)| !row.is_heading).map(|(it, row)| &it.migration.findings[row.finding].usage);
-        if usage.is_some_and(|usage| !usage.questions.is_empty()) {
-            commands.push(letter('p', answer, "say yes to the questions that make it plain").hint("make plain"));
-        } else if usage.is_some_and(|it| it.answered.iter().any(|it| state.options.answers.ids.contains(&it.id()))) {
-            commands.push(letter('p', answer, "take back the answers that make it plain").hint("use bridge"));
-        }
-        if let Some((row, change)) = change.filter(|_| !is_manual) {
-            let [yes, no] = match change.risk {
-                _ if row.is_heading => ["accept file", "reject"],
-                Risk::Review => ["yes", "no"],
-                _ => ["accept", "reject"],
-            };
-            commands.extend([
-                letter('y', |state| deciding::selected_row(state, Accepted), "accept, or answer yes").hint(yes),
-                letter('n', deciding::reject_or_correct, "reject, or answer no").hint(no),
-            ]);
-            commands.extend((!row.is_heading).then(|| letter(' ', deciding::toggle, "toggle this change alone")));
-        }
-        if selected.is_some() {
-            let has_safe = selected.is_some_and(|(survey, _)| has_undecided_safe(state, survey));
-            commands.insert(
-                if is_manual { 0 } else { commands.len() },
-                letter('e', edit, "open the line in $VISUAL or $EDITOR").hint_if(is_manual, "edit"),
-            );
-            commands.extend([
-                letter('a', deciding::all_safe, "accept every safe change in the list").hint_if(has_safe, "all safe"),
-                letter('f', |state| deciding::file(state, Accepted), "accept this file's safe changes"),
-                letter('F', |state| deciding::file(state, Rejected), "reject this file's changes"),
-                letter('r', |state| deciding::rule(state, Accepted), "accept this rule's safe changes"),
-                letter('R', |state| deciding::rule(state, Rejected), "reject this rule's changes"),
-                read_command(),
-            ]);
-        }
-        commands.extend(deciding::commands(state));
-        if let Some((survey, row)) =
-            selected.filter(|_| change.is_some_and(|(row, it)| !row.is_heading && it.kind != Kind::Bridged))
-        {
-            let hint = if survey.migration.is_open(&survey.migration.findings[row.finding]) {
-                "set aside"
-            } else {
-                "bring back"
-            };
-            commands.push(
-                letter('x', dismissing::toggle, "set it aside with a reason, or bring it back")
-                    .hint_if(is_manual, hint),
-            );
-        }
-        commands.extend(selected.map(|_| letter('i', explain, "explain this rule").hint("why")));
-        commands.push(letter('/', listing::start_filter, "filter by path, DAG, rule, verdict or step").hint("filter"));
-        if !state.listing.filter.value().is_empty() && !state.pane().reading {
+        let selected = review_list::selected(state);
+        let mut commands = selected.as_ref().map(|(survey, row)| row_commands(state, survey, *row)).unwrap_or_default();
+        commands.extend(decision_keys::commands(state));
+        commands.extend(selected.map(|_| letter('i', explain, "list all that changes here, and why").hint("why")));
+        commands
+            .push(letter('/', review_list::start_filter, "filter by DAG, task, path, verdict or step").hint("filter"));
+        if !state.review.filter.value().is_empty() && !state.pane().reading {
             commands.push(Command::new([KeyCode::Esc], Act::Do(leave_filter), "clear the filter").hint("back"));
         }
         commands
@@ -89,121 +45,173 @@ impl Screen for Review {
         let Some(survey) = &state.survey else { return };
         let [accepted, rejected] = [Choice::Accepted, Choice::Rejected].map(|choice| state.decisions.count(choice));
         let open = survey.migration.changes.iter().filter(|change| change.is_applicable()).count();
-        let manual =
-            survey.migration.changes.iter().filter(|change| !change.dismissed && !change.is_settled).count() - open;
+        let manual = survey.prospects.counts.manual;
         let mut spans = vec![
             span(format!("{}: ", count(open + manual, "change")), theme::STRONG),
             span(format!("[✓] {accepted} accepted  "), theme::GOOD),
             span(format!("[✗] {rejected} rejected  "), theme::BAD),
             span(format!("[ ] {} to decide", open - accepted - rejected), theme::PLAIN),
         ];
-        spans.extend((manual > 0).then(|| span(format!("  {manual} by hand"), theme::PLAIN)));
+        spans.extend((manual > 0).then(|| span(format!("  ! {manual} by hand"), theme::PLAIN)));
         prose.spans(Span::default(), spans);
     }
 
     fn title(&self, state: &State) -> String {
-        let uses = count(state.listing.use_count, "use");
-        match state.listing.filter.value() {
-            "" => uses,
-            filter => format!("{uses} matching “{filter}”"),
+        match state.review.filter.value() {
+            "" => "By DAG".to_owned(),
+            filter => format!("{} for “{filter}”", state.review.change_count),
         }
     }
 
     fn rows(&self, state: &State) -> usize {
-        state.listing.rows.len()
+        state.review.rows.len()
     }
 
     fn row(&self, state: &State, index: usize, width: usize) -> Line<'static> {
-        let (Some(survey), row) = (&state.survey, state.listing.rows[index]) else { return Line::default() };
-        let finding = &survey.migration.findings[row.finding];
-        if row.is_heading {
-            let note = if finding.airflow_ignored { " in .airflowignore" } else { "" };
-            let path = text::path_within(&finding.usage.path, width.saturating_sub(note.len()));
-            return text::spread(vec![span(path, theme::STRONG)], vec![span(note, theme::QUIET)], width);
-        }
-        let change = survey.change_of(finding);
-        let mark = match state.decisions.of(finding.change) {
-            Some(Choice::Accepted) => span(" [✓]", theme::GOOD),
-            Some(Choice::Rejected) => span(" [✗]", theme::BAD),
-            None if change.is_applicable() => span(" [ ]", theme::PLAIN),
-            None if finding.usage.verdict.risk() == Risk::Manual && survey.migration.is_open(finding) => {
-                span("  ! ", theme::BAD.bold())
-            }
-            None => span("    ", theme::PLAIN),
-        };
-        let verdict = match change {
-            _ if survey.migration.is_dismissed(finding) => span(" aside ", theme::QUIET),
-            _ if change.is_settled => span(" done  ", theme::QUIET),
-            _ => span(format!(" {:<6}", change.risk.name()), verdict_style(change.risk)),
-        };
-        let line = span(format!("{:>4} ", finding.usage.line), theme::QUIET);
-        text::spread(
-            vec![mark, verdict, line, span(finding.usage.rule.title().replace('`', ""), theme::PLAIN)],
-            Vec::from_iter(finding.usage.is_for_bridge().then(|| span(" bridge", theme::QUIET))),
-            width,
-        )
+        let (Some(survey), row) = (&state.survey, state.review.rows[index]) else { return Line::default() };
+        if row.is_heading { heading(survey, row, width) } else { decision(state, survey, row, width) }
     }
 
     fn detail(&self, state: &State, selected: Option<usize>) -> Detail {
         let mut detail = Detail { title: "Details".to_owned(), ..Detail::default() };
-        match (&state.survey, selected.map(|index| (index, state.listing.rows[index]))) {
-            (Some(survey), Some((index, Row { is_heading: true, .. }))) => {
-                return reasons::of_file(state, survey, index);
-            }
-            (Some(survey), Some((_, row))) => {
-                return reasons::of_use(state, survey, &survey.migration.findings[row.finding]);
-            }
+        match (&state.survey, selected.map(|index| state.review.rows[index])) {
+            (Some(survey), Some(row)) if row.is_heading => return change_details::of_group(survey, row),
+            (Some(survey), Some(row)) => return change_details::of_change(state, survey, row),
             (Some(survey), None) if survey.migration.findings.is_empty() => {
                 detail.prose.say("Nothing here uses the plugin.")
             }
-            (Some(_), None) => detail.prose.say("No use matches the filter. `Esc` clears it."),
+            (Some(_), None) => detail.prose.say("No change matches the filter. `Esc` clears it."),
             (None, _) => detail.prose.say("Scanning…"),
         };
         detail
     }
-}
 
-fn has_undecided_safe(state: &State, survey: &Survey) -> bool {
-    state.listing.uses(survey).any(|(_, finding)| {
-        let change = survey.change_of(finding);
-        change.risk == Risk::Safe && change.is_applicable() && state.decisions.of(finding.change).is_none()
-    })
-}
-
-fn selected_finding(state: &State) -> Option<Finding> {
-    Some(state.survey.as_ref()?.migration.findings[listing::selected(state)?.finding].clone())
-}
-
-/// The answers decide the form of a rewrite, so the repository is scanned again with them.
-fn answer(state: &mut State) {
-    let Some(Finding { usage, .. }) = selected_finding(state) else { return };
-    let ids = &mut state.options.answers.ids;
-    if usage.questions.is_empty() {
-        usage.answered.iter().for_each(|question| _ = ids.remove(&question.id()));
-        state.tell("The answers are taken back, so this goes to the bridge.");
-    } else {
-        ids.extend(usage.questions.iter().map(Question::id));
-        state.tell("Yes makes this plain, with every use that waits for the same answers. `p` takes it back.");
+    fn narrow_list(&self) -> Option<u16> {
+        Some(29)
     }
-    state.rescan();
+
+    fn widest_row(&self, state: &State) -> u16 {
+        // A mark before the name, and a word after it.
+        state.survey.as_ref().map_or(0, |survey| survey.index.widest_name + 12).max(36)
+    }
+}
+
+fn row_commands(state: &State, survey: &Survey, row: ReviewRow) -> Vec<Command<Act>> {
+    use Choice::{Accepted, Rejected};
+    let (change, mut commands) = (row.change(survey), Vec::new());
+    let needs_hand = !row.is_heading && !change.is_applicable();
+    if !needs_hand {
+        let [yes, no] = match change.risk {
+            _ if row.is_heading => ["accept these", "reject"],
+            Risk::Review => ["yes", "no"],
+            _ => ["accept", "reject"],
+        };
+        commands.extend([
+            letter('y', |state| decision_keys::selected_row(state, Accepted), "accept, or answer yes").hint(yes),
+            letter('n', decision_keys::reject_or_correct, "reject, or answer no").hint(no),
+        ]);
+    }
+    if !row.is_heading {
+        commands.extend((!needs_hand).then(|| letter(' ', decision_keys::toggle, "toggle this change alone")));
+        if survey.questions.iter().any(|it| asks(survey, change, &it.question)) {
+            commands.push(letter('p', ask, "see the questions that make it plain").hint("make plain"));
+        }
+        if survey.migration.findings_of(change).any(Finding::has_form) && change.risk != Risk::Manual {
+            let hint = if state.review.compares_forms { "diff" } else { "both forms" };
+            commands.push(letter('b', compare, "compare the bridge with the plain form").hint(hint));
+        }
+    }
+    let has_safe =
+        decision_keys::has_undecided_safe(state, survey, state.review.items(survey).map(|(_, it)| it.change));
+    commands.extend([
+        letter('e', edit, "open the line in $VISUAL or $EDITOR").hint_if(needs_hand, "edit"),
+        letter('a', decision_keys::all_safe, "accept every safe change in the list").hint_if(has_safe, "all safe"),
+        letter('f', |state| decision_keys::group(state, Accepted), "accept the safe changes of this DAG or file"),
+        letter('F', |state| decision_keys::group(state, Rejected), "reject the changes of this DAG or file"),
+        letter('r', |state| decision_keys::rule(state, Accepted), "accept the safe changes of this kind"),
+        letter('R', |state| decision_keys::rule(state, Rejected), "reject the changes of this kind"),
+        read_command(),
+    ]);
+    if !row.is_heading && change.kind != Kind::Bridged {
+        let hint = if survey.migration.is_open(row.anchor(survey)) { "set aside" } else { "bring back" };
+        let dismiss = letter('x', dismissing::toggle, "set it aside with a reason, or bring it back");
+        commands.push(dismiss.hint_if(needs_hand, hint));
+    }
+    commands
+}
+
+fn heading(survey: &Survey, row: ReviewRow, width: usize) -> Line<'static> {
+    let (finding, dag) = (row.anchor(survey), &survey.index.labels[row.item(survey).anchor].dag);
+    let title = dag.clone().unwrap_or_else(|| text::path_within(&finding.usage.path, width));
+    let note = match dag {
+        _ if finding.airflow_ignored => " in .airflowignore",
+        Some(_) => " DAG",
+        None => "",
+    };
+    text::spread_if_room(vec![span(title, theme::STRONG)], span(note, theme::QUIET), width)
+}
+
+fn decision(state: &State, survey: &Survey, row: ReviewRow, width: usize) -> Line<'static> {
+    let (item, change) = (row.item(survey), row.change(survey));
+    let mark = match state.decisions.of(item.change) {
+        Some(Choice::Accepted) => span("[✓] ", theme::GOOD),
+        Some(Choice::Rejected) => span("[✗] ", theme::BAD),
+        None if !change.is_pending() => span(" ·  ", theme::QUIET),
+        None if change.risk == Risk::Manual => span(" !  ", theme::BAD.bold()),
+        None if change.risk == Risk::Review => span("[?] ", theme::CAUTION),
+        None => span("[ ] ", theme::PLAIN),
+    };
+    let (word, style) = match change.risk {
+        _ if change.dismissed => ("aside", theme::QUIET),
+        Risk::Safe if state.live.prospects.waiting.contains_key(&item.change) => ("waits", theme::CAUTION),
+        Risk::Safe => (item.form.unwrap_or_default(), theme::QUIET),
+        risk => (risk.name(), verdict_style(risk)),
+    };
+    let name = name_within(item, width.saturating_sub(mark.width() + word.len() + 1));
+    text::spread_if_room(vec![mark, span(name, theme::PLAIN)], span(format!(" {word}"), style), width)
+}
+
+/// As many of its tasks and functions as fit, and the number of the others.
+fn name_within(item: &ReviewItem, width: usize) -> String {
+    let (names, total) = &item.names;
+    let first = |shown: usize| match total - shown {
+        0 => names[..shown].join(", "),
+        others => format!("{} +{others}", names[..shown].join(", ")),
+    };
+    (2..=names.len()).rev().map(first).find(|name| name.width() <= width).unwrap_or_else(|| first(1))
+}
+
+fn asks(survey: &Survey, change: &Change, question: &Question) -> bool {
+    let mut usages = survey.migration.findings_of(change).map(|finding| &finding.usage);
+    (question.path.is_empty() || change.paths.contains(&question.path))
+        && usages.any(|usage| usage.questions.contains(question) || usage.answered.contains(question))
+}
+
+fn ask(state: &mut State) {
+    let Some((survey, row)) = review_list::selected(state) else { return };
+    questions::open(state, |question| asks(&survey, row.change(&survey), question));
+}
+
+fn compare(state: &mut State) {
+    state.review.compares_forms ^= true;
 }
 
 fn edit(state: &mut State) {
-    if let Some(finding) = selected_finding(state) {
-        state.edit(&finding.usage.path, finding.usage.line);
+    if let Some((survey, row)) = review_list::selected(state) {
+        state.edit(&row.anchor(&survey).usage.path, row.anchor(&survey).usage.line);
     }
 }
 
 fn explain(state: &mut State) {
-    if let Some(rule) = selected_finding(state).map(|finding| finding.usage.rule) {
-        state.dialog = Some(Dialog::new(rule.title().replace('`', ""), Prose::default().markdown(rule.explanation())));
+    if let Some((survey, row)) = review_list::selected(state) {
+        state.dialog = Some(Dialog::new("What changes, and why", &change_details::in_full(&survey, row)));
     }
 }
 
 /// A filter that the checklist set leads back there. One that was typed leads to the whole list.
 fn leave_filter(state: &mut State) {
-    let was_typed = state.listing.was_typed;
-    listing::browse(state, "");
+    let was_typed = state.review.was_typed;
+    review_list::browse(state, "");
     if !was_typed {
         state.open(Tab::Checklist);
     }

@@ -93,6 +93,15 @@ impl Screen for Summary {
     }
 }
 
+pub fn open_run_book(state: &mut State) {
+    open_at(state, Section::Deploy);
+}
+
+pub fn open_at(state: &mut State, section: Section) {
+    state.open(super::Tab::Summary);
+    state.pane_mut().selected = SECTIONS.iter().position(|(it, _)| *it == section).unwrap_or(0);
+}
+
 fn difference_at(state: &State, index: usize) -> Option<&verify::TaskComparison> {
     state.rehearsal.differing().nth(index.checked_sub(SECTIONS.len())?)
 }

@@ -68,12 +68,12 @@ impl Field {
 }
 
 #[derive(Clone, Default)]
-pub struct Form {
+pub struct FieldSet {
     pub fields: Vec<Field>,
     pub focused: usize,
 }
 
-impl Form {
+impl FieldSet {
     pub fn edit(&mut self, event: &Event) {
         let count = self.fields.len();
         match event {

@@ -44,13 +44,15 @@ pub struct Panes {
 
 impl Panes {
     /// `narrow_list` is the width of a list that stays beside its reader on a narrow terminal too.
-    pub fn arrange(&mut self, area: Rect, rows: usize, narrow_list: Option<u16>) {
+    /// There it gives way while the reader has the keys.
+    pub fn arrange(&mut self, area: Rect, rows: usize, narrow_list: Option<u16>, widest_row: u16) {
         let beside = |width| Layout::horizontal([Constraint::Length(width), Constraint::Fill(1)]);
         let layout = match narrow_list {
-            _ if area.width >= BESIDE_FROM => beside((area.width * 7 / 25).clamp(44, 64)),
-            Some(width) if area.width >= width + 34 => beside(width),
+            _ if area.width >= BESIDE_FROM => beside((widest_row + 2 * INSIDE.horizontal).min(area.width * 2 / 5)),
+            Some(_) if self.reading => beside(0),
+            Some(width) if area.width >= width + 34 => beside(width + area.width.saturating_sub(80) / 4),
             _ => {
-                let most = if self.reading { 1 } else { usize::from(area.height / 4).max(1) };
+                let most = if self.reading { 1 } else { usize::from(area.height / 3).max(1) };
                 Layout::vertical([Constraint::Length(rows.clamp(1, most) as u16 + 2), Constraint::Fill(1)])
             }
         };

@@ -30,7 +30,24 @@ fn without_a_terminal_no_command_means_check() {
     let repo = mixed();
     let (bare, check) = (repo.clickshift(&[]), repo.clickshift(&["check"]));
     assert_eq!((bare.code, &bare.stdout), (1, &check.stdout));
-    assert!(check.stdout.contains("dags/a.py:3: safe [") && !check.stdout.contains('\x1b'), "{check:?}");
+    assert!(check.stdout.contains("    dags/a.py:3\n") && !check.stdout.contains('\x1b'), "{check:?}");
+}
+
+#[test]
+fn a_cause_is_printed_once_and_a_large_repository_fits_two_screens() {
+    let repo = Repo::airflow(&[]);
+    for number in 0..200 {
+        repo.write(&format!("dags/safe_{number:03}.py"), safe("a"));
+        repo.write(&format!("dags/sums_{number:03}.py"), manual("a"));
+    }
+    let (short, all) = (repo.clickshift(&["check"]).stdout, repo.clickshift(&["check", "--all"]).stdout);
+    assert!(short.lines().count() < 100 && short.contains("check --all"), "{short}");
+    assert_eq!(short.matches("    > ").count(), 1, "{short}");
+    assert!(short.contains("To move everything, fix the 200 manual lines."), "{short}");
+    assert!(
+        all.contains("dags/safe_199.py:3: safe [operator]") && all.contains("dags/sums_199.py:4: manual ["),
+        "{all}"
+    );
 }
 
 #[test]
@@ -67,7 +84,10 @@ fn files_under_airflowignore_are_shown_apart_and_still_migrated() {
     ]);
     let text = repo.clickshift(&["check"]).stdout;
     let (before, after) = text.split_once("Under .airflowignore").unwrap();
-    assert!(before.contains("dags/z.py:3") && !before.contains("old_a") && after.contains("dags/old_a.py:3"), "{text}");
+    assert!(
+        before.contains("dags/z.py:3") && !after.contains("dags/z.py") && after.contains("dags/old_a.py:1, 3"),
+        "{text}"
+    );
     repo.clickshift(&["apply"]);
     assert!(!repo.uses_plugin("dags/old_a.py"));
 }
@@ -162,7 +182,7 @@ fn a_closed_pipe_is_no_error_and_keeps_the_exit_code() {
 fn the_demo_leaves_nothing_behind_and_overwrites_nothing() {
     let repo = Repo::with(&[]);
     let run = Run::of(repo.command(BINARY).arg("demo").env("TMPDIR", repo.path()));
-    assert!(run.code == 1 && run.stdout.contains("uses left"), "{run:?}");
+    assert!(run.code == 1 && run.stdout.contains("changes left"), "{run:?}");
     assert_eq!(repo.path().read_dir().unwrap().count(), 0);
 
     assert_eq!([0, 2], [(); 2].map(|()| repo.clickshift(&["demo", "--into", "shop"]).code));

@@ -3,13 +3,25 @@
 use super::*;
 
 #[test]
-fn the_safe_changes_of_the_demo_are_committed_with_four_keys() {
-    let folder = Repo::with(&[]);
+fn the_demo_is_committed_with_four_keys_and_rehearsed_on_an_airflow_that_it_installs() {
+    let (folder, cache) = (Repo::with(&[]), tempfile::tempdir().unwrap());
     let mut command = clickshift(&folder);
     command.arg("demo");
+    command.env("XDG_CACHE_HOME", cache.path());
     let mut terminal = start(command, SMALL);
     terminal.press("a").see("Accepted").press("c").see("Enter commit");
     terminal.press(ENTER).see("On a new branch").press(ENTER).see("Made ").see("[5 History]");
+    terminal.press("1").see("Next: rehearse").press(ENTER).see("Server zone").press(ENTER).see("pip installs Airflow");
+    assert!(await_rehearsal(terminal.press("y")).text().contains("10 same, 0 different, 0 not compared"));
+}
+
+#[test]
+fn next_promises_only_what_can_land_and_leads_with_what_buys_most() {
+    let repo = simple_repo();
+    repo.write("dags/sums.py", crate::support::samples::manual("warehouse"));
+    let mut terminal = open(&repo);
+    terminal.see("Next: fix 1 line: all can move").see("1 of 6 changes can move now").see("dags/sums.py:4");
+    terminal.press("a").see("4 must wait").see("Also: commit 1 change ").press("c").see("1 change in 1 commit");
 }
 
 #[test]
@@ -46,10 +58,17 @@ fn an_old_airflow_is_asked_about_before_anything_is_committed() {
 fn a_connection_that_only_partly_moves_is_asked_about() {
     let repo = simple_repo();
     let mut terminal = open(&repo);
-    terminal.press("/daily\ryc").see("Some uses stay on the plugin").see("dags/weekly.py");
-    terminal.press("h").see("s split").see("1 held back").press("s").see("Twin").press("t").see("Enter commit");
+    terminal.press("/daily\ryc").see("Some code stays on the plugin").see("dags/weekly.py");
+    terminal
+        .press("h")
+        .see("s split")
+        .see("1 must wait")
+        .press("s")
+        .see("second connection id")
+        .press("t")
+        .see("Enter commit");
     terminal.wait_until("a plan that holds nothing", |it| {
-        it.text().contains("Nothing is written") && !it.text().contains("held")
+        it.text().contains("Nothing is written") && !it.text().contains("wait")
     });
     terminal.press("\r\r").see("Made ");
     assert!(!repo.read("dags/daily.py").contains(PLUGIN) && !repo.read("dags/daily.py").contains("\"warehouse\""));

@@ -22,7 +22,7 @@ fn the_suggestions_and_one_live_test_lead_to_twelve_of_twelve() {
     }
     terminal.see("0 to decide").press("1").see("Next: commit 5 changes").press(ENTER).see("Enter commit");
     terminal.press(ENTER).see("On a new branch").press(ENTER).see("Made ");
-    terminal.press("1").see("12 of 12 steps done").press(ENTER).see("all twelve steps are done");
+    terminal.press("1").see("12 of 12 steps done").press("6").see("all twelve steps are done");
     terminal.press("w\r").see("Wrote ");
     assert!(terminal.press("q").finish().success());
     assert!(never_showed_the_password(&terminal));

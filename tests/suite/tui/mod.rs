@@ -79,6 +79,15 @@ fn commits(repo: &Repo) -> Vec<String> {
     repo.git(&["log", "--format=%s"]).lines().map(str::to_owned).collect()
 }
 
+/// A rehearsal may outlast the usual patience.
+fn await_rehearsal(terminal: &mut Terminal) -> &mut Terminal {
+    while !terminal.text().contains(" not compared, against") {
+        assert!(!terminal.text().contains("Verify failed"), "{}", terminal.text());
+        terminal.read(std::time::Duration::from_secs(900)).expect("the rehearsal goes on");
+    }
+    terminal
+}
+
 /// From the checklist to the question of where the commits go.
 fn accept_all_and_commit(terminal: &mut Terminal) -> &mut Terminal {
     terminal.press("a").see("Accepted").press("c").see("Enter commit").press(ENTER)

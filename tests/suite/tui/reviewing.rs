@@ -1,7 +1,7 @@
 //! Deciding, filtering and editing.
 
 use super::*;
-use crate::support::samples::{WITH_TOTALS, safe};
+use crate::support::samples::{OPERATOR_IMPORT, WITH_TOTALS, safe};
 
 fn click(terminal: &mut Terminal, text: &str) {
     let screen = terminal.see(text).text();
@@ -17,7 +17,7 @@ fn click(terminal: &mut Terminal, text: &str) {
 fn a_change_a_file_and_a_rule_are_decided_and_each_decision_is_undone() {
     let repo = simple_repo();
     let mut terminal = open(&repo);
-    terminal.press("/rollup\r").see("matching “rollup”");
+    terminal.press("/rollup\r").see("2 for “rollup”");
     terminal.press("n").see("1 rejected").press("a").see("1 accepted").see("1 rejected");
     terminal.press("u").see("0 accepted").press("u").see("0 rejected");
     terminal.press("r").see("2 accepted").press("F").see("1 accepted").see("1 rejected");
@@ -32,7 +32,12 @@ fn one_answer_settles_every_change_that_asks_and_no_bulk_key_answers() {
     let repo =
         Repo::with(&[("dags/a.py", &dag), ("dags/b.py", &dag), ("dags/sums.py", &format!("SQL = '{WITH_TOTALS}'\n"))]);
     let mut terminal = open(&repo);
-    terminal.press(ENTER).see("asked for 2 changes").press("a").see("Accepted 0");
+    terminal
+        .press(ENTER)
+        .see("also settles dags/b.py:4")
+        .see("1 SQL = 'SELECT a, count()")
+        .press("a")
+        .see("Accepted 0");
     terminal.press("y").see("2 accepted").press("u").see("0 accepted").press("n").see("2 rejected");
 }
 
@@ -40,10 +45,69 @@ fn one_answer_settles_every_change_that_asks_and_no_bulk_key_answers() {
 fn a_yes_to_its_question_makes_a_change_plain_and_is_committed_with_it() {
     let repo = Repo::airflow(&[("dags/clicks.py", &templated_dag("clicks"))]);
     let mut terminal = open(&repo);
-    terminal.press("2/clicks\r").see("Plain if yes").see("from clickhouse_calls").press("p").see("params.page");
-    terminal.press("y").see("SQLExecuteQueryOperator").press("ac").see("Enter commit").press("\rh").see("Made ");
+    terminal.press("2/clicks\r").see("Plain if yes").see("from clickhouse_calls").press("p").see("[ ] params.page");
+    terminal
+        .press("y")
+        .see("You said yes")
+        .press("2")
+        .see("SQLExecuteQueryOperator")
+        .press("ac")
+        .see("Enter commit")
+        .press("\rh")
+        .see("Made ");
     assert!(repo.git(&["show", "HEAD:clickshift.toml"]).contains("percent:dags/clicks.py:params.page"));
     assert_eq!(repo.git(&["ls-files", "dags"]), "dags/clicks.py\n");
+}
+
+#[test]
+fn a_row_is_one_decision_under_its_dag_and_is_named_by_its_task_or_function() {
+    let code = format!(
+        "from airflow import DAG\nfrom airflow.decorators import dag\n\
+         from {PLUGIN}.hooks.clickhouse import ClickHouseHook\n{OPERATOR_IMPORT}\n\
+         with DAG(dag_id='first'):\n    ClickHouseOperator(task_id=f'merge_{{1}}', sql='OPTIMIZE TABLE t', settings={{'a': 1}})\n\n\
+         @dag()\ndef second():\n    def count():\n        ClickHouseHook().execute('OPTIMIZE TABLE t')\n"
+    );
+    let repo = Repo::with(&[("dags/two.py", &code), ("dags/z.py", &dynamic_import())]);
+    let screen = start(clickshift(&repo), LARGE).press("2").see("By DAG").text();
+    let rows = screen.lines().filter_map(|line| line.split('┃').nth(1)).map(|row| row.trim_start_matches('›'));
+    let rows: Vec<_> = rows.map(|row| row.split_whitespace().collect::<Vec<_>>().join(" ")).take(6).collect();
+    assert_eq!(rows[..5], ["first DAG", "[ ] merge_{1} waits", "second DAG", "[ ] count() waits", "dags/z.py"]);
+    assert!(rows[5].starts_with("! hooks = importlib.import_module("), "{screen}");
+}
+
+#[test]
+fn a_question_shows_its_values_whole_at_each_place_and_never_a_password() {
+    let code = format!(
+        "{OPERATOR_IMPORT}\nQUERY = \"ALTER TABLE t DELETE WHERE {} page = '{{{{ params.page }}}}'\"\n\
+         UNRELATED = 1\nPARAMS = {{'page': '/home', 'password': 'hunter2'}}\n\
+         ClickHouseOperator(task_id='one', sql=QUERY, params=PARAMS, retries=0)\n\
+         ClickHouseOperator(task_id='two', sql='two.sql', params=PARAMS, retries=0)\n",
+        "1 = 1 AND ".repeat(20)
+    );
+    let sql = "ALTER TABLE t DELETE\nWHERE url = '{{ params.page }}'\n";
+    let repo = Repo::with(&[("dags/a.py", &code), ("dags/two.sql", sql)]);
+    let mut terminal = start(clickshift(&repo), LARGE);
+    let screen = terminal.see("1 answer makes 2 tasks plain").press("2p").see("Why it is asked").text();
+    for shown in ["one dags/a.py:6", "two dags/a.py:7", "params.page }}'\"", "'page': '/home'", "2 WHERE url = "] {
+        assert!(screen.contains(shown), "{shown}\n{screen}");
+    }
+    assert!(!screen.contains("UNRELATED") && !screen.contains("hunter2"), "{screen}");
+}
+
+#[test]
+fn one_key_compares_the_bridge_with_the_plain_form_whichever_a_change_has() {
+    let rows =
+        operator_dag("rows").replace("SELECT day, count() FROM events GROUP BY day\",", "VALUES\", parameters=[{}],");
+    let repo = simple_repo();
+    repo.write("dags/events.py", templated_dag("events"));
+    repo.write("dags/rows.py", rows);
+    let mut terminal = start(clickshift(&repo), (120, 50));
+    terminal.press("2b");
+    for name in ["daily", "events"] {
+        terminal.press(&format!("/{CLEAR_FIELD}{name}\r")).see(&format!("── dags/{name}.py")).see("- on the bridge");
+        terminal.see("- from clickhouse_calls import").see("+     SQLExecuteQueryOperator(");
+    }
+    terminal.press(&format!("/{CLEAR_FIELD}rows.py\r")).see("no plain form").press("b").see("+ from clickhouse_calls");
 }
 
 #[test]
@@ -75,11 +139,9 @@ fn the_filter_takes_a_path_a_dag_a_verdict_and_a_step() {
             .see("/ filter")
             .see(&format!("“{filter}”"))
             .text();
-        let listed: Vec<_> =
-            screen.lines().filter_map(|line| line.strip_prefix("┃ dags/")?.split_once(".py")).collect();
-        assert_eq!(listed.iter().map(|(name, _)| *name).collect::<Vec<_>>(), [only_file], "{screen}");
+        assert!(screen.contains(" 1 for “") && screen.contains(&format!("╭ dags/{only_file}.py:")), "{screen}");
     }
-    terminal.press("/nothing\r").see("No use matches");
+    terminal.press("/nothing\r").see("No change matches");
 }
 
 #[test]
@@ -89,7 +151,7 @@ fn the_editor_opens_at_the_line_with_the_keyboard_and_the_view_is_current_after(
     command.env("EDITOR", r#"edit() { echo "editing at $1"; read -r typed; echo "$typed" > "$2"; }; edit"#);
     let mut terminal = start(command, SMALL);
     terminal.press(ENTER).see("3 > hooks").press("e").see("editing at +3");
-    terminal.press("pass\r").see("0 uses");
+    terminal.press("pass\r").see("Nothing here uses the plugin");
     assert_eq!(repo.read("dags/legacy.py"), "pass\n");
 }
 
@@ -101,7 +163,7 @@ fn edits_from_another_window_show_up_and_keep_the_decisions_that_still_apply() {
     repo.write("dags/daily.py", format!("# moved down\n{}", operator_dag("daily")));
     repo.write("dags/weekly.py", operator_dag("weekly").replace("analytics", "reports"));
     repo.write("dags/new/folder/hourly.py", operator_dag("hourly"));
-    terminal.see("dags/new/folder/hourly.py").see("1 accepted");
+    terminal.see("hourly_rollup").see("1 accepted");
     std::fs::remove_file(repo.path().join("dags/new/folder/hourly.py")).unwrap();
     terminal.wait_until("the file to go", |it| !it.text().contains("hourly"));
 }

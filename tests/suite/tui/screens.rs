@@ -30,7 +30,9 @@ fn snapshots(size: (u16, u16)) {
     snapshot("review_safe", "/daily\r", &["database=", "/ filter"]);
     snapshot("help", "?", &["Keys"]);
     snapshot("review_bridge", &format!("?/{CLEAR_FIELD}events\r"), &["“events”", "import Click", "p make plain"]);
-    snapshot("review_question", &format!("/{CLEAR_FIELD}review\r"), &["“review”", "── dags/sums.py", "y yes"]);
+    snapshot("both_forms", "b", &["- on the bridge", "── dags/events.py"]);
+    snapshot("questions", "bp", &["Why it is asked"]);
+    snapshot("review_question", &format!("2/{CLEAR_FIELD}review\r"), &["“review”", "── dags/sums.py", "y yes"]);
     snapshot("review_manual", &format!("y/{CLEAR_FIELD}legacy\r"), &["“legacy”", "e edit", "── dags/legacy.py"]);
     snapshot("connections", "3", &["before"]);
     snapshot("connection_form", ENTER, &["HTTP port"]);
@@ -38,7 +40,7 @@ fn snapshots(size: (u16, u16)) {
     snapshot("commit", "1ac", &["Enter commit", "── requirements.txt"]);
     snapshot("branch", ENTER, &["On a new branch"]);
     snapshot("history", ENTER, &["Made ", "by test", "── "]);
-    snapshot("summary", "6", &["Step 4"]);
+    snapshot("summary", "6", &["Step 4", "all but 2 changes"]);
     snapshot("deploy_order", "j", &["1. "]);
     snapshot("report", "jj", &["## Checklist"]);
 }
@@ -49,6 +51,6 @@ fn at_80x24() {
 }
 
 #[test]
-fn at_200x60() {
-    snapshots(LARGE);
+fn at_160x45() {
+    snapshots((160, 45));
 }

@@ -14,11 +14,7 @@ fn verify_shows_a_difference_beside_its_diff_and_goes_stale_with_the_code() {
     repo.write("dags/daily.py", operator_dag("daily").replace("analytics", "elsewhere"));
     terminal.press("v").see("Server zone").press(CLEAR_FIELD).press(airflow_python("2").to_str().unwrap()).press(ENTER);
     terminal.see("Starting Airflow");
-    // A rehearsal may outlast the usual patience.
-    while !terminal.text().contains("1 different") {
-        assert!(!terminal.text().contains("Verify failed"), "{}", terminal.text());
-        terminal.read(std::time::Duration::from_secs(300)).expect("the rehearsal goes on");
-    }
+    await_rehearsal(&mut terminal).see("1 different");
     terminal
         .press("jj")
         .see("daily_rollup.rollup")
@@ -27,6 +23,22 @@ fn verify_shows_a_difference_beside_its_diff_and_goes_stale_with_the_code() {
         .press("kk");
     repo.write("dags/daily.py", operator_dag("daily"));
     terminal.see("has changed since");
+}
+
+#[test]
+fn a_plain_hook_that_differs_is_sent_back_to_the_bridge_with_one_key() {
+    let code = format!(
+        "from airflow import DAG\nfrom airflow.decorators import task\nfrom {PLUGIN}.hooks.clickhouse import ClickHouseHook\n\n\
+         with DAG('codes'):\n\n    @task\n    def store(params=None):\n        \
+         ClickHouseHook().execute(f\"INSERT INTO codes SELECT '{{params.get('code', '5%' + '%')}}'\")\n\n    store()\n"
+    );
+    let repo = Repo::airflow(&[("dags/codes.py", &code), ("tables.sql", "CREATE TABLE codes (s String) ENGINE = Log")]);
+    assert_eq!(repo.clickshift(&["apply", "--plain"]).code, 0);
+    assert!(!repo.read("dags/codes.py").contains("clickhouse_calls"));
+    let mut terminal = start(clickshift(&repo), LARGE);
+    terminal.press("6v").see("Server zone").press(airflow_python("2").to_str().unwrap()).press(ENTER);
+    await_rehearsal(&mut terminal).see("1 different").press("b").see("Back on the bridge");
+    assert!(repo.read("dags/codes.py").contains("from clickhouse_calls import ClickHouseHook"));
 }
 
 #[test]

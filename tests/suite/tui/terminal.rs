@@ -41,11 +41,11 @@ fn a_suspended_tui_gives_the_shell_its_terminal_and_comes_back_whole() {
     shell.env("CLICKSHIFT", BINARY);
     shell.env("HISTFILE", "/dev/null");
     let mut terminal = Terminal::start(shell, SMALL);
-    let before = terminal.press("\"$CLICKSHIFT\"\r").see("steps done").press("j").see("Step 1:").text();
+    let before = terminal.press("\"$CLICKSHIFT\"\r").see("steps done").press("G").see("Step 12:").text();
     terminal.press("\x1a").see("Stopped");
     assert!(!terminal.screen().alternate_screen());
-    assert_eq!(terminal.press("fg\r").see("Step 1:").text(), before);
-    terminal.press("j").see("Step 2:").press("q");
+    assert_eq!(terminal.press("fg\r").see("Step 12:").text(), before);
+    terminal.press("k").see("Step 11:").press("q");
     terminal.wait_until("the shell", |it| !it.screen().alternate_screen());
     assert!(terminal.press("exit\r").finish().success());
 }

@@ -29,6 +29,10 @@ fn nothing_outside_is_reached_or_left_and_a_task_that_breaks_stops_no_other() {
         ),
         python_task("exits", "os._exit(0)"),
         python_task("fills", "open(os.environ['TMPDIR'] + '/large', 'w').truncate(1 << 32)"),
+        python_task(
+            "fills_with_many",
+            "[open(os.environ['TMPDIR'] + f'/{n}', 'wb').write(bytes(1 << 28)) for n in range(9)]",
+        ),
         python_task("inherits", "Hook().execute('SELECT 2') and os.environ['WAREHOUSE_PASSWORD']"),
         python_task("ends_the_server", &format!("(Hook().execute('SELECT 2'), [os.kill(p, 9) for p in {servers}])")),
         format!(
@@ -50,6 +54,7 @@ fn nothing_outside_is_reached_or_left_and_a_task_that_breaks_stops_no_other() {
             ("connects", "not_compared", &format!("it needs 127.0.0.1:{port}")),
             ("exits", "not_compared", "ended the Python process"),
             ("fills", "not_compared", "filled the disk"),
+            ("fills_with_many", "not_compared", "filled the disk"),
             ("inherits", "not_compared", "KeyError"),
             ("ends_the_server", "not_compared", "ClickHouse stopped"),
             ("url", "not_compared", "fails on both sides"),

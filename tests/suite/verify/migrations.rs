@@ -34,6 +34,23 @@ fn only_the_plain_call_that_differs_goes_back_to_the_bridge() {
 }
 
 #[test]
+fn mapped_groups_and_both_arms_of_a_branch_are_compared() {
+    let lines = [
+        "from airflow.decorators import task_group",
+        "store = task(task_id='store')(lambda n: Hook().execute(f'INSERT INTO t SELECT {n}'))",
+        "task_group(group_id='each')(lambda n: store(n)).expand(n=[1, 2])",
+        "task.branch(task_id='choose')(lambda: 'left')() >> [Old(task_id=arm, sql='SELECT 1') for arm in ('left', 'right')]",
+    ];
+    let repo = Repo::with(&[("dags/a.py", &dag("a", &lines)), ("t.sql", "CREATE TABLE t (n UInt8) ENGINE = Log")]);
+    let repo = repo.committed();
+    repo.write("dags/a.py", repo.read("dags/a.py").replace("{n}", "{min(n, 1)}"));
+    for airflow in VERSIONS {
+        let expected = [("each.store", "different", "table default.t"), ("left", "same", ""), ("right", "same", "")];
+        assert_outcomes(&verify(&repo, airflow, &[]), &expected);
+    }
+}
+
+#[test]
 fn a_twin_connection_is_no_difference() {
     let tasks = [
         "Old(task_id='moves', clickhouse_conn_id='dwh', sql='SELECT 1')",

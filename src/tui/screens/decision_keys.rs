@@ -1,13 +1,11 @@
 //! What the keys that accept and reject do.
 
-use std::sync::Arc;
-
-use super::{Tab, listing, questions};
-use crate::migration::{Change, Finding};
-use crate::rule;
+use super::{Tab, commit_dialogs, review_list};
+use crate::migration::Change;
 use crate::tui::commands::Act;
 use crate::tui::decisions::Choice;
 use crate::tui::keys::Command;
+use crate::tui::review_index::ReviewItem;
 use crate::tui::state::State;
 use crate::tui::survey::Survey;
 use crate::uses::Risk;
@@ -23,43 +21,36 @@ pub fn commands(state: &State) -> Vec<Command<Act>> {
 
 /// The first row from `start` on, wrapping round, whose change waits for a decision.
 pub fn next_undecided(state: &State, survey: &Survey, start: usize) -> Option<usize> {
-    let waits = |(_, finding): &(usize, &Finding)| {
-        survey.change_of(finding).is_applicable() && state.decisions.of(finding.change).is_none()
+    let waits = |(_, item): &(usize, &ReviewItem)| {
+        survey.migration.changes[item.change].is_applicable() && state.decisions.of(item.change).is_none()
     };
-    let waiting = state.listing.uses(survey).filter(waits);
-    waiting.clone().next()?;
-    // The use that leads a change says most about it; an import that goes with it says little.
-    let leads = |&(row, finding): &(usize, &Finding)| {
-        let (lead, is_import) = (survey.change_of(finding).lead, |it: &Finding| it.usage.rule == rule!("import"));
-        match is_import(&survey.migration.findings[lead]) {
-            true => !is_import(finding) || survey.change_of(finding).findings.len() == 1,
-            false => lead == state.listing.rows[row].finding,
-        }
-    };
-    let later = waiting.clone().filter(|(row, _)| *row >= start);
-    later.filter(leads).chain(waiting.clone().filter(leads)).chain(waiting).map(|(row, _)| row).next()
+    let waiting = state.review.items(survey).filter(waits).map(|(row, _)| row);
+    waiting.clone().find(|row| *row >= start).or_else(|| waiting.clone().next())
 }
 
-fn selection(state: &State) -> Option<(Arc<Survey>, listing::Row)> {
-    state.survey.clone().zip(listing::selected(state))
+pub fn has_undecided_safe(state: &State, survey: &Survey, mut among: impl Iterator<Item = usize>) -> bool {
+    among.any(|index| {
+        let change = &survey.migration.changes[index];
+        change.risk == Risk::Safe && change.is_applicable() && state.decisions.of(index).is_none()
+    })
 }
 
 /// A no to a guessed DAGs folder most likely means another folder, and not that the change is unwanted.
 pub fn reject_or_correct(state: &mut State) {
-    let Some((survey, row)) = selection(state) else { return };
-    let guess = survey.change_of(&survey.migration.findings[row.finding]).guessed_dags_folder();
+    let Some((survey, row)) = review_list::selected(state) else { return };
+    let guess = row.change(&survey).guessed_dags_folder();
     match guess.filter(|_| !row.is_heading) {
-        Some(guess) => questions::dags_folder(state, guess),
+        Some(guess) => commit_dialogs::dags_folder(state, guess),
         None => selected_row(state, Choice::Rejected),
     }
 }
 
 pub fn selected_row(state: &mut State, choice: Choice) {
-    let Some((survey, row)) = selection(state) else { return };
+    let Some((survey, row)) = review_list::selected(state) else { return };
     if row.is_heading {
-        return file(state, choice);
+        return group(state, choice);
     }
-    let (changes, index) = (&survey.migration.changes, survey.migration.findings[row.finding].change);
+    let (changes, index) = (&survey.migration.changes, row.item(&survey).change);
     let asked = &changes[index].assumptions;
     let mut assumed = state.decisions.assumed(changes);
     assumed.extend(asked.iter().map(|assumption| assumption.id.as_str()));
@@ -84,55 +75,54 @@ pub fn selected_row(state: &mut State, choice: Choice) {
 
 /// Accepts or forgets this change alone.
 pub fn toggle(state: &mut State) {
-    let Some((survey, row)) = selection(state) else { return };
-    let change = survey.migration.findings[row.finding].change;
+    let Some((survey, row)) = review_list::selected(state) else { return };
+    let change = row.item(&survey).change;
     record(state, [change], (state.decisions.of(change) != Some(Choice::Accepted)).then_some(Choice::Accepted));
 }
 
-pub fn file(state: &mut State, choice: Choice) {
-    like_selected(state, choice, |one, other| one.usage.path == other.usage.path);
+/// The changes under the same heading: a DAG, or a file that declares none.
+pub fn group(state: &mut State, choice: Choice) {
+    like_selected(state, choice, |_, one, other| one.group == other.group);
 }
 
 pub fn rule(state: &mut State, choice: Choice) {
-    like_selected(state, choice, |one, other| one.usage.rule.id == other.usage.rule.id);
+    like_selected(state, choice, |survey, one, other| {
+        survey.migration.findings[one.anchor].usage.rule == survey.migration.findings[other.anchor].usage.rule
+    });
 }
 
-fn like_selected(state: &mut State, choice: Choice, alike: fn(&Finding, &Finding) -> bool) {
-    let Some((survey, row)) = selection(state) else { return };
-    let selected = &survey.migration.findings[row.finding];
-    let uses = state.listing.uses(&survey).filter(|(_, finding)| alike(selected, finding));
-    let changes = uses.map(|(_, finding)| finding.change).collect();
-    many(state, &survey, changes, choice);
+fn like_selected(state: &mut State, choice: Choice, alike: fn(&Survey, &ReviewItem, &ReviewItem) -> bool) {
+    let Some((survey, row)) = review_list::selected(state) else { return };
+    let items = state.review.items(&survey).filter(|(_, item)| alike(&survey, row.item(&survey), item));
+    many(state, &survey, items.map(|(_, item)| item.change).collect(), choice);
 }
 
 /// Every listed safe change that was not rejected.
 pub fn all_safe(state: &mut State) {
     let Some(survey) = state.survey.clone() else { return };
-    let changes = state.listing.uses(&survey).map(|(_, finding)| finding.change);
-    let changes = changes.filter(|&change| state.decisions.of(change).is_none()).collect();
-    many(state, &survey, changes, Choice::Accepted);
+    let changes = state.review.items(&survey).map(|(_, item)| item.change);
+    many(state, &survey, changes.filter(|&change| state.decisions.of(change).is_none()).collect(), Choice::Accepted);
 }
 
 /// No question is ever answered in bulk, so a change that asks one is not accepted here.
 fn many(state: &mut State, survey: &Survey, mut indices: Vec<usize>, choice: Choice) {
     let changes = &survey.migration.changes;
-    indices.sort_unstable();
-    indices.dedup();
     indices.retain(|&index| changes[index].is_applicable());
     let (asking, plain): (Vec<_>, Vec<_>) =
         indices.into_iter().partition(|&index| choice == Choice::Accepted && changes[index].risk == Risk::Review);
     let asking = asking.into_iter().filter(|&index| state.decisions.of(index).is_none()).count();
+    let waiting = plain.iter().filter(|index| state.live.prospects.waiting.contains_key(index)).count();
     let altered = record(state, plain, Some(choice));
     let done = match choice {
+        Choice::Accepted if waiting > 0 => {
+            format!("Accepted {}; {waiting} must wait for other code.", count(altered, "safe change"))
+        }
         Choice::Accepted => format!("Accepted {}.", count(altered, "safe change")),
         Choice::Rejected => format!("Rejected {}.", count(altered, "change")),
     };
     let left = if asking > 0 { format!(" {asking} more will ask you.") } else { String::new() };
-    let back = if state.listing.was_typed || state.listing.filter.value().is_empty() {
-        ""
-    } else {
-        ", `Esc` for what is next"
-    };
+    let back =
+        if state.review.was_typed || state.review.filter.value().is_empty() { "" } else { ", `Esc` for what is next" };
     state.tell(format!("{done}{left} Press `c` to commit{back}."));
     advance(state, survey);
 }
@@ -141,9 +131,9 @@ pub fn undo(state: &mut State) {
     let Some(survey) = state.survey.clone() else { return };
     let changes = state.decisions.undo();
     state.drafting.outdate();
-    let lead = changes.first().map(|&change| survey.migration.changes[change].lead);
-    if let Some(row) = state.listing.rows.iter().position(|row| !row.is_heading && Some(row.finding) == lead) {
-        listing::select(state, row);
+    let listed = state.review.items(&survey).find(|(_, item)| changes.first() == Some(&item.change));
+    if let Some((row, _)) = listed {
+        review_list::select(state, row);
     }
     state.tell(format!("Took back the decision on {}.", count(changes.len(), "change")));
 }
@@ -155,9 +145,9 @@ fn record(state: &mut State, changes: impl IntoIterator<Item = usize>, choice: O
 
 fn advance(state: &mut State, survey: &Survey) {
     match next_undecided(state, survey, state.panes[Tab::Review as usize].selected) {
-        Some(row) => listing::select(state, row),
+        Some(row) => review_list::select(state, row),
         None if state.notice.is_some() => {}
-        None if state.listing.filter.value().is_empty() => state.tell("Every change is decided. Press `c` to commit."),
+        None if state.review.filter.value().is_empty() => state.tell("Every change is decided. Press `c` to commit."),
         None => state.tell("These are all decided. Press `c` to commit, `Esc` for what is next."),
     }
 }

@@ -1,0 +1,78 @@
+//! How much can land now, and how much more after an answer or a fix by hand.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::decision::{Decision, Obstacles};
+use super::{Finding, Migration, Selection, Split};
+use crate::uses::Risk;
+use crate::wording::count;
+
+/// Every figure counts changes that would land, never those that are only selected.
+#[derive(Debug, Default)]
+pub struct Outlook {
+    /// What the accepted changes amount to.
+    pub committable: usize,
+    /// What lands once every safe change is accepted too, as indices in `Migration::changes`.
+    pub movable: Vec<usize>,
+    /// Why each of the other safe or accepted changes does not.
+    pub waiting: FxHashMap<usize, String>,
+    /// How many more land if every `review` question gets a yes.
+    pub after_answers: usize,
+    /// The same once the `manual` lines are mended, their own changes included.
+    pub after_fixes: usize,
+    pub after_both: usize,
+    /// How many are left with neither.
+    pub stuck: usize,
+}
+
+impl Outlook {
+    /// `everything`, or `3 changes`.
+    pub fn freed(&self, gain: usize) -> String {
+        if gain == self.stuck { "everything".to_owned() } else { count(gain, "change") }
+    }
+
+    /// Whether some changes wait for an answer and a fix alike.
+    pub fn needs_both(&self) -> bool {
+        self.after_both > self.after_answers + self.after_fixes
+    }
+}
+
+impl Migration {
+    /// `accepts` gives the user's yes or no to the change at an index, if there is one.
+    pub fn outlook(&self, accepts: impl Fn(usize) -> Option<bool>, split: Split) -> Outlook {
+        let open = || self.changes.iter().enumerate().filter(|(_, change)| change.is_pending());
+        let obstacles = Obstacles { supposes_fixes: true, ..Obstacles::default() };
+        let has_undecided = |risk| open().any(|(index, change)| accepts(index).is_none() && change.risk == risk);
+        let decide = |also: &[Risk]| {
+            let mut selection = Selection { split, ..Selection::default() };
+            let taken = open().filter(|(index, change)| accepts(*index).unwrap_or(also.contains(&change.risk)));
+            taken.for_each(|(_, change)| selection.accept(change));
+            self.decide_around(&selection, &obstacles)
+        };
+        let Decision { landing: movable, held, .. } = decide(&[Risk::Safe]);
+        let gain = |also: &[Risk]| match also[1..].iter().all(|risk| has_undecided(*risk)) {
+            true => decide(also).landing.len().saturating_sub(movable.len()),
+            false => 0,
+        };
+        let has_accepted = open().any(|(index, _)| accepts(index) == Some(true));
+        Outlook {
+            committable: if has_accepted { decide(&[]).landing.len() } else { 0 },
+            after_answers: gain(&[Risk::Safe, Risk::Review]),
+            after_fixes: gain(&[Risk::Safe, Risk::Manual]),
+            after_both: gain(&[Risk::Safe, Risk::Review, Risk::Manual]),
+            stuck: open().count().saturating_sub(movable.len()),
+            waiting: held.into_iter().map(|held| (held.change, held.reason)).collect(),
+            movable,
+        }
+    }
+
+    /// One line may hold several of `lines_to_fix`.
+    pub fn count_lines_to_fix(&self) -> usize {
+        self.lines_to_fix().map(|it| (&it.usage.path, it.usage.line)).collect::<FxHashSet<_>>().len()
+    }
+
+    /// The uses that only the user can mend.
+    pub fn lines_to_fix(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.usage.verdict.risk() == Risk::Manual && self.is_open(finding))
+    }
+}

@@ -1,0 +1,148 @@
+//! What the review says about a change or a DAG, above its diff.
+
+use std::collections::BTreeSet;
+
+use super::review_list::ReviewRow;
+use super::{Detail, bullets, verdict_style};
+use crate::migration::{Change, Finding, Kind, Migration};
+use crate::tui::state::State;
+use crate::tui::subject::Subject;
+use crate::tui::survey::Survey;
+use crate::tui::text::span;
+use crate::tui::theme;
+use crate::tui::widgets::prose::Prose;
+use crate::uses::{Risk, Verdict};
+use crate::wording::{count, some_of};
+
+/// Details of up to this many rows leave out what the diff shows anyway.
+const CRAMPED: u16 = 20;
+
+pub fn of_group(survey: &Survey, row: ReviewRow) -> Detail {
+    let path = &row.anchor(survey).usage.path;
+    let mut prose = Prose::default();
+    prose.say("The file with all its rewrites.");
+    Detail { title: path.clone(), prose, subject: Some(Subject::File(path.clone())), start_at: None }
+}
+
+pub fn of_change(state: &State, survey: &Survey, row: ReviewRow) -> Detail {
+    let (change, anchor) = (row.change(survey), row.anchor(survey));
+    let (path, line) = (anchor.usage.path.clone(), anchor.usage.line);
+    let mut detail = Detail { title: anchor.place(), start_at: Some((path.clone(), line)), ..Detail::default() };
+    if state.review.compares_forms && row.item(survey).form.is_some() && change.risk != Risk::Manual {
+        detail.subject = Some(Subject::BothForms(change.key.clone()));
+        return detail;
+    }
+    let prose = &mut detail.prose;
+    let verdict = if change.is_settled { "done" } else { change.risk.name() };
+    prose.hanging(span(format!("{verdict}: "), verdict_style(change.risk).bold()), &anchor.usage.message, theme::PLAIN);
+    if let Some(why) =
+        survey.migration.findings_of(change).find_map(|it| it.dismissal.as_ref()).filter(|_| change.dismissed)
+    {
+        prose.styled(&format!("Set aside, as {}: {}", why.name(), why.reason()), theme::ACCENT);
+    }
+    if change.risk == Risk::Manual {
+        recipes(&survey.migration, change, anchor, prose);
+    } else {
+        other_messages(survey, row, state.pane().reader_area().height, prose);
+        review_questions(state, survey, row, prose);
+        if change.assumptions.is_empty() {
+            plain_questions(&survey.migration, change, prose);
+        }
+        if let Some(reason) = state.live.prospects.waiting.get(&row.item(survey).change) {
+            prose.hanging(span("Waits: ", theme::CAUTION), reason, theme::PLAIN);
+        }
+    }
+    detail.subject = Some(match change.is_settled || change.risk == Risk::Manual {
+        true => Subject::Excerpt { path, line },
+        false => Subject::Change(change.key.clone()),
+    });
+    detail
+}
+
+fn recipes(migration: &Migration, change: &Change, anchor: &Finding, prose: &mut Prose) {
+    if let Verdict::Manual { recipe } = &anchor.usage.verdict {
+        prose.gap().markdown(recipe);
+    }
+    if anchor.kind == Kind::Connection {
+        prose.styled("Screen `3` can test it from here.", theme::QUIET);
+    }
+    let is_another =
+        |it: &&Finding| it.key != anchor.key && it.usage.verdict.risk() == Risk::Manual && migration.is_open(it);
+    let others: Vec<_> = migration.findings_of(change).filter(is_another).map(Finding::place).collect();
+    if !others.is_empty() {
+        prose.gap().say(&format!("Also to mend: {}.", some_of(others.into_iter())));
+    }
+}
+
+fn review_questions(state: &State, survey: &Survey, row: ReviewRow, prose: &mut Prose) {
+    let changes = &survey.migration.changes;
+    for assumption in &row.change(survey).assumptions {
+        if state.decisions.assumed(changes).contains(assumption.id.as_str()) {
+            prose.hanging(span("Yes: ", theme::GOOD), &assumption.question, theme::QUIET);
+            continue;
+        }
+        prose.hanging(span("Q: ", theme::CAUTION.bold()), &assumption.question, theme::STRONG);
+        let asks_too = |change: &usize| changes[*change].assumptions.iter().any(|it| it.id == assumption.id);
+        let items = survey.index.items.iter().filter(|it| it.change != row.item(survey).change && asks_too(&it.change));
+        let others: Vec<_> = items.collect();
+        if !others.is_empty() {
+            let places = some_of(others.iter().map(|item| survey.migration.findings[item.anchor].place()));
+            prose.styled(&format!("The answer also settles {places}."), theme::QUIET);
+        }
+    }
+}
+
+fn plain_questions(migration: &Migration, change: &Change, prose: &mut Prose) {
+    let questions: BTreeSet<_> = migration.findings_of(change).flat_map(|it| &it.usage.questions).collect();
+    let text = match Vec::from_iter(questions)[..] {
+        [] => return,
+        [only] => only.text(),
+        ref several => format!("`p` shows {}.", count(several.len(), "question")),
+    };
+    prose.hanging(span("Plain if yes: ", theme::ACCENT), &text, theme::PLAIN);
+}
+
+/// What else the change does. The diff matters more, so this gets only the rows that the window can spare.
+fn other_messages(survey: &Survey, row: ReviewRow, height: u16, prose: &mut Prose) {
+    let (item, labels) = (row.item(survey), &survey.index.labels);
+    let mut others: Vec<_> =
+        row.change(survey).findings.iter().map(|&at| (&survey.migration.findings[at], at)).collect();
+    others.retain(|(finding, _)| finding.has_form());
+    // Why something takes the bridge is what the diff cannot show.
+    others.sort_by_key(|(finding, _)| !finding.usage.is_for_bridge());
+    let mut told = BTreeSet::from([row.anchor(survey).usage.gist()]);
+    others.retain(|(finding, _)| told.insert(finding.usage.gist()));
+    let room = usize::from(height.saturating_sub(CRAMPED) / 4);
+    for (finding, at) in others.iter().take(room) {
+        let name = Some(&labels[*at].name).filter(|name| **name != labels[item.anchor].name);
+        let text = format!("{}{}", name.map(|name| format!("{name}: ")).unwrap_or_default(), finding.usage.message);
+        prose.hanging(span("• ", theme::QUIET), &text, theme::QUIET);
+    }
+    if others.len() > room {
+        prose.styled(&format!("`i` lists {} more.", others.len() - room), theme::QUIET);
+    }
+}
+
+/// Every use of the change with its message, and the page of its rule.
+pub fn in_full(survey: &Survey, row: ReviewRow) -> Prose {
+    let (mut prose, rule) = (Prose::default(), row.anchor(survey).usage.rule);
+    let told = |&at: &usize| {
+        let finding = &survey.migration.findings[at];
+        format!("`{}`, step {}: {}", finding.place(), finding.step, finding.usage.message)
+    };
+    bullets(&mut prose, row.change(survey).findings.iter().map(told));
+    prose.heading(&format!("{} [{}]", rule.title(), rule.id)).markdown(rule.explanation());
+    prose
+}
+
+pub fn write_forms_legend(migration: &Migration, change: &Change, has_both: bool, prose: &mut Prose) {
+    if has_both {
+        let plain = span("   + plain", theme::GOOD);
+        prose.spans(span("- on the bridge", theme::BAD), vec![plain]);
+        return plain_questions(migration, change, prose);
+    }
+    prose.styled("This has no plain form that is sure to behave as before.", theme::STRONG);
+    let on_bridge = migration.findings_of(change).filter(|it| it.has_form() && it.usage.is_for_bridge());
+    let reasons: BTreeSet<_> = on_bridge.map(|finding| finding.usage.gist().to_owned()).collect();
+    bullets(prose, reasons.into_iter());
+}

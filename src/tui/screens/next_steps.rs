@@ -1,0 +1,253 @@
+//! What to do next, with what buys most first. It promises only what would land.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::{Detail, Tab, bullets, questions, rehearsal, review_list, verdict_style};
+use crate::migration::{self, Counts, Forms, Kind, Migration, Outlook, Step};
+use crate::tui::jobs::Job;
+use crate::tui::state::State;
+use crate::tui::survey::Survey;
+use crate::tui::text::span;
+use crate::tui::theme;
+use crate::tui::widgets::prose::Prose;
+use crate::uses::Risk;
+use crate::wording::count;
+
+/// With the twelve steps, they fit a terminal of 24 rows.
+const MOST_STEPS: usize = 4;
+const VERDICTS: [(Risk, &str); 3] = [
+    (Risk::Safe, "behaves as before"),
+    (Risk::Review, "is right if you can answer its question with yes"),
+    (Risk::Manual, "is for you to make, and comes with a recipe"),
+];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum NextStep {
+    Fix {
+        lines: usize,
+        frees: Freed,
+    },
+    Answer {
+        questions: usize,
+        frees: Freed,
+    },
+    Review(usize),
+    Commit(usize),
+    /// The first of `Survey::questions` that is open.
+    MakePlain,
+    Rehearse,
+    TestConnections,
+    SwitchConnections,
+    ReadRunBook,
+}
+
+/// What an answer or a fix lets land by itself.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Freed {
+    Everything,
+    Changes(usize),
+}
+
+/// What can land, and what to do about the rest, given the decisions so far.
+#[derive(Clone, Default)]
+pub struct Prospects {
+    pub counts: Counts,
+    /// How many of those can land now.
+    pub movable: usize,
+    pub set_aside: usize,
+    pub forms: Forms,
+    /// Why each safe or accepted change that cannot land must wait, by its index.
+    pub waiting: Arc<FxHashMap<usize, String>>,
+    /// Each with the number of changes that it lets land, the most first.
+    work: Vec<(NextStep, usize)>,
+}
+
+/// The prospects are worked out off the drawing thread, so they may lag a moment behind the decisions.
+#[derive(Default)]
+pub struct LiveProspects {
+    pub prospects: Prospects,
+    ticket: Option<u64>,
+    /// How many rows stood above the twelve steps.
+    rows: usize,
+}
+
+impl Prospects {
+    pub fn new(migration: &Migration, outlook: Outlook, is_decided: impl Fn(usize) -> bool) -> Self {
+        let Outlook { committable, movable, after_answers, after_fixes, .. } = &outlook;
+        let unread = movable.iter().filter(|&&change| !is_decided(change)).count();
+        let freed = |gain: usize| if gain == outlook.stuck { Freed::Everything } else { Freed::Changes(gain) };
+        let fix = NextStep::Fix { lines: migration.count_lines_to_fix(), frees: freed(*after_fixes) };
+        let answer = NextStep::Answer { questions: migration.open_assumptions().len(), frees: freed(*after_answers) };
+        let review = (NextStep::Review(unread), if unread > 0 { movable.len() } else { 0 });
+        let worth = |alone: usize| if outlook.needs_both() { outlook.after_both } else { alone };
+        let mut work = vec![(fix, worth(*after_fixes)), review, (answer, worth(*after_answers))];
+        work.sort_by_key(|(_, gain)| Reverse(*gain));
+        // What is one key away comes before the commit. An edit by hand does only if it buys more.
+        let is_before_commit = |(step, gain): &(NextStep, usize)| *gain > 0 && (*step != fix || gain > committable);
+        let at = work.iter().rposition(is_before_commit).map_or(0, |at| at + 1);
+        work.insert(at, (NextStep::Commit(*committable), *committable));
+        work.retain(|(step, gain)| *gain > 0 || *step == fix && migration.lines_to_fix().next().is_some());
+        Self {
+            counts: migration.counts(),
+            movable: movable.iter().filter(|&&change| migration.changes[change].kind != Kind::Bridged).count(),
+            set_aside: migration.changes.iter().filter(|change| change.dismissed).count(),
+            forms: migration.forms(),
+            waiting: outlook.waiting.into(),
+            work,
+        }
+    }
+}
+
+/// Asks for new prospects if a decision or a scan has outdated the last.
+pub fn refresh(state: &mut State) {
+    let (Some(survey), ticket) = (state.survey.clone(), state.drafting.ticket) else { return };
+    if state.live.ticket.replace(ticket) == Some(ticket) {
+        return;
+    }
+    match (state.decisions.is_empty(), state.drafting.split) {
+        (true, None) => update(state, ticket, survey.prospects.clone()),
+        (_, split) => {
+            let (choices, split) = (state.decisions.choices(), split.unwrap_or_default());
+            state.run(Job::Weigh { ticket, survey, choices, split });
+        }
+    }
+}
+
+/// Keeps the selection on its step when rows come or go above it.
+pub fn follow_rows(state: &mut State) {
+    let rows = all(state).len().max(1);
+    let before = std::mem::replace(&mut state.live.rows, rows).max(1);
+    let selected = &mut state.panes[Tab::Checklist as usize].selected;
+    *selected = selected.checked_sub(before).map_or((*selected).min(rows - 1), |step| step + rows);
+}
+
+pub fn update(state: &mut State, ticket: u64, prospects: Prospects) {
+    if state.live.ticket == Some(ticket) {
+        state.live.prospects = prospects;
+    }
+}
+
+pub fn all(state: &State) -> Vec<NextStep> {
+    let Some(survey) = &state.survey else { return Vec::new() };
+    let (migration, work) = (&survey.migration, &state.live.prospects.work);
+    let mut steps: Vec<_> = work.iter().map(|(step, _)| *step).collect();
+    let has_commits = state.history.as_ref().is_some_and(|history| !history.commits.is_empty());
+    let is_rehearsed = state.rehearsal.last.as_ref().is_some_and(|last| !last.is_stale);
+    let has_connections = !migration.definitions.connections.is_empty();
+    let state_of = |step| migration.step(step).state;
+    let afterwards = [
+        (NextStep::Rehearse, has_commits && !is_rehearsed),
+        (NextStep::TestConnections, has_connections && state_of(Step::REACH) != migration::State::Done),
+        (NextStep::SwitchConnections, has_connections && state_of(Step::CONNECTIONS) == migration::State::Unknown),
+        (NextStep::ReadRunBook, has_commits || work.is_empty()),
+    ];
+    steps.extend(afterwards.into_iter().filter(|(_, applies)| *applies).map(|(step, _)| step));
+    if let Some(question) = survey.questions.iter().find(|it| it.is_open) {
+        // It is optional, so it leads only where it buys more than the work does.
+        let buys_more = work.iter().take_while(|(_, gain)| *gain >= question.frees).count();
+        steps.insert(if work.is_empty() { steps.len() } else { buys_more }.min(MOST_STEPS - 1), NextStep::MakePlain);
+    }
+    steps.truncate(MOST_STEPS);
+    steps
+}
+
+impl NextStep {
+    pub fn title(self, survey: &Survey) -> String {
+        match self {
+            Self::Fix { lines, frees } => with_gain(format!("fix {}", count(lines, "line")), frees),
+            Self::Answer { questions, frees } => with_gain(format!("answer {}", count(questions, "question")), frees),
+            Self::Review(changes) => format!("review {}", count(changes, "safe change")),
+            Self::Commit(changes) => format!("commit {}", count(changes, "change")),
+            Self::MakePlain => match survey.questions.iter().find(|it| it.is_open) {
+                Some(it) if it.frees > 0 => format!("1 answer makes {} plain", count(it.frees, it.noun)),
+                _ => "answer, to make more plain".to_owned(),
+            },
+            Self::Rehearse => "rehearse your DAGs".to_owned(),
+            Self::TestConnections => "test the connections".to_owned(),
+            Self::SwitchConnections => "switch the connections".to_owned(),
+            Self::ReadRunBook => "read how to deploy".to_owned(),
+        }
+    }
+
+    pub fn take(self, state: &mut State) {
+        match self {
+            Self::Fix { .. } => review_list::browse(state, "manual"),
+            Self::Answer { .. } => review_list::browse(state, "review"),
+            Self::Review(_) => review_list::browse(state, "safe"),
+            Self::Commit(_) => state.open(Tab::Commit),
+            Self::MakePlain => questions::open(state, |_| true),
+            Self::Rehearse => rehearsal::open(state),
+            Self::TestConnections | Self::SwitchConnections => state.open(Tab::Connections),
+            Self::ReadRunBook => super::summary::open_run_book(state),
+        }
+    }
+
+    pub fn detail(self, survey: &Arc<Survey>) -> Detail {
+        let (migration, mut prose) = (&survey.migration, Prose::default());
+        match self {
+            Self::Fix { .. } => {
+                prose.say("These have no rewrite. `Enter` shows how to mend each, and `e` there opens your editor.");
+                let lines: Vec<_> = migration.lines_to_fix().collect();
+                bullets(prose.gap(), lines.iter().map(|it| format!("`{}`: {}", it.place(), it.usage.message)));
+            }
+            Self::Answer { .. } => {
+                prose.say("The source cannot settle these. `Enter` asks each beside its diff.");
+                bullets(prose.gap(), migration.open_assumptions().iter().map(|(it, _)| it.question.clone()));
+            }
+            Self::Review(_) => {
+                prose.say("`Enter` shows each diff, and `a` accepts them all. No file changes until you commit.");
+                explain_terms(migration, &mut prose);
+            }
+            Self::Commit(_) => _ = prose.say("`Enter` shows the commits before anything is written."),
+            Self::MakePlain => {
+                let question = survey.questions.iter().find(|it| it.is_open);
+                return question.map(|it| questions::detail(it, "`Enter` goes on to answer it.")).unwrap_or_default();
+            }
+            Self::Rehearse => {
+                prose.say(
+                    "A rehearsal runs every task as it was and as it is now, each side on a throwaway ClickHouse, and \
+                     compares the rows, the XComs and the SQL. It touches none of your servers.",
+                );
+            }
+            Self::TestConnections => {
+                prose.say(
+                    "The provider speaks HTTP, on another port than the plugin. If this machine cannot reach the \
+                     server, check the port from a worker and press `x` on step 2.",
+                );
+            }
+            Self::SwitchConnections => {
+                prose.say(
+                    "Some are defined where no commit reaches. `Enter` shows the command for each. Run it when the \
+                     deploy order on screen `6` says so.",
+                );
+            }
+            Self::ReadRunBook => _ = prose.say("`Enter` shows what to deploy in which order, and how to go back."),
+        }
+        Detail { title: "What to do".to_owned(), prose, ..Detail::default() }
+    }
+}
+
+fn with_gain(action: String, frees: Freed) -> String {
+    match frees {
+        Freed::Everything => format!("{action}: all can move"),
+        Freed::Changes(0) => action,
+        Freed::Changes(changes) => format!("{action}: {changes} can move"),
+    }
+}
+
+fn explain_terms(migration: &Migration, prose: &mut Prose) {
+    prose.gap().say("A change is a task, a hook with its calls, a connection or a requirement. It:");
+    for (risk, meaning) in VERDICTS {
+        prose.hanging(span(format!("{:<7}", risk.name()), verdict_style(risk)), meaning, theme::PLAIN);
+    }
+    if migration.findings.iter().any(|finding| finding.usage.is_for_bridge()) {
+        prose.gap().say("Code leaves the plugin in one of two forms:");
+        prose.hanging(span("plain  ", theme::STRONG), "the provider's own API", theme::PLAIN);
+        let bridge =
+            "only the import changes, to `clickhouse_calls.py`, which has the same classes on top of the provider";
+        prose.hanging(span("bridge ", theme::STRONG), bridge, theme::PLAIN);
+    }
+}
