@@ -2,13 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::draft::{Draft, Manual, manual};
-use super::plain::inherited_arguments;
+use super::default_args::inherited_arguments;
 use super::plugin::{DEFAULT_CONNECTION, HOOK, PROVIDER_HOOKS, Role, Symbol};
 use super::repository::Repository;
-use super::sites::Site;
-use crate::python::{CallEdit, Field, Flow, Invocation, Kind, Known, Node, Value, quoted, reachable};
-use crate::splice::Splice;
+use crate::python::{Field, Flow, Invocation, Kind, Known, Node, Value};
 use crate::sql;
 use crate::uses::{Action, ConnectionId};
 use crate::workspace::Word;
@@ -43,7 +40,7 @@ pub fn ids<'a>(flow: &Flow<'a>, value: Option<Node<'a>>) -> ConnectionIds {
 }
 
 /// The argument of `call` that names the connection, if it has one.
-fn argument<'a>(flow: &Flow<'a>, call: Node<'a>, role: Role) -> Known<'a, Option<Node<'a>>> {
+pub fn argument<'a>(flow: &Flow<'a>, call: Node<'a>, role: Role) -> Known<'a, Option<Node<'a>>> {
     match call.keyword(role.connection_key()) {
         Some(keyword) => Ok(keyword.get(Field::Value)),
         None => Ok(flow.arguments(call)?.get(role.connection_position(), role.connection_key())),
@@ -119,65 +116,6 @@ pub fn set_within<'a>(flow: &Flow<'a>, class: Node<'a>, role: Role) -> Connectio
     // A parameter of that name holds what the callers pass, or its default, and both are counted.
     let is_passed_on = |value: &Node| value.text() == key && value.bindings().iter().all(|it| it.parameter().is_some());
     names.filter_map(value).filter(|value| !is_passed_on(value)).flat_map(|value| ids(flow, Some(value))).collect()
-}
-
-/// The id that takes the place of the site's connection under `--split twin`.
-pub fn twin(repository: &Repository, site: &Site) -> Result<Option<String>, Manual> {
-    let twins = &repository.options.twins.by_old_id;
-    let twin_of = |id: &ConnectionId| if let ConnectionId::Named(name) = id { twins.get(name).cloned() } else { None };
-    match site.connections.iter().find_map(twin_of) {
-        Some(_) if site.connections.len() > 1 || !site.node.is(Kind::Call) => twin_is_out_of_reach(),
-        twin => Ok(twin),
-    }
-}
-
-fn twin_is_out_of_reach<T>() -> Result<T, Manual> {
-    manual(
-        "the connection id is set elsewhere or varies, so it cannot be changed to that of a second connection",
-        "Pass one `clickhouse_conn_id` here, or use `--split keep`.",
-    )
-}
-
-/// Makes the hook or task that `call` builds open `twin`. `edit` is that of `call`.
-pub fn point_at_twin<'a>(
-    draft: &mut Draft<'a, '_>,
-    call: Node<'a>,
-    role: Role,
-    twin: &str,
-    edit: &mut CallEdit<'a>,
-) -> Result<(), Manual> {
-    let (flow, literal) = (draft.flow, quoted(twin, call));
-    match argument(flow, call, role) {
-        _ if call.module.path != flow.home.path => return twin_is_out_of_reach(),
-        Ok(None) => edit.add(None, edit.item(role.connection_key(), &literal)),
-        Ok(Some(id)) if call.contains(id) => replace_id(draft, id, twin),
-        _ => return twin_is_out_of_reach(),
-    }
-    Ok(())
-}
-
-/// Makes `id` give `twin`, at the places where nothing else changes and no variable or parameter is left unused.
-pub fn replace_id<'a>(draft: &mut Draft<'a, '_>, id: Node<'a>, twin: &str) {
-    if let Some(literal) = super::id_constant::literal_behind(draft, id, twin) {
-        let splice = Splice::replace(literal.range(), quoted(twin, literal.statement()));
-        return draft.act(&literal.module.path, Action::Splice(splice));
-    }
-    let flow = draft.flow;
-    let earlier = |read: &Node<'a>| {
-        let [binding] = read.bindings()[..] else { return None };
-        let sources = match binding.parent() {
-            _ if flow.references(binding).ok()? != [*read] => return None,
-            _ if binding.parameter().is_some() => flow.passed_as(binding).complete().ok()?,
-            assignment => vec![assignment.get(Field::Right).filter(|_| assignment.is(Kind::Assignment))?],
-        };
-        let is_own = |source: &Node| source.module.path == flow.home.path && !source.parent().is(Kind::Pair);
-        sources.iter().all(is_own).then_some(sources)
-    };
-    let trail = reachable(id, |read| earlier(read).unwrap_or_default());
-    trail
-        .into_iter()
-        .filter(|read| earlier(read).is_none())
-        .for_each(|it| draft.replace(it, quoted(twin, it.statement())));
 }
 
 pub fn of_provider_hooks(repository: &Repository) -> ConnectionIds {

@@ -1,12 +1,17 @@
 //! Gives each use in a file its form: plain if a rule proves that and its questions are answered, else the bridge.
 
-use super::draft::{Draft, Manual, check_syntax, manual, place, tie, use_at};
+use std::collections::BTreeSet;
+
+use super::draft::Draft;
+use super::facts::mocks;
+use super::manual::{Manual, check_syntax, manual, place, tie, use_at};
+use super::options::BRIDGE_MARK;
 use super::plain::{self, Detour, Plain};
-use super::plugin::{PACKAGE, Role, Symbol};
+use super::plugin::{PACKAGE, Role, Symbol, Task};
 use super::references::{self, Reference, is_on_bridge};
 use super::repository::Repository;
 use super::sites::{self, Site};
-use super::{bridge, mention, mocks, totals};
+use super::{mention, onto_bridge, totals};
 use crate::python::{Field, Flow, Import, Kind, Module, Node};
 use crate::question::Question;
 use crate::rule;
@@ -94,7 +99,7 @@ fn gather<'a>(
     let has_fallback = is_guarded(import.statement())
         || names.iter().flat_map(|name| name.bindings()).any(|other| is_rival(import, other));
     let is_broken = flow.home.syntax_error.is_some();
-    let reason = match repository.mocks().over(repository, flow.home) {
+    let reason = match repository.mocks().over(repository.program, flow.home) {
         _ if is_broken => Some("its file is not valid Python".to_owned()),
         Some(test) => Some(format!("{test} puts mocks in this code")),
         None if let Some(file) = repository.unseen_importer(&flow.home.path) => {
@@ -146,7 +151,8 @@ impl<'a> Group<'a> {
         }
         match self.role() {
             Role::Hook(_) => plain::hooks(draft, &self.references, &self.sites),
-            Role::Task(task) => plain::task(draft, &self.references[0], task, &self.sites),
+            Role::Task(Task::WrapperBase) => plain::mixin(draft, &self.references[0], &self.sites),
+            Role::Task(task) => plain::task(draft, &self.references[0], task, &self.sites[0]),
             Role::Alias => plain::alias(draft, &self.references[0]),
         }
     }
@@ -156,8 +162,8 @@ impl<'a> Group<'a> {
         let mut draft = Draft::new(repository, flow);
         let attempt = self.try_plain(&mut draft);
         let mut probes = if attempt.is_ok() { std::mem::take(&mut draft.probes) } else { Vec::new() };
-        let connections = || self.sites.iter().flat_map(|site| &site.connections).cloned().collect();
-        probes.iter_mut().for_each(|probe| probe.connections = connections());
+        let connections: BTreeSet<_> = self.sites.iter().flat_map(|site| &site.connections).cloned().collect();
+        probes.iter_mut().for_each(|probe| probe.connections.clone_from(&connections));
         let attempt = attempt.and_then(|()| {
             let denied =
                 draft.questions.iter().map(Question::id).find(|id| repository.options.answers.denied.contains(id));
@@ -201,8 +207,8 @@ impl<'a> Group<'a> {
         let mut draft = Draft::new(repository, flow);
         let mut moving = self.references.iter().filter(|reference| !is_on_bridge(&reference.import)).peekable();
         if moving.peek().is_some() {
-            moving.try_for_each(|reference| bridge::redirect(&mut draft, reference))?;
-            bridge::take_twins(&mut draft, &self.sites, self.role())?;
+            moving.try_for_each(|reference| onto_bridge::redirect(&mut draft, reference))?;
+            onto_bridge::take_twins(&mut draft, &self.sites, self.role())?;
             totals::ask_about_unseen(&mut draft);
         }
         draft.finish()
@@ -287,7 +293,7 @@ fn unexplained_use(import: &Import, name: Node) -> Use {
 /// Whether the mark stands on the line above `site`.
 fn is_marked_for_bridge(site: Node) -> bool {
     let above = site.module.text[..site.start()].rsplit('\n').nth(1);
-    above.is_some_and(|line| line.trim_start().starts_with(super::BRIDGE_MARK))
+    above.is_some_and(|line| line.trim_start().starts_with(BRIDGE_MARK))
 }
 
 fn is_rival(import: &Import, other: Node) -> bool {

@@ -2,41 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use super::manual::{Manual, check_syntax};
 use super::plugin;
 use super::references::Reference;
 use super::repository::Repository;
 use crate::catalogue::Rule;
-use crate::python::{Flow, Import, Kind, Module, Node};
+use crate::python::{Flow, Import, Kind, Node};
 use crate::question::{Check, Probe, Question, Topic};
 use crate::splice::Splice;
 use crate::sql::has_gap;
-use crate::uses::{Action, Assumption, Edit, Rewrite, Tie, Use, Verdict};
-
-/// Why there is no rewrite in either form, and what to do.
-#[derive(Clone)]
-pub struct Manual {
-    pub reason: String,
-    pub recipe: String,
-}
-
-pub fn manual<T>(reason: impl Into<String>, recipe: impl Into<String>) -> Result<T, Manual> {
-    Err(Manual { reason: reason.into(), recipe: recipe.into() })
-}
-
-/// `path:line`, for a message.
-pub fn place(node: Node) -> String {
-    format!("{}:{}", node.module.path, node.line())
-}
-
-pub fn tie(node: Node) -> Tie {
-    Tie { path: node.module.path.clone(), offset: node.start() }
-}
-
-/// The use at `site`: what `outcome` says and does, or why there is no rewrite.
-pub fn use_at(site: Node, rule: Rule, outcome: Result<(String, Verdict), Manual>) -> Use {
-    let (message, verdict) = outcome.unwrap_or_else(|Manual { reason, recipe }| (reason, Verdict::Manual { recipe }));
-    Use::new(&site.module.path, site.line(), rule, message, verdict)
-}
+use crate::uses::{Action, Assumption, Edit, Rewrite, Verdict};
 
 pub struct Draft<'a, 'f> {
     pub flow: &'f Flow<'a>,
@@ -169,15 +144,6 @@ impl<'a, 'f> Draft<'a, 'f> {
         }
         Ok(Verdict::assuming(Rewrite { edits: self.edits }, Vec::from_iter(self.assumptions)))
     }
-}
-
-pub fn check_syntax(module: &Module) -> Result<(), Manual> {
-    let Some(offset) = module.syntax_error else { return Ok(()) };
-    let place = format!("{}:{}", module.path, module.line_at(offset));
-    manual(
-        format!("{place} is not valid Python, so that file is not edited"),
-        format!("Fix the syntax at {place}, then scan again."),
-    )
 }
 
 /// Whether `statement` has run whenever `at` runs.

@@ -1,10 +1,11 @@
 //! Imports of the old driver's error classes. The bridge raises those very classes while the driver is installed, and
 //! has its own under the same names after that, so these imports move only to let the driver go.
 
-use super::bridge;
-use super::draft::{Draft, tie, use_at};
+use super::draft::Draft;
+use super::manual::{tie, use_at};
 use super::references::names_needing;
 use super::repository::Repository;
+use super::{bridge, onto_bridge};
 use crate::python::{Flow, Import, Module, Node};
 use crate::rule;
 use crate::uses::{Form, Use};
@@ -34,7 +35,7 @@ fn in_module<'a>(repository: &'a Repository<'a>, module: &'a Module) -> Option<V
         for name in errors {
             let (node, class) = error_class(&import, name)?;
             let mut draft = Draft::new(repository, &flow);
-            let outcome = bridge::define(&mut draft, &class).and_then(|bridge| {
+            let outcome = onto_bridge::define(&mut draft, &class).and_then(|bridge| {
                 let spelled = match node == name {
                     true => draft.import_as(&bridge, &class, import.binding.text(), Some(&import)),
                     false => draft.import(node, &bridge, &class, Some(&import)),

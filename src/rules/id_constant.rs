@@ -1,25 +1,10 @@
 //! The constant that holds a connection id, where changing it moves the plugin's hooks and tasks and nothing else.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex};
-
-use super::draft::{Draft, check_syntax};
+use super::draft::Draft;
+use super::manual::check_syntax;
 use super::plugin::{self, Symbol};
 use super::repository::Repository;
 use crate::python::{Field, Flow, Kind, Node, Usage};
-
-/// For `--split twin`: code that moves takes a second id in place of the first. It serves one scan.
-#[derive(Clone, Debug, Default)]
-pub struct TwinIds {
-    /// The old id, then the new one.
-    pub by_old_id: BTreeMap<String, String>,
-    /// The new ids that every use of the old one takes, so that no code stays behind on a shared constant.
-    pub taken_by_all: BTreeSet<String>,
-    /// Files that cannot be edited now.
-    pub locked_files: BTreeSet<String>,
-    /// Whether the literal at a path and offset may change. Each of its readers asks.
-    pub judged: Arc<Mutex<BTreeMap<(String, usize), bool>>>,
-}
 
 /// The literal of `NAME = "id"` that `id` always holds, if it may become `twin`.
 pub fn literal_behind<'a>(draft: &Draft<'a, '_>, id: Node<'a>, twin: &str) -> Option<Node<'a>> {

@@ -2,10 +2,12 @@
 
 use memchr::memmem;
 
-use super::draft::{Draft, Manual, check_syntax, manual, use_at};
+use super::draft::Draft;
+use super::facts::mocks;
+use super::manual::{Manual, check_syntax, manual, use_at};
+use super::onto_bridge;
 use super::plugin::{PACKAGE, Symbol};
 use super::repository::Repository;
-use super::{bridge, mocks};
 use crate::python::{Flow, Kind, Node};
 use crate::rule;
 use crate::splice::Splice;
@@ -51,9 +53,9 @@ fn point_at_bridge<'a>(mut draft: Draft<'a, '_>, content: Node<'a>) -> Result<(S
     let symbol = parts.get(..4).and_then(|class| Symbol::named(&class.join(".")));
     let target = match symbol {
         Some(symbol) if is_dotted_name => {
-            [&[&*bridge::define(&mut draft, symbol.name)?, symbol.name], &parts[4..]].concat().join(".")
+            [&[&*onto_bridge::define(&mut draft, symbol.name)?, symbol.name], &parts[4..]].concat().join(".")
         }
-        None if is_dotted_name && parts.len() < 4 => bridge::locate(&mut draft)?.1,
+        None if is_dotted_name && parts.len() < 4 => onto_bridge::locate(&mut draft)?.1,
         _ => {
             return manual(
                 "a test names a part of the plugin that the bridge does not have",

@@ -4,7 +4,7 @@ use memchr::memmem;
 use rayon::prelude::*;
 
 use super::connection::{ConnectionIds, ids};
-use super::draft::{manual, use_at};
+use super::manual::{manual, use_at};
 use super::plugin;
 use super::repository::Repository;
 use crate::python::{Field, Flow, Kind, Node, Usage};
@@ -24,7 +24,7 @@ pub fn find_readers(repository: &Repository, moving: &ConnectionIds) -> Vec<Use>
 }
 
 fn reader(site: Node, connections: ConnectionIds, (reason, recipe): (String, String)) -> Use {
-    let connections = if super::mocks::is_test(site.module) { ConnectionIds::new() } else { connections };
+    let connections = if super::facts::mocks::is_test(site.module) { ConnectionIds::new() } else { connections };
     Use { connections, ..use_at(site, rule!("driver-connection"), manual(reason, recipe)) }
 }
 

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 
+use super::bridge_path;
 use super::references::names_needing;
-use super::{CodeScan, bridge};
+use super::scan::CodeScan;
 use crate::python::{Import, Module, NewImport, import_splices, restyled, without_loose_space};
 use crate::splice::{self, Splice};
 use crate::uses::{self, Action, Edit};
@@ -35,7 +36,7 @@ impl CodeScan {
     }
 
     fn render_file(&self, workspace: &Workspace, path: &str, actions: &[&Action]) -> Result<FileChange> {
-        if bridge::is_module(path) {
+        if bridge_path::is_module(path) {
             let (before, mut after) = self.copies.render(path, actions);
             if before.is_none() {
                 after = after.map(|text| text.replace('\n', self.styles.of(workspace, path, &[]).newline()).into());

@@ -5,10 +5,13 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::bridge::{self, Copies, Location};
-use super::mocks::Mocks;
-use super::plain::{TaskInspector, XcomPulls};
-use super::{CodeOptions, plugin, unseen_importers};
+use super::bridge::{Copies, Location};
+use super::facts::mocks::Mocks;
+use super::facts::task_inspector::TaskInspector;
+use super::facts::xcom_pulls::XcomPulls;
+use super::facts::{tables, unseen_importers};
+use super::options::CodeOptions;
+use super::user_code;
 use crate::python::{Module, Program};
 use crate::sql::Schema;
 use crate::workspace::{Word, file_name};
@@ -56,9 +59,7 @@ impl<'a> Repository<'a> {
 
     /// The files that hold all of the words, outside the bridge and any copy of the plugin.
     pub fn files_with(&self, words: &[Word]) -> Vec<&'a str> {
-        let mut paths = self.program.files_where(|held| held.has_all(words));
-        paths.retain(|path| !plugin::is_vendored(path) && !bridge::is_module(path));
-        paths
+        user_code::files_with(self.program, words)
     }
 
     /// Of those, the valid modules whose text passes a further test.
@@ -87,37 +88,24 @@ impl<'a> Repository<'a> {
     }
 
     pub fn schema(&self) -> &Schema {
-        self.schema.get_or_init(|| {
-            let mut schema = Schema::default();
-            for path in self.sql_files().iter().chain(&self.files_with(&[Word::Engine])) {
-                let source = self.program.workspace.searchable(path).unwrap_or_default();
-                let text = String::from_utf8_lossy(&source);
-                // In Python, a definition fills a long string or a short one.
-                let long = text.split("\"\"\"").flat_map(|part| part.split("'''"));
-                let short = text.lines().filter(|line| line.contains("ENGINE")).flat_map(|line| line.split('"'));
-                let scripts = long.chain(short.filter(|_| path.ends_with(".py")));
-                scripts
-                    .filter(|it| it.contains("TABLE") || it.contains("table"))
-                    .for_each(|script| schema.read(script));
-            }
-            schema
-        })
+        self.schema.get_or_init(|| tables::find(self.program, self.sql_files()))
     }
 
     pub fn bridge_location(&self) -> &Location {
-        self.bridge_location.get_or_init(|| Location::find(self))
+        self.bridge_location.get_or_init(|| Location::find(self.program, self.options.dags_folder.as_deref()))
     }
 
     pub fn copies(&self) -> &Copies {
-        self.copies.get_or_init(|| Copies::find(self))
+        self.copies
+            .get_or_init(|| Copies::find(self.program, || self.bridge_location(), self.options.replaces_edited_bridge))
     }
 
     pub fn pulls(&self) -> &XcomPulls<'a> {
-        self.pulls.get_or_init(|| XcomPulls::find(self))
+        self.pulls.get_or_init(|| XcomPulls::find(self.program, self.sql_files()))
     }
 
     pub fn mocks(&self) -> &Mocks<'a> {
-        self.mocks.get_or_init(|| Mocks::find(self))
+        self.mocks.get_or_init(|| Mocks::find(self.program))
     }
 
     /// A file that the rules cannot read, and that loads the module at `path`.
@@ -126,6 +114,6 @@ impl<'a> Repository<'a> {
     }
 
     pub fn task_inspector(&self) -> Option<&TaskInspector> {
-        self.task_inspector.get_or_init(|| TaskInspector::find(self)).as_ref()
+        self.task_inspector.get_or_init(|| TaskInspector::find(self.program)).as_ref()
     }
 }

@@ -1,6 +1,7 @@
 //! `WITH TOTALS` and `extremes` add rows to a result that HTTP leaves out, so neither form can keep them.
 
-use super::draft::{Draft, Manual, manual};
+use super::draft::Draft;
+use super::manual::{Manual, manual};
 use super::sites::Site;
 use crate::python::{Flow, Value};
 use crate::question::{Question, Topic};

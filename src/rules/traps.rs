@@ -2,7 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::draft::{manual, use_at};
+use super::default_args::inherited_arguments;
+use super::manual::{manual, use_at};
 use super::plugin::{HOOK, PROVIDER_HOOKS};
 use super::repository::Repository;
 use crate::catalogue::Rule;
@@ -89,7 +90,7 @@ fn of_task<'a>(flow: &Flow<'a>, call: Node<'a>) -> Option<Trap> {
     const RULE: Rule = rule!("provider-task");
     let arguments = flow.arguments(call).map(|arguments| arguments.named).unwrap_or_default();
     let given = |key: &str| call.keyword(key).and_then(|it| it.get(Field::Value)).or(arguments.value(key));
-    let inherited = || super::plain::inherited_arguments(flow, call).ok()?.first()?.entries.value("conn_id");
+    let inherited = || inherited_arguments(flow, call).ok()?.first()?.entries.value("conn_id");
     let connection = match given(OLD_ID) {
         Some(_) => None,
         None => Some(flow.constant(given("conn_id").or_else(inherited)?).ok()?),

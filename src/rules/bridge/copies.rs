@@ -6,13 +6,13 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::fingerprint::{edited_statements, of_source, of_statement};
-use super::location::Place;
+use super::location::{BridgePlace, Location};
 use super::source::{self, SOURCE, VERSION, VERSION_LINE, defined_by, extent};
-use super::{MODULE, is_module, path_in};
-use crate::python::{Kind, Module};
-use crate::rules::draft::{Manual, manual};
+use crate::python::{Kind, Module, Node, Program, reachable};
+use crate::rules::bridge_path::{MODULE, is_module, path_in};
+use crate::rules::manual::{Manual, manual};
 use crate::rules::references::{is_listed_in_all, is_on_bridge, names_needing};
-use crate::rules::repository::Repository;
+use crate::rules::user_code;
 use crate::uses::{Action, Edit, Rewrite, Use, Verdict};
 use crate::workspace::{FileKind, Word};
 use crate::{rule, splice, wording};
@@ -23,15 +23,15 @@ const SIGNATURE: &str = "clickshift";
 /// By path. One that files import and that is missing is here too.
 #[derive(Clone, Default)]
 pub struct Copies {
-    by_path: BTreeMap<String, Copy>,
+    by_path: BTreeMap<String, BridgeCopy>,
     /// By the file that imports it.
     imported: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Default)]
-struct Copy {
+struct BridgeCopy {
     text: Option<Arc<str>>,
-    state: State,
+    state: CopyState,
     /// The public names that it defines.
     offered: BTreeSet<String>,
     needs: Vec<Need>,
@@ -40,7 +40,7 @@ struct Copy {
 }
 
 #[derive(Clone, Default, PartialEq)]
-enum State {
+enum CopyState {
     #[default]
     Unedited,
     /// With the names of the statements that are not as released.
@@ -62,11 +62,11 @@ struct Need {
 }
 
 impl Copies {
-    pub fn find(repository: &Repository) -> Self {
-        let (program, workspace) = (repository.program, repository.program.workspace);
+    /// `location` is asked only if some file imports the bridge.
+    pub fn find<'l>(program: &Program, location: impl Fn() -> &'l Location, replaces_edited: bool) -> Self {
+        let workspace = program.workspace;
         let modules = workspace.files().iter().filter(|path| is_module(path));
-        let read =
-            |path: &String| (path.clone(), Copy::read(program.module(path), repository.options.replaces_edited_bridge));
+        let read = |path: &String| (path.clone(), BridgeCopy::read(program.module(path), replaces_edited));
         let mut copies = Self { by_path: modules.map(read).collect(), imported: BTreeMap::new() };
         let others = workspace.each_file().filter(|file| FileKind::may_run(file.path) && file.holds(Word::Bridge));
         let mut users: Vec<_> = others.map(|file| file.path).collect();
@@ -76,11 +76,11 @@ impl Copies {
                 .filter(|file| file.imports.iter().flatten().any(|(_, it)| it.contains(MODULE)))
                 .map(|file| &*file.path),
         );
-        users.extend(repository.files_with(&[Word::Bridge]));
-        let needs: Vec<_> = users.par_iter().map(|user| needs_of(repository, user)).collect();
+        users.extend(user_code::files_with(program, &[Word::Bridge]));
+        let needs: Vec<_> = users.par_iter().map(|user| needs_of(program, user)).collect();
         for (user, needs) in users.into_iter().zip(needs).filter(|(_, needs)| !needs.is_empty()) {
-            let own = match repository.bridge_location().place_for(program, user) {
-                Place::Known { folder, .. } => Some(path_in(folder)),
+            let own = match location().place_for(program, user) {
+                BridgePlace::Known { folder, .. } => Some(path_in(folder)),
                 _ => None,
             };
             match own.filter(|path| copies.by_path.contains_key(path) || copies.by_path.is_empty()) {
@@ -104,11 +104,11 @@ impl Copies {
 
     pub fn check_can_define(&self, path: &str) -> Result<(), Manual> {
         match self.by_path.get(path).map(|copy| &copy.state) {
-            Some(State::Foreign) => manual(
+            Some(CopyState::Foreign) => manual(
                 format!("{path} is a module of your own, where the bridge must go"),
                 "Rename that module and its imports, then scan again.",
             ),
-            Some(State::Edited { is_outdated: true, .. }) => manual(
+            Some(CopyState::Edited { is_outdated: true, .. }) => manual(
                 format!("{path} must be brought up to date first, and it was edited"),
                 "Follow the recipe for that file, then scan again.",
             ),
@@ -126,8 +126,8 @@ impl Copies {
             let lacking = needed.iter().filter(|name| !copy.offered.contains(**name)).map(|name| format!("`{name}`"));
             let lacking = Some(lacking.collect::<Vec<_>>()).filter(|names| !names.is_empty());
             match (&copy.state, lacking) {
-                (State::Foreign, _) => {}
-                (State::Edited { names, is_outdated: true }, _) => {
+                (CopyState::Foreign, _) => {}
+                (CopyState::Edited { names, is_outdated: true }, _) => {
                     let names = wording::some_of(names.iter().map(|name| format!("`{name}`")));
                     let recipe = format!(
                         "`clickshift diff --replace-bridge --only {MODULE}.py` prints the patch that mends it. \
@@ -137,13 +137,13 @@ impl Copies {
                     let message = format!("this version has known faults, and was edited: {names}");
                     repairs.push(found(message, Verdict::Manual { recipe }));
                 }
-                (State::Outdated, _) => {
+                (CopyState::Outdated, _) => {
                     repairs.push(found("this version has known faults, and is replaced".into(), refresh))
                 }
                 (_, Some(names)) => {
                     repairs.push(found(format!("{} must be added", wording::some_of(names.into_iter())), refresh))
                 }
-                (State::Unedited, _) if needed.is_empty() => {
+                (CopyState::Unedited, _) if needed.is_empty() => {
                     spare.push(found("nothing imports it, so it goes".into(), refresh))
                 }
                 _ => {}
@@ -168,13 +168,13 @@ impl Copies {
         let before = copy.text.as_deref().unwrap_or_default();
         let in_own_endings = |text: String| text.replace('\n', splice::newline(before));
         let after = match &copy.state {
-            State::Edited { .. } | State::Foreign => {
+            CopyState::Edited { .. } | CopyState::Foreign => {
                 Some(before.to_owned() + &in_own_endings(SOURCE.addition(&Module::parse(path, before.into()), &names)))
             }
             _ if names.is_empty() && copy.additions.is_empty() => None,
             _ => {
                 let module = SOURCE.module(&names);
-                let is_same = copy.state == State::Unedited && of_source(Some(&module)) == of_source(Some(before));
+                let is_same = copy.state == CopyState::Unedited && of_source(Some(&module)) == of_source(Some(before));
                 let licence: String =
                     before.split_inclusive('\n').take_while(|line| is_comment_or_blank(line)).collect();
                 Some(if is_same { before.to_owned() } else { licence + &in_own_endings(module) + &copy.additions })
@@ -188,9 +188,9 @@ fn is_comment_or_blank(line: &str) -> bool {
     line.trim_start_matches('\u{feff}').starts_with('#') || line.trim().is_empty()
 }
 
-impl Copy {
+impl BridgeCopy {
     fn read(module: Option<&Module>, replaces_edited: bool) -> Self {
-        let Some(module) = module else { return Self { state: State::Foreign, ..Self::default() } };
+        let Some(module) = module else { return Self { state: CopyState::Foreign, ..Self::default() } };
         let version =
             module.text.split_once(VERSION_LINE).and_then(|(_, rest)| rest.lines().next()?.trim().parse().ok());
         let (edited, is_outdated) = (edited_statements(module), version.unwrap_or(1) < VERSION);
@@ -204,14 +204,14 @@ impl Copy {
             })
         });
         let state = match () {
-            _ if !is_ours => State::Foreign,
-            _ if is_outdated && (edited.is_empty() || replaces_edited) => State::Outdated,
+            _ if !is_ours => CopyState::Foreign,
+            _ if is_outdated && (edited.is_empty() || replaces_edited) => CopyState::Outdated,
             // A later release knows better what its copy needs.
-            _ if edited.is_empty() && version == Some(VERSION) && module.syntax_error.is_none() => State::Unedited,
-            _ => State::Edited { names: names.map(str::to_owned).collect(), is_outdated },
+            _ if edited.is_empty() && version == Some(VERSION) && module.syntax_error.is_none() => CopyState::Unedited,
+            _ => CopyState::Edited { names: names.map(str::to_owned).collect(), is_outdated },
         };
         let offered = module.root().children().filter_map(defined_by).filter(|name| source::has(name));
-        let additions = if state == State::Outdated { users_own(module, &edited) } else { String::new() };
+        let additions = if state == CopyState::Outdated { users_own(module, &edited) } else { String::new() };
         Self {
             text: Some(module.text.clone()),
             state,
@@ -232,9 +232,9 @@ impl Copy {
 }
 
 /// The public definitions that the user has added to a copy, after all else of that copy that they read.
-fn users_own(module: &Module, edited: &[crate::python::Node]) -> String {
-    let is_own = |statement: &crate::python::Node| defined_by(*statement).is_some_and(|name| !source::has(name));
-    let reads = |statement: &Option<crate::python::Node<'_>>| -> Vec<_> {
+fn users_own(module: &Module, edited: &[Node]) -> String {
+    let is_own = |statement: &Node| defined_by(*statement).is_some_and(|name| !source::has(name));
+    let reads = |statement: &Option<Node<'_>>| -> Vec<_> {
         let Some(statement) = *statement else {
             return edited
                 .iter()
@@ -250,16 +250,15 @@ fn users_own(module: &Module, edited: &[crate::python::Node]) -> String {
         statements.filter(|it| is_own(it) || defined_by(*it).is_none()).map(|it| Some(it.start())).collect()
     };
     let at = |start: usize| module.root().children().find(|statement| statement.start() == start);
-    let kept: BTreeSet<_> =
-        crate::python::reachable(None, |start| reads(&start.and_then(at))).into_iter().flatten().collect();
+    let kept: BTreeSet<_> = reachable(None, |start| reads(&start.and_then(at))).into_iter().flatten().collect();
     let newline = splice::newline(&module.text);
     kept.into_iter().filter_map(at).map(|it| format!("{newline}{newline}{}", &module.text[extent(it)])).collect()
 }
 
 /// What the file at `user` takes from the bridge.
-fn needs_of(repository: &Repository, user: &str) -> Vec<Need> {
+fn needs_of(program: &Program, user: &str) -> Vec<Need> {
     let need = |name: Option<&str>, reference| Need { name: name.map(str::to_owned), user: user.to_owned(), reference };
-    let (program, mut needs) = (repository.program, Vec::new());
+    let mut needs = Vec::new();
     let module = program.module(user);
     let imports: Vec<_> = module.into_iter().flat_map(Module::imports).filter(is_on_bridge).collect();
     for import in &imports {

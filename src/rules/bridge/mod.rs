@@ -1,4 +1,4 @@
-//! The fallback form: only an import changes, to a class of `clickhouse_calls.py` that behaves as the plugin's did.
+//! The file `clickhouse_calls.py`: its text, where it goes, and the copies that a repository has already.
 
 mod copies;
 mod fingerprint;
@@ -7,72 +7,5 @@ mod source;
 
 pub use copies::Copies;
 pub use fingerprint::of_source as fingerprints;
-pub use location::Location;
+pub use location::{BridgePlace, Location};
 pub use source::has;
-
-use super::connection;
-use super::draft::{Draft, Manual, manual};
-use super::plugin::Role;
-use super::references::Reference;
-use super::sites::Site;
-use crate::python::CallEdit;
-use crate::question::{Question, Topic};
-use crate::uses::Action;
-use crate::workspace::{Word, file_name, join};
-use location::Place;
-
-pub const MODULE: &str = Word::Bridge.spelling();
-
-fn path_in(folder: &str) -> String {
-    join(folder, &format!("{MODULE}.py"))
-}
-
-pub fn is_module(path: &str) -> bool {
-    file_name(path).strip_suffix(".py") == Some(MODULE)
-}
-
-/// Makes `reference` mean the bridge's class, under the name that the file uses already.
-pub fn redirect<'a>(draft: &mut Draft<'a, '_>, reference: &Reference<'a>) -> Result<(), Manual> {
-    let module = define(draft, reference.symbol.name)?;
-    draft.redirect(reference, &module, reference.symbol.name, true);
-    Ok(())
-}
-
-/// Makes the bridge have `name`, and returns the dotted name by which the file at hand imports the bridge.
-pub fn define(draft: &mut Draft, name: &str) -> Result<String, Manual> {
-    let (path, module) = locate(draft)?;
-    draft.repository.copies().check_can_define(&path)?;
-    draft.act(&path, Action::Define(name.to_owned()));
-    Ok(module)
-}
-
-/// The path of the bridge for the file at hand, and its dotted name there.
-pub fn locate(draft: &mut Draft) -> Result<(String, String), Manual> {
-    let (folder, package) =
-        match draft.repository.bridge_location().place_for(draft.repository.program, &draft.flow.home.path) {
-            Place::Known { folder, package } => (folder, package),
-            Place::Guessed(folder) => {
-                draft.assume(&Question::in_database(Topic::DagsFolder, if folder.is_empty() { "." } else { folder }));
-                (folder, "")
-            }
-            Place::OutOfReach => {
-                return manual(
-                    "the bridge belongs in the DAGs folder, above the folder that is scanned",
-                    "Scan the whole repository, and choose files with `--only`.",
-                );
-            }
-        };
-    Ok((path_in(folder), format!("{package}{MODULE}")))
-}
-
-/// Under `--split twin`, points each of the sites at the twin of its connection.
-pub fn take_twins<'a>(draft: &mut Draft<'a, '_>, sites: &[Site<'a>], role: Role) -> Result<(), Manual> {
-    for site in sites {
-        if let Some(twin) = connection::twin(draft.repository, site)? {
-            let mut edit = CallEdit::new(site.node);
-            connection::point_at_twin(draft, site.node, role, &twin, &mut edit)?;
-            draft.splice(edit.finish());
-        }
-    }
-    Ok(())
-}

@@ -18,18 +18,18 @@ const LINE_WIDTH: usize = 120;
 const THIRD_PARTY: [&str; 3] = ["airflow", "clickhouse_connect", "urllib3"];
 
 static PACKAGE: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/bridge/clickhouse_calls");
-pub static SOURCE: LazyLock<Source> = LazyLock::new(Source::read);
+pub static SOURCE: LazyLock<BridgeSource> = LazyLock::new(BridgeSource::read);
 
 #[derive(Default)]
-pub struct Source {
+pub struct BridgeSource {
     header: String,
     /// Each after those that it needs when it is defined.
-    definitions: Vec<Definition>,
+    definitions: Vec<TopLevelStatement>,
     /// By the name that each binds: the module, and the item as written after `import`, for a `from`.
     imports: BTreeMap<String, (String, Option<String>)>,
 }
 
-struct Definition {
+struct TopLevelStatement {
     name: String,
     text: String,
     /// The other top-level names that it reads.
@@ -60,7 +60,7 @@ pub fn extent(statement: Node) -> Range<usize> {
     statement.start() - above.map(str::len).sum::<usize>()..splice::next_line_start(text, statement.end() - 1)
 }
 
-impl Source {
+impl BridgeSource {
     fn read() -> Self {
         let mut source = Self::default();
         source.add_part("__init__", &mut BTreeSet::new());
@@ -92,7 +92,7 @@ impl Source {
             let globals = reads.filter(|read| read.bindings().iter().any(|binding| binding.scope() == part.root()));
             let (text, needs) =
                 (part.text[extent(statement)].to_owned(), globals.map(|it| it.text().to_owned()).collect());
-            self.definitions.push(Definition { name: name.to_owned(), text, needs });
+            self.definitions.push(TopLevelStatement { name: name.to_owned(), text, needs });
         }
     }
 

@@ -1,6 +1,6 @@
 //! The plugin's type aliases and its one constant.
 
-use super::{Plain, detour};
+use super::detour::{Plain, detour};
 use crate::python::{Kind, quoted};
 use crate::rules::draft::Draft;
 use crate::rules::plugin::DEFAULT_CONNECTION;

@@ -1,14 +1,15 @@
 //! The driver's client from `get_conn()` becomes the provider's, if it lives and ends within one function.
 
-use super::hook_call::{self, Receiver};
-use super::script::Needs;
-use super::{Plain, detour};
+use super::client_needs::ClientNeeds;
+use super::detour::{Plain, detour};
+use super::hook_call;
+use super::sql_call::Receiver;
 use crate::python::{Field, Kind, Node, Usage};
 use crate::rules::draft::Draft;
 use crate::splice::{self, Splice};
 
 /// `call` is the `hook.get_conn()`.
-pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, call: Node<'a>, hook: Receiver<'a>) -> Plain<'a, Needs> {
+pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, call: Node<'a>, hook: Receiver<'a>) -> Plain<'a, ClientNeeds> {
     let Some((object, name)) = call.get(Field::Function).and_then(|it| it.first().zip(it.get(Field::Attribute))) else {
         return detour(call, "the client cannot be followed");
     };
@@ -30,7 +31,7 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, call: Node<'a>, hook: Receiver<'a>
     else {
         return detour(call, "the client is not kept in a variable of a function");
     };
-    let (mut needs, mut is_closed, mut last) = (Needs::default(), false, statement);
+    let (mut needs, mut is_closed, mut last) = (ClientNeeds::default(), false, statement);
     for usage in draft.flow.usages(call).complete()? {
         let is_direct =
             |method: Node| method.first().is_some_and(|it| it.bindings() == [variable] && it.scope() == call.scope());

@@ -1,10 +1,11 @@
 //! What happens when a plain statement fails or its task is killed. Its errors have other classes and words than the
 //! plugin's, and the server does not stop a write when the worker goes.
 
-use super::default_args::inherited_arguments;
-use super::{Plain, detour, inspection};
+use super::detour::{Plain, detour};
+use super::inspection;
 use crate::python::{Entries, Field, Flow, Invocation, Kind, Known, Node, Usage, Why, reachable};
 use crate::question::Topic;
+use crate::rules::default_args::{Inherited, inherited_arguments};
 use crate::rules::draft::Draft;
 use crate::workspace::Word;
 
@@ -47,7 +48,7 @@ fn check_callback<'a>(draft: &mut Draft<'a, '_>, callback: Node<'a>) -> Plain<'a
         draft.ask(Topic::ErrorText, name);
         return Ok(());
     };
-    inspection::check(context.module)?;
+    inspection::check_module(context.module)?;
     for usage in flow.usages(context).each() {
         let lookup = match usage {
             Ok(Usage::Read(read)) if read.parent().is(Kind::Subscript) => {
@@ -123,7 +124,7 @@ fn task_arguments<'a>(
     for given in function.decorators().filter(|decorator| decorator.is(Kind::Call)).chain([call]) {
         own.update(&flow.arguments(given)?.named);
     }
-    let with_own = |mut inherited: super::default_args::Inherited<'a>| {
+    let with_own = |mut inherited: Inherited<'a>| {
         inherited.entries.update(&own);
         (inherited.entries, inherited.dag)
     };

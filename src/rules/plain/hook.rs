@@ -2,32 +2,36 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::hook_call::{self, Receiver};
-use super::script::Needs;
-use super::{EXTENDS, Plain, client, detour, settings, task};
+use super::client_needs::{ClientNeeds, patient_client};
+use super::detour::{EXTENDS, Plain, detour};
+use super::sql_call::Receiver;
+use super::{client, hook_call, settings};
 use crate::python::{CallEdit, Field, Kind, Node, Usage, quoted};
 use crate::rule;
-use crate::rules::connection;
 use crate::rules::draft::Draft;
 use crate::rules::plugin::{HOOK, Hook, PROVIDER_HOOKS, Role};
 use crate::rules::references::Reference;
 use crate::rules::sites::{Site, is_annotation};
+use crate::rules::twin_ids;
 
 /// A call that builds a hook.
-struct Built<'a> {
+struct NewHook<'a> {
     kind: Hook,
     database: Option<Node<'a>>,
-    needs: Needs,
+    needs: ClientNeeds,
 }
 
-type Hooks<'a> = FxHashMap<Node<'a>, Built<'a>>;
+type Hooks<'a> = FxHashMap<Node<'a>, NewHook<'a>>;
 
 pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, references: &[Reference<'a>], sites: &[Site<'a>]) -> Plain<'a, ()> {
     let mut hooks = Hooks::default();
     let calls: Vec<_> = references.iter().filter_map(|it| Some((it.node.call()?, it.symbol.role))).collect();
     for &(call, role) in &calls {
         let Role::Hook(kind) = role else { continue };
-        hooks.insert(call, Built { kind, database: check_arguments(draft, call, kind)?, needs: Needs::default() });
+        hooks.insert(
+            call,
+            NewHook { kind, database: check_arguments(draft, call, kind)?, needs: ClientNeeds::default() },
+        );
     }
     for reference in references {
         if reference.node.call().is_none() {
@@ -116,7 +120,7 @@ fn rewrite_member<'a>(draft: &mut Draft<'a, '_>, name: &str, method: Node<'a>, h
     let receiver = Receiver { kind: first.kind, database: first.database, is_client: false };
     let needs = match name {
         "get_conn" if first.kind != Hook::DbApi => client::rewrite(draft, call, receiver)?,
-        "get_connection" => Needs::default(),
+        "get_connection" => ClientNeeds::default(),
         _ => hook_call::rewrite(draft, call, receiver)?,
     };
     for call in built {
@@ -125,7 +129,7 @@ fn rewrite_member<'a>(draft: &mut Draft<'a, '_>, name: &str, method: Node<'a>, h
     Ok(())
 }
 
-fn rewrite_construction<'a>(draft: &mut Draft<'a, '_>, site: &Site<'a>, built: &Built<'a>) -> Plain<'a, ()> {
+fn rewrite_construction<'a>(draft: &mut Draft<'a, '_>, site: &Site<'a>, built: &NewHook<'a>) -> Plain<'a, ()> {
     let (call, mut edit) = (site.node, CallEdit::new(site.node));
     if let Some(keyword) = call.keyword("schema") {
         edit.name(keyword, "database");
@@ -140,10 +144,10 @@ fn rewrite_construction<'a>(draft: &mut Draft<'a, '_>, site: &Site<'a>, built: &
         edit.add(None, edit.item("session_settings", &format!("{{{}: 1}}", quoted("wait_end_of_query", call))));
     }
     if built.needs.patience {
-        edit.add(None, edit.item("client_kwargs", &task::patient_client(draft, call)));
+        edit.add(None, edit.item("client_kwargs", &patient_client(draft, call)));
     }
-    let twin = connection::twin(draft.repository, site).and_then(|twin| {
-        twin.map_or(Ok(()), |twin| connection::point_at_twin(draft, call, Role::Hook(built.kind), &twin, &mut edit))
+    let twin = twin_ids::twin(draft.repository, site).and_then(|twin| {
+        twin.map_or(Ok(()), |twin| twin_ids::point_at_twin(draft, call, Role::Hook(built.kind), &twin, &mut edit))
     });
     twin.or_else(|manual| detour(call, manual.reason))?;
     draft.splice(edit.finish());

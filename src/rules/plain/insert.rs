@@ -4,10 +4,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::hook_call::{Call, Method, value_of};
+use super::detour::{Plain, detour};
 use super::parameters::is_number_or_text;
-use super::script::Script;
-use super::{Plain, detour};
+use super::sql_argument::SqlArgument;
+use super::sql_call::{Method, SqlCall, value_of};
 use crate::python::{Flow, Kind, Node, quoted};
 use crate::question::{Check, Question, Topic};
 use crate::rules::draft::Draft;
@@ -22,7 +22,11 @@ static TABLE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Returns the new method.
-pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, call: &mut Call<'a>, script: &Script<'a>) -> Plain<'a, &'static str> {
+pub fn rewrite<'a>(
+    draft: &mut Draft<'a, '_>,
+    call: &mut SqlCall<'a>,
+    script: &SqlArgument<'a>,
+) -> Plain<'a, &'static str> {
     let (flow, literal) = (draft.flow, value_of(call.sql));
     let takes_rows = matches!(call.method, Method::Execute | Method::InsertFrame) && call.receiver.kind != Hook::DbApi;
     let statements: Vec<_> = script.statements().collect();

@@ -1,6 +1,7 @@
 //! A class that only joins an operator of `common.sql` with the plugin's hook, as the plugin's own wrappers do.
 
-use super::{EXTENDS, Plain, detour, task};
+use super::detour::{EXTENDS, Plain, detour};
+use super::{inspection, task};
 use crate::python::{CallEdit, Field, Kind, Node, Usage};
 use crate::rules::draft::Draft;
 use crate::rules::plugin::{SQL_OPERATORS, Task};
@@ -10,6 +11,7 @@ use crate::rules::sites::Site;
 /// The first site is the class, and the others build it.
 pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, reference: &Reference<'a>, sites: &[Site<'a>]) -> Plain<'a, ()> {
     let (flow, class, bases) = (draft.flow, sites[0].node, reference.node.parent());
+    inspection::check_repository(draft.repository, class)?;
     let is_idle = |line: Node| line.text() == "pass" || line.first().is_some_and(Node::is_string);
     let is_empty = class.is(Kind::Class) && class.get(Field::Body).is_some_and(|body| body.children().all(is_idle));
     let others: Vec<_> = bases.children().filter(|base| *base != reference.node).collect();

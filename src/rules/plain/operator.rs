@@ -1,15 +1,17 @@
 //! An operator becomes `SQLExecuteQueryOperator`, with whatever keeps its result in shape.
 
-use super::script::{Form, Needs, Script};
-use super::task::Built;
-use super::{Plain, detour, xcom};
+use super::client_needs::ClientNeeds;
+use super::detour::{Plain, detour};
+use super::sql_argument::{SqlArgument, SqlShape};
+use super::task_call::TaskCall;
+use super::xcom;
 use crate::python::{Kind, Node};
 use crate::rule;
 use crate::rules::draft::Draft;
 use crate::rules::plugin::Task;
 use crate::sql::Action;
 
-pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, built: &mut Built<'a>) -> Plain<'a, Needs> {
+pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, built: &mut TaskCall<'a>) -> Plain<'a, ClientNeeds> {
     let (script, needs) = built.script(draft)?;
     let reader = xcom::reader(draft, built)?;
     let (database, label) = (built.database()?, built.label(draft));
@@ -30,13 +32,17 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, built: &mut Built<'a>) -> Plain<'a
     } else {
         script.check_result(draft, database, &label)?;
     }
-    if script.form == Form::Varying || script.form == Form::Unknown && (ends_in_query || ends_in_command) {
+    if script.shape == SqlShape::Varying || script.shape == SqlShape::Unknown && (ends_in_query || ends_in_command) {
         return detour(script.node, "its result is read, and its SQL may be one statement or several");
     }
-    if script.form == Form::List && built.kind == Task::Wrapper && !ends_in_command && script.statements().count() > 1 {
+    if script.shape == SqlShape::List
+        && built.kind == Task::Wrapper
+        && !ends_in_command
+        && script.statements().count() > 1
+    {
         return detour(script.node, "it gives a result for each of several statements");
     }
-    if script.form == Form::List && built.kind != Task::Wrapper {
+    if script.shape == SqlShape::List && built.kind != Task::Wrapper {
         built.edit.add(None, built.edit.item("output_processor", "lambda results, _: results[-1]"));
     }
     if let Some(place) = reader {
@@ -47,13 +53,13 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, built: &mut Built<'a>) -> Plain<'a
 
 fn add_column_types<'a>(
     draft: &mut Draft<'a, '_>,
-    built: &mut Built<'a>,
+    built: &mut TaskCall<'a>,
     flag: Node<'a>,
-    script: &Script<'a>,
+    script: &SqlArgument<'a>,
 ) -> Plain<'a, ()> {
     // For a result with no rows, the cursor gets the columns by putting the query in brackets.
     let can_be_bracketed =
-        script.form == Form::One && script.statements().all(|it| it.opens_with("SELECT") && it.ends_in_code());
+        script.shape == SqlShape::One && script.statements().all(|it| it.opens_with("SELECT") && it.ends_in_code());
     let Some(keyword) = built.call.keyword("with_column_types").filter(|_| flag.is(Kind::True) && can_be_bracketed)
     else {
         return detour(flag, "the provider may not give the types of its columns");

@@ -1,14 +1,14 @@
 //! The values for the `%(name)s` in a statement.
 
-use super::script::Script;
-use super::{Plain, detour};
+use super::detour::{Plain, detour};
+use super::sql_argument::SqlArgument;
 use crate::python::{Flow, Kind, Node, Unknown, Why};
 use crate::question::Topic;
 use crate::rules::draft::Draft;
 use crate::sql::{Action, PLAIN_GAP};
 
 /// Proves that both drivers write the values alike, or asks. Returns whether there are any.
-pub fn check<'a>(draft: &mut Draft<'a, '_>, given: Option<Node<'a>>, script: &Script<'a>) -> Plain<'a, bool> {
+pub fn check<'a>(draft: &mut Draft<'a, '_>, given: Option<Node<'a>>, script: &SqlArgument<'a>) -> Plain<'a, bool> {
     let Some(given) = given.filter(|given| !given.is(Kind::None)) else { return Ok(false) };
     let (flow, name) = (draft.flow, given.label().unwrap_or("parameters"));
     let is_other_literal = flow

@@ -1,17 +1,19 @@
 //! `ClickHouseSensor` showed its callables all rows; `SqlSensor` shows them the first cell, and only if there is one.
 
-use super::script::{Form, Needs, Script};
-use super::task::Built;
-use super::{Plain, detour, xcom};
+use super::client_needs::ClientNeeds;
+use super::detour::{Plain, detour};
+use super::sql_argument::{SqlArgument, SqlShape};
+use super::task_call::TaskCall;
+use super::xcom;
 use crate::python::{Field, Kind, Node};
 use crate::rules::draft::Draft;
 use crate::rules::plugin::Task;
 use crate::sql::Action;
 
-pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, built: &mut Built<'a>) -> Plain<'a, Needs> {
+pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, built: &mut TaskCall<'a>) -> Plain<'a, ClientNeeds> {
     let (script, needs) = built.script(draft)?;
     xcom::reader(draft, built)?;
-    if script.form != Form::One || script.statements().any(|statement| statement.action() == Action::Command) {
+    if script.shape != SqlShape::One || script.statements().any(|statement| statement.action() == Action::Command) {
         return detour(script.node, "`SqlSensor` takes one query");
     }
     // The sensors of 0.x and of the DB-API were `SqlSensor`s already.
@@ -23,7 +25,11 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, built: &mut Built<'a>) -> Plain<'a
 }
 
 /// Returns whether a callable looks at more than how a cell compares with a number.
-fn rewrite_callables<'a>(draft: &mut Draft<'a, '_>, built: &mut Built<'a>, script: &Script<'a>) -> Plain<'a, bool> {
+fn rewrite_callables<'a>(
+    draft: &mut Draft<'a, '_>,
+    built: &mut TaskCall<'a>,
+    script: &SqlArgument<'a>,
+) -> Plain<'a, bool> {
     let mut reads_values = false;
     for (old, new) in [("is_success", "success"), ("is_failure", "failure")] {
         let Some(callable) = built.value(old)? else { continue };

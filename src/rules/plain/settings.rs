@@ -1,6 +1,6 @@
 //! Query settings, and the name of the database.
 
-use super::{Plain, detour};
+use super::detour::{Plain, detour};
 use crate::python::{Kind, Node};
 use crate::question::Topic;
 use crate::rules::draft::Draft;

@@ -1,9 +1,10 @@
 //! What the code does with a task once it is built, and who reads its result.
 
-use super::task::Built;
-use super::{Plain, detour};
+use super::detour::{Plain, detour};
+use super::task_call::TaskCall;
 use crate::python::{Field, Kind, Usage};
-use crate::rules::draft::{Draft, place};
+use crate::rules::draft::Draft;
+use crate::rules::manual::place;
 use crate::sql::is_any_gap;
 
 /// What any operator has, and the plugin's classes did not change.
@@ -24,7 +25,7 @@ const COMMON_MEMBERS: [&str; 12] = [
 const ORDERING_CALLS: [&str; 5] = [".chain", ".chain_linear", ".cross_downstream", ".set_upstream", ".set_downstream"];
 
 /// The `path:line` of a reader, if there may be one. Fails unless the task is otherwise only put in order with others.
-pub fn reader<'a>(draft: &Draft<'a, '_>, built: &Built<'a>) -> Plain<'a, Option<String>> {
+pub fn reader<'a>(draft: &Draft<'a, '_>, built: &TaskCall<'a>) -> Plain<'a, Option<String>> {
     let mut reader = None;
     for usage in draft.flow.usages(built.expand.unwrap_or(built.call)).complete()? {
         match usage {
@@ -45,7 +46,7 @@ pub fn reader<'a>(draft: &Draft<'a, '_>, built: &Built<'a>) -> Plain<'a, Option<
     Ok(reader.map(place).or_else(|| puller(draft, built)))
 }
 
-fn puller<'a>(draft: &Draft<'a, '_>, built: &Built<'a>) -> Option<String> {
+fn puller<'a>(draft: &Draft<'a, '_>, built: &TaskCall<'a>) -> Option<String> {
     let (program, pulls) = (draft.repository.program, draft.repository.pulls());
     let id = built.call.keyword("task_id").and_then(|keyword| keyword.get(Field::Value));
     let ids = id.map(|id| draft.flow.texts(id)).unwrap_or_default();

@@ -1,6 +1,6 @@
 //! The folders that a compose file, a Dockerfile or a deploy script puts into Airflow's DAGs folder.
 
-use super::{Packages, below};
+use super::packages::{Packages, below};
 use crate::formats::{DataNode, Text, dockerfile, shell, yaml};
 use crate::workspace::{FileKind, Workspace, file_name, folder_of};
 
@@ -8,7 +8,7 @@ use crate::workspace::{FileKind, Workspace, file_name, folder_of};
 const SYNC_COMMANDS: [[&str; 2]; 2] = [["s3", "sync"], ["gsutil", "rsync"]];
 
 /// Gives the source and the target of each copy that a file describes.
-type Reader = fn(&Text) -> Vec<(String, String)>;
+type CopyReader = fn(&Text) -> Vec<(String, String)>;
 
 pub fn packages(workspace: &Workspace) -> Packages {
     let mut packages = Packages::new();
@@ -16,7 +16,7 @@ pub fn packages(workspace: &Workspace) -> Packages {
         let (name, folder) = (file_name(path), folder_of(path));
         // Sources are relative to a compose file, and to the top of the repository in what runs from there.
         // An image is built from either.
-        let (bases, read): (_, Reader) = match folder {
+        let (bases, read): (_, CopyReader) = match folder {
             _ if name.contains("compose") && name.ends_with("ml") => ([folder; 2], mounts),
             _ if FileKind::of(path) == FileKind::Dockerfile => ([folder, ""], copies),
             "" if matches!(name, "Makefile" | ".gitlab-ci.yml" | "bitbucket-pipelines.yml") => ([""; 2], syncs),

@@ -1,6 +1,6 @@
 //! What the repository's own imports show of Airflow's import path. Airflow never adds a DAG's own folder to it.
 
-use super::Packages;
+use super::packages::Packages;
 use crate::python::{Import, Program};
 use crate::workspace::Word;
 
@@ -67,7 +67,7 @@ fn root_shown_by(program: &Program, import: &Import) -> Option<(String, String)>
 
 /// Tests run with a path of their own, and so does a file that changes `sys.path`.
 fn may_be_witness(program: &Program, path: &str) -> bool {
-    let edits_path = || program.workspace.file(path).is_some_and(|file| file.words().has(Word::SysPath));
+    let edits_path = || program.words(path).has(Word::SysPath);
     !path.contains("test") && program.imported_by(path).next().is_some() && !edits_path()
 }
 

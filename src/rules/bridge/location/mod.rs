@@ -2,14 +2,17 @@
 
 mod deployment;
 mod import_roots;
+mod packages;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use crate::python::Program;
-use crate::rules::repository::Repository;
+use crate::rules::bridge_path::is_module;
+use crate::rules::user_code;
 use crate::workspace::{FileKind, Word, file_name, folder_of, folders_above, join};
+use packages::{Packages, below};
 
-pub enum Place<'a> {
+pub enum BridgePlace<'a> {
     /// `package` is what an import of a module in the folder starts with: nothing, or names that each end in a dot.
     Known {
         folder: &'a str,
@@ -19,9 +22,6 @@ pub enum Place<'a> {
     /// The DAGs folder is above the one that is scanned.
     OutOfReach,
 }
-
-/// By folder: the package that it is to Airflow.
-type Packages = BTreeMap<String, String>;
 
 pub struct Location {
     /// From `clickshift.toml`.
@@ -39,10 +39,11 @@ pub struct Location {
 }
 
 impl Location {
-    pub fn find(repository: &Repository) -> Self {
-        let (program, workspace) = (repository.program, repository.program.workspace);
+    /// `configured` is the DAGs folder that `clickshift.toml` gives.
+    pub fn find<'a>(program: &'a Program<'a>, configured: Option<&str>) -> Self {
+        let workspace = program.workspace;
         let (root, users) =
-            (workspace.root(), [Word::Plugin, Word::Bridge].map(|it| repository.files_with(&[it])).concat());
+            (workspace.root(), [Word::Plugin, Word::Bridge].map(|it| user_code::files_with(program, &[it])).concat());
         let python: Vec<_> =
             workspace.files().iter().map(String::as_str).filter(|it| FileKind::is_python(it)).collect();
 
@@ -74,8 +75,8 @@ impl Location {
         let top = root.ancestors().find(|folder| folder.join(".git").exists());
         let between = top.and_then(|top| root.parent()?.strip_prefix(top).ok());
         Self {
-            configured: repository.options.dags_folder.as_deref().map(|folder| below("", folder)),
-            existing: python.iter().filter(|it| super::is_module(it)).map(|it| folder_of(it).to_owned()).collect(),
+            configured: configured.map(|folder| below("", folder)),
+            existing: python.iter().filter(|it| is_module(it)).map(|it| folder_of(it).to_owned()).collect(),
             plugins,
             dags,
             roots: roots.into_keys().collect(),
@@ -85,21 +86,24 @@ impl Location {
     }
 
     /// The place of the module that the file at `path` will import.
-    pub fn place_for(&self, program: &Program, path: &str) -> Place<'_> {
+    pub fn place_for(&self, program: &Program, path: &str) -> BridgePlace<'_> {
         let own = self.place_by_folder(path);
-        if !matches!(own, Place::Guessed(_)) {
+        if !matches!(own, BridgePlace::Guessed(_)) {
             return own;
         }
         // A module that a DAG imports, and a test that imports a DAG, run with that DAG's import path.
         let neighbours = program.importers(path).into_iter().chain(program.imported_by(path));
-        neighbours.map(|path| self.place_by_folder(path)).find(|it| matches!(it, Place::Known { .. })).unwrap_or(own)
+        neighbours
+            .map(|path| self.place_by_folder(path))
+            .find(|it| matches!(it, BridgePlace::Known { .. }))
+            .unwrap_or(own)
     }
 
-    fn place_by_folder(&self, path: &str) -> Place<'_> {
+    fn place_by_folder(&self, path: &str) -> BridgePlace<'_> {
         let own = folders_above(path).filter_map(|folder| self.dags.get(folder)).last();
         let is_elsewhere = |folder: &&String| self.dags.contains(*folder) && own.is_some_and(|own| own != *folder);
         if let Some(folder) = self.configured.as_ref().filter(|folder| !is_elsewhere(folder)) {
-            return Place::Known { folder, package: "" };
+            return BridgePlace::Known { folder, package: "" };
         }
         let is_beside = |folder: &str| {
             let siblings = ["dags/", "plugins/", "include/", "tests/"].map(|name| join(folder_of(folder), name));
@@ -111,11 +115,13 @@ impl Location {
         };
         let by_preference = [&self.existing, &self.plugins, &self.dags, &self.roots];
         match by_preference.into_iter().flatten().find(serves) {
-            _ if self.is_inside_dags => Place::OutOfReach,
-            Some(folder) => Place::Known { folder, package: self.packages.get(folder).map_or("", String::as_str) },
+            _ if self.is_inside_dags => BridgePlace::OutOfReach,
+            Some(folder) => {
+                BridgePlace::Known { folder, package: self.packages.get(folder).map_or("", String::as_str) }
+            }
             None => {
                 let nearest = folders_above(path).find_map(|folder| self.dags.get(&join(folder, "dags")));
-                Place::Guessed(nearest.map_or("", String::as_str))
+                BridgePlace::Guessed(nearest.map_or("", String::as_str))
             }
         }
     }
@@ -124,13 +130,4 @@ impl Location {
 /// The highest folder of this name that `path` is in.
 fn outermost(path: &str, name: &str) -> Option<String> {
     folders_above(path).filter(|folder| file_name(folder) == name).last().map(str::to_owned)
-}
-
-/// The workspace path of `relative`, which may have `.` and `..`, as seen from `folder`.
-fn below(folder: &str, relative: &str) -> String {
-    relative.split('/').fold(folder.to_owned(), |path, part| match part {
-        "" | "." => path,
-        ".." if !path.is_empty() => folder_of(&path).to_owned(),
-        name => join(&path, name),
-    })
 }

@@ -1,13 +1,15 @@
 //! The SQL that an argument may hold: one statement or a list, written out, built, or loaded from a template file.
 
-use super::{Plain, detour, settings, template};
+use super::client_needs::ClientNeeds;
+use super::detour::{Plain, detour};
+use super::{settings, template};
 use crate::python::{Flow, Known, Node, Value};
 use crate::question::{Check, Question, Topic};
 use crate::rules::draft::Draft;
 use crate::sql::{self, Action, Filling, Likeness, Statement};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Form {
+pub enum SqlShape {
     One,
     /// A list or tuple that is not empty.
     List,
@@ -16,16 +18,16 @@ pub enum Form {
     Unknown,
 }
 
-impl Form {
+impl SqlShape {
     pub fn is_seen_as_list(self) -> bool {
         matches!(self, Self::List | Self::Varying)
     }
 }
 
-pub struct Script<'a> {
+pub struct SqlArgument<'a> {
     /// The argument.
     pub node: Node<'a>,
-    pub form: Form,
+    pub shape: SqlShape,
     /// Each statement that may run, and whether it may be the last.
     texts: Vec<(String, bool)>,
 }
@@ -38,22 +40,7 @@ pub struct Channel {
     pub has_parameters: bool,
 }
 
-/// What the provider's hook must be told in order to send a script as the plugin did.
-#[derive(Clone, Copy, Default)]
-pub struct Needs {
-    /// HTTP would give up on a statement that stalls, while the server goes on.
-    pub patience: bool,
-    /// Unless the server holds its reply until the end, a late failure on a cluster can be read as success.
-    pub held_reply: bool,
-}
-
-impl std::ops::BitOrAssign for Needs {
-    fn bitor_assign(&mut self, other: Self) {
-        (self.patience, self.held_reply) = (self.patience || other.patience, self.held_reply || other.held_reply);
-    }
-}
-
-impl<'a> Script<'a> {
+impl<'a> SqlArgument<'a> {
     pub fn of(flow: &Flow<'a>, node: Node<'a>) -> Self {
         Self::of_origins(flow, node, flow.origins(node).each())
     }
@@ -64,20 +51,20 @@ impl<'a> Script<'a> {
     }
 
     fn of_origins(flow: &Flow<'a>, node: Node<'a>, origins: impl Iterator<Item = Known<'a, Value<'a>>>) -> Self {
-        let (mut forms, mut texts) = (Vec::new(), Vec::new());
+        let (mut shapes, mut texts) = (Vec::new(), Vec::new());
         for made in origins.map(|origin| origin.ok().and_then(|origin| origin.made())) {
             let items = made.and_then(|made| flow.items(made).ok()).filter(|items| !items.is_empty());
-            forms.push(match (made, items) {
+            shapes.push(match (made, items) {
                 (_, Some(items)) => {
                     let with_place = |item: &Node<'a>| {
                         flow.texts(*item).into_iter().zip(std::iter::repeat(items.last() == Some(item)))
                     };
                     texts.extend(items.iter().flat_map(with_place));
-                    Form::List
+                    SqlShape::List
                 }
                 (Some(made), _) if flow.is_text(made) => {
                     texts.extend(flow.made_texts(made).iter().map(|text| (text.clone(), true)));
-                    Form::One
+                    SqlShape::One
                 }
                 _ => {
                     texts.push((flow.gap_named(node.label().unwrap_or("sql")).into(), true));
@@ -88,13 +75,14 @@ impl<'a> Script<'a> {
                         .flatten()
                         .filter_map(|it| it.made());
                     texts.extend(seen.flat_map(|item| flow.made_texts(item).to_vec()).map(|text| (text, true)));
-                    if made.is_some_and(Node::is_sequence) { Form::Varying } else { Form::Unknown }
+                    if made.is_some_and(Node::is_sequence) { SqlShape::Varying } else { SqlShape::Unknown }
                 }
             });
         }
-        let form = forms.first().copied().filter(|first| forms.iter().all(|form| form == first));
-        let mixed = if forms.iter().any(|form| form.is_seen_as_list()) { Form::Varying } else { Form::Unknown };
-        Self { node, form: form.unwrap_or(mixed), texts }
+        let shape = shapes.first().copied().filter(|first| shapes.iter().all(|shape| shape == first));
+        let mixed =
+            if shapes.iter().any(|shape| shape.is_seen_as_list()) { SqlShape::Varying } else { SqlShape::Unknown };
+        Self { node, shape: shape.unwrap_or(mixed), texts }
     }
 
     /// As Airflow will send it: `.sql` files loaded and Jinja filled in.
@@ -131,8 +119,8 @@ impl<'a> Script<'a> {
     }
 
     /// Proves that the provider sends the statements as the plugin did, or asks what that depends on.
-    pub fn check_sending(&self, draft: &mut Draft<'a, '_>, channel: Channel) -> Plain<'a, Needs> {
-        let (loses_percent, mut needs) = (channel.is_cursor && !channel.has_parameters, Needs::default());
+    pub fn check_sending(&self, draft: &mut Draft<'a, '_>, channel: Channel) -> Plain<'a, ClientNeeds> {
+        let (loses_percent, mut needs) = (channel.is_cursor && !channel.has_parameters, ClientNeeds::default());
         for statement in self.statements() {
             let oddity = match statement.oddity() {
                 _ if statement.action() == Action::AwaitsRows => Some("waits for rows"),
@@ -157,7 +145,7 @@ impl<'a> Script<'a> {
                     Filling::Data => {}
                 }
             }
-            needs |= Needs { patience: statement.may_stall(), held_reply: statement.is_on_cluster() };
+            needs |= ClientNeeds { patience: statement.may_stall(), held_reply: statement.is_on_cluster() };
         }
         Ok(needs)
     }

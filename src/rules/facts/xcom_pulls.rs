@@ -3,7 +3,7 @@
 use memchr::{memchr_iter, memmem, memrchr};
 use rustc_hash::FxHashMap;
 
-use crate::rules::repository::Repository;
+use crate::python::Program;
 use crate::workspace::Word;
 
 /// The arguments of one `xcom_pull` are cut off after this many bytes.
@@ -25,9 +25,9 @@ struct Pull {
 }
 
 impl<'a> XcomPulls<'a> {
-    pub fn find(repository: &Repository<'a>) -> Self {
-        let (mut pulls, program) = (Self::default(), repository.program);
-        for &path in program.files_where(|words| words.has_any(&CALLS)).iter().chain(repository.sql_files()) {
+    pub fn find(program: &Program<'a>, sql_files: &[&'a str]) -> Self {
+        let mut pulls = Self::default();
+        for &path in program.files_where(|words| words.has_any(&CALLS)).iter().chain(sql_files) {
             let source = program.workspace.searchable(path).unwrap_or_default();
             CALLS.into_iter().for_each(|call| pulls.add(path, &source, call.spelling()));
         }

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
-use super::plugin::{self, PACKAGE};
-use super::repository::Repository;
-use crate::python::Module;
+use crate::python::{Module, Program};
+use crate::rules::plugin::{self, PACKAGE};
+use crate::rules::user_code;
 use crate::workspace::{Word, file_name, folders_above};
 
 /// As in `"dags.load.ClickHouseHook.execute"`, or with the module given apart, `"ClickHouseHook"`.
@@ -29,10 +29,10 @@ fn uses_mocks(text: &str) -> bool {
 }
 
 impl<'a> Mocks<'a> {
-    pub fn find(repository: &Repository<'a>) -> Self {
-        let (mut mocks, program) = (Self::default(), repository.program);
-        let mut tests = repository.files_with(&[Word::DottedClass, Word::Patch]);
-        tests.extend(repository.files_with(&[Word::Plugin]).into_iter().filter(|path| is_test_path(path)));
+    pub fn find(program: &Program<'a>) -> Self {
+        let mut mocks = Self::default();
+        let mut tests = user_code::files_with(program, &[Word::DottedClass, Word::Patch]);
+        tests.extend(user_code::files_with(program, &[Word::Plugin]).into_iter().filter(|path| is_test_path(path)));
         for test in tests {
             let Some(text) = program.workspace.text(test).ok().filter(|text| uses_mocks(text)) else { continue };
             if text.contains(PACKAGE) || text.contains(Word::Bridge.spelling()) {
@@ -50,8 +50,7 @@ impl<'a> Mocks<'a> {
     }
 
     /// A test that may put mocks in `module`.
-    pub fn over(&self, repository: &Repository<'a>, module: &Module) -> Option<&'a str> {
-        let program = repository.program;
+    pub fn over(&self, program: &Program<'a>, module: &Module) -> Option<&'a str> {
         let importing = || {
             let mut tests = program.importers(&module.path).into_iter().filter(|path| is_test_path(path));
             tests.find(|path| program.workspace.text_passes(path, uses_mocks))

@@ -1,8 +1,9 @@
 //! The check and branch operators of `common.sql`, which the plugin only gave its hook. They read the rows themselves.
 
-use super::script::Needs;
-use super::task::Built;
-use super::{Plain, detour, xcom};
+use super::client_needs::ClientNeeds;
+use super::detour::{Plain, detour};
+use super::task_call::TaskCall;
+use super::xcom;
 use crate::python::{Kind, Node};
 use crate::rules::draft::Draft;
 
@@ -18,7 +19,7 @@ const MAKE_SQL: [&str; 8] = [
     "max_threshold",
 ];
 
-pub fn check<'a>(draft: &mut Draft<'a, '_>, built: &Built<'a>) -> Plain<'a, Needs> {
+pub fn check<'a>(draft: &mut Draft<'a, '_>, built: &TaskCall<'a>) -> Plain<'a, ClientNeeds> {
     xcom::reader(draft, built)?;
     for key in MAKE_SQL {
         if let Some(value) = built.value(key)?.filter(|&value| !is_plain_literal(value, key.ends_with("_threshold"))) {
@@ -26,10 +27,10 @@ pub fn check<'a>(draft: &mut Draft<'a, '_>, built: &Built<'a>) -> Plain<'a, Need
         }
     }
     if built.value("sql")?.is_none() && built.expand.is_none() {
-        return built.check_failures(draft, false).map(|()| Needs::default());
+        return built.check_failures(draft, false).map(|()| ClientNeeds::default());
     }
     let (script, needs) = built.script(draft)?;
-    if script.form.is_seen_as_list() {
+    if script.shape.is_seen_as_list() {
         return detour(script.node, "it checks the results of several statements");
     }
     script.check_result(draft, built.database()?, &built.label(draft)).map(|()| needs)

@@ -1,0 +1,95 @@
+//! Runs every search and rule over a repository, and gathers what they find.
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::options::CodeOptions;
+use super::repository::Repository;
+use super::{
+    bridge, bridge_path, connection, dispatch, driver_errors, driver_imports, native_port, traps, unparsed, user_code,
+};
+use crate::python::{Module, Program, Styles};
+use crate::uses::{ConnectionId, Use};
+use crate::workspace::{Word, Workspace};
+
+#[derive(Default)]
+pub struct CodeScan {
+    /// Sorted by path and line.
+    pub uses: Vec<Use>,
+    /// Uses that are off the plugin already, with a rewrite if they can now be plain. None of them is work to do.
+    pub bridged: Vec<Use>,
+    /// Copies of the bridge that have known faults, or lack what is imported from them.
+    pub repairs: Vec<Use>,
+    /// Faults of code that was moved to the provider by hand.
+    pub traps: Vec<traps::Trap>,
+    /// Files that import `clickhouse_driver` and will still do so when every rewrite has landed.
+    pub driver_importers: Vec<String>,
+    /// The connections that code opens through the provider's hook.
+    pub provider_connections: BTreeSet<ConnectionId>,
+    /// Whether code gives the provider's client a timeout of its own, or will once it has moved.
+    pub has_long_statements: bool,
+    /// Comments and documents that name the plugin, by path and line. Nothing depends on them.
+    pub mentions: Vec<(String, usize)>,
+    pub(super) modules: FxHashMap<String, Module>,
+    pub(super) copies: bridge::Copies,
+    /// Where rewrites put the bridge.
+    pub(super) bridges: BTreeSet<String>,
+    pub(super) styles: Styles,
+}
+
+pub fn scan(workspace: &Workspace, options: &CodeOptions) -> CodeScan {
+    let (program, _) = rayon::join(|| Program::new(workspace), || workspace.unparsed_imports());
+    let mut scan = find_uses(&Repository::new(&program, options));
+    scan.modules = program.into_parsed().map(|module| (module.path.clone(), module)).collect();
+    scan
+}
+
+fn find_uses<'a>(repository: &'a Repository<'a>) -> CodeScan {
+    let (program, exclude) = (repository.program, &repository.options.exclude);
+    let mut paths =
+        program.files_where(|words| program.workspace.lets_through(|| words.has_any(&[Word::Plugin, Word::Bridge])));
+    paths.retain(|path| user_code::includes(path) && !exclude.is_match(path));
+    repository.prepare(&paths);
+    let in_file = |path: &&str| program.module(path).map(|module| dispatch::in_file(repository, module));
+    let ((uses, mentions), in_files) = rayon::join(
+        || unparsed::other_formats(program.workspace),
+        || paths.par_iter().with_max_len(4).filter_map(in_file).collect::<Vec<_>>(),
+    );
+
+    let mut scan = CodeScan { uses, mentions, ..CodeScan::default() };
+    for mut found in in_files {
+        scan.uses.append(&mut found.uses);
+        scan.bridged.append(&mut found.bridged);
+        scan.mentions.append(&mut found.mentions);
+    }
+    scan.provider_connections = connection::of_provider_hooks(repository);
+    let sets_timeout = |path: &&str| program.workspace.text_passes(path, |text| text.contains("client_kwargs"));
+    scan.has_long_statements =
+        scan.uses.iter().chain(&scan.bridged).any(|found| found.rule == crate::rule!("long-statement"))
+            || repository.files_with(&[Word::Timeout]).iter().any(sets_timeout);
+    scan.bridged.iter_mut().for_each(|found| scan.provider_connections.append(&mut found.connections));
+    let moving = scan.uses.iter().flat_map(|found| &found.connections).chain(&scan.provider_connections);
+    scan.uses.extend(native_port::find_readers(repository, &moving.cloned().collect()));
+    if !paths.is_empty() {
+        scan.uses.extend(driver_errors::uses(repository));
+    }
+    scan.uses.extend(unparsed::unreadable(repository));
+    scan.uses.extend(unparsed::vendored(program.workspace));
+    scan.copies = repository.copies().clone();
+    (scan.repairs, scan.bridged) = {
+        let (repairs, spare) = scan.copies.uses();
+        (repairs, [scan.bridged, spare].concat())
+    };
+    for uses in [&mut scan.uses, &mut scan.bridged, &mut scan.repairs] {
+        uses.retain(|found| !exclude.is_match(&found.path));
+        uses.sort_by(|a, b| (&a.path, a.line, a.rule.step()).cmp(&(&b.path, b.line, b.rule.step())));
+    }
+    scan.mentions.sort();
+    scan.traps = traps::find(repository);
+    let edits = scan.uses.iter().filter_map(|found| found.verdict.rewrite()).flat_map(|rewrite| &rewrite.edits);
+    scan.bridges = edits.map(|edit| &edit.path).filter(|path| bridge_path::is_module(path)).cloned().collect();
+    scan.driver_importers = driver_imports::remaining(repository, &scan.uses);
+    scan
+}
