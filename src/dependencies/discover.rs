@@ -7,9 +7,9 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use memchr::memmem;
 use rayon::prelude::*;
 
-use super::manifest::{Include, Manifest, Role};
+use super::manifest::{Include, Manifest, ManifestRole};
 use super::packages::{self, PLUGIN};
-use super::readers::{self, Format};
+use super::readers::{self, ManifestFormat};
 use crate::workspace::{Workspace, file_name, folder_of, folders_above, join};
 
 /// One of these is in every file that can matter, once it is folded.
@@ -31,7 +31,8 @@ pub fn folded(bytes: &[u8]) -> Vec<u8> {
 
 impl Manifests {
     pub fn find(workspace: &Workspace, exclude: &globset::GlobSet) -> Self {
-        let candidates: Vec<_> = workspace.files().iter().filter_map(|path| Some((path, Format::of(path)?))).collect();
+        let candidates: Vec<_> =
+            workspace.files().iter().filter_map(|path| Some((path, ManifestFormat::of(path)?))).collect();
         let wanted = candidates.into_par_iter().filter(|(path, _)| !exclude.is_match(path));
         let mut all: Vec<_> = wanted.filter_map(|(path, format)| read(workspace, path, format)).collect();
         let mut included = Vec::new();
@@ -43,11 +44,11 @@ impl Manifests {
             for (path, is_constraint) in targets.into_iter().filter(|(path, _)| !exclude.is_match(path)) {
                 let index = all.iter().position(|known| known.path == path).unwrap_or_else(|| {
                     let unremarkable = || Manifest { path: path.clone(), ..Manifest::default() };
-                    all.push(read(workspace, &path, Format::Requirements).unwrap_or_else(unremarkable));
+                    all.push(read(workspace, &path, ManifestFormat::Requirements).unwrap_or_else(unremarkable));
                     all.len() - 1
                 });
-                if is_constraint && all[index].role == Role::Source && is_only_pins(&all[index]) {
-                    all[index].role = Role::Constraints;
+                if is_constraint && all[index].role == ManifestRole::Source && is_only_pins(&all[index]) {
+                    all[index].role = ManifestRole::Constraints;
                 }
                 indices.push(index);
             }
@@ -82,7 +83,7 @@ fn is_only_pins(manifest: &Manifest) -> bool {
     !file_name(&manifest.path).contains("requirements")
 }
 
-fn read(workspace: &Workspace, path: &str, format: Format) -> Option<Manifest> {
+fn read(workspace: &Workspace, path: &str, format: ManifestFormat) -> Option<Manifest> {
     let mut manifest = Manifest { path: path.to_owned(), ..Manifest::default() };
     let mut searched = match workspace.searchable(path) {
         Ok(bytes) => folded(&bytes),
@@ -93,7 +94,7 @@ fn read(workspace: &Workspace, path: &str, format: Format) -> Option<Manifest> {
     // With the zero bytes gone, UTF-16 that lacks its byte order mark is noticed too.
     searched.retain(|&byte| byte != 0);
     let holds = |sign: &str| memmem::find(&searched, sign.as_bytes()).is_some();
-    let may_include = matches!(format, Format::Requirements | Format::Dockerfile);
+    let may_include = matches!(format, ManifestFormat::Requirements | ManifestFormat::Dockerfile);
     let includes = || may_include && readers::INCLUDE_OPTIONS.into_iter().any(holds);
     if !workspace.lets_through(|| SIGNS.is_match(&searched) || includes()) {
         return None;

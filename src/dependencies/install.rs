@@ -1,7 +1,7 @@
 //! Step 1: the provider goes wherever the plugin is installed.
 
-use super::list::{Layout, List};
-use super::manifest::{Manifest, Role};
+use super::list::{List, ListLayout};
+use super::manifest::{Manifest, ManifestRole};
 use super::packages::{AIRFLOW, CONNECT, CONNECT_BOUND, PLUGIN, PROVIDER, PROVIDER_BOUND, RAISED_PLUGIN};
 use super::{Blocker, old_plugin};
 use crate::rule;
@@ -22,15 +22,15 @@ pub fn uses(manifest: &Manifest, blocker: Option<&Blocker>) -> Vec<Use> {
     let add = |list: &List| {
         let index = list.position(PLUGIN)?;
         let (plugin, manual) = (&list.items[index], |recipe| Verdict::Manual { recipe });
-        let raise =
-            old_plugin::raise(manifest, plugin).filter(|_| matches!(manifest.role, Role::Source | Role::Constraints));
+        let raise = old_plugin::raise(manifest, plugin)
+            .filter(|_| matches!(manifest.role, ManifestRole::Source | ManifestRole::Constraints));
         let lifted =
             format!("lift the plugin to {RAISED_PLUGIN}, since the provider cannot be installed beside one below 1.5");
         let (message, verdict) = match (&manifest.role, blocker) {
-            (role, _) if *role == Role::Constraints || lists_provider(list) => {
+            (role, _) if *role == ManifestRole::Constraints || lists_provider(list) => {
                 (lifted, Verdict::Safe(Rewrite::splices(&manifest.path, [raise.filter(|_| blocker.is_none())?])))
             }
-            (Role::Lock(command), _) => (
+            (ManifestRole::Lock(command), _) => (
                 "the lock file does not list the provider yet".to_owned(),
                 manual(format!("Once {requirement} is declared, run `{command}` and commit the result.")),
             ),
@@ -38,7 +38,7 @@ pub fn uses(manifest: &Manifest, blocker: Option<&Blocker>) -> Vec<Use> {
                 format!("the provider cannot be installed until {}:{} changes", blocker.path, blocker.line),
                 manual(format!("{blocker}. Change that line, and clickshift can add {requirement} here.")),
             ),
-            (Role::Hashed, _) => (
+            (ManifestRole::Hashed, _) => (
                 "this file needs hashes for the provider and for what it depends on".to_owned(),
                 manual(format!("Add {requirement} with the tool that wrote the other hashes.")),
             ),
@@ -46,7 +46,7 @@ pub fn uses(manifest: &Manifest, blocker: Option<&Blocker>) -> Vec<Use> {
                 let mut additions = vec![(PROVIDER, PROVIDER_BOUND)];
                 additions.extend((!manifest.declares(CONNECT)).then_some((CONNECT, CONNECT_BOUND)));
                 let splices = match list.layout {
-                    Layout::Conda => add_through_pip(manifest, list, index, &additions)?,
+                    ListLayout::Conda => add_through_pip(manifest, list, index, &additions)?,
                     _ => {
                         let entries: Vec<_> =
                             additions.iter().map(|(name, bound)| list.spell(index, name, bound)).collect();
@@ -73,7 +73,7 @@ fn add_through_pip(manifest: &Manifest, conda: &List, plugin: usize, new: &[(&st
     let text = &*manifest.text;
     let requirements: Vec<_> = new.iter().map(|(name, bound)| format!("{name}{bound}")).collect();
     let is_nested = |list: &&List| {
-        list.layout != Layout::Conda && conda.items.iter().any(|item| item.span.contains(&list.items[0].span.start))
+        list.layout != ListLayout::Conda && conda.items.iter().any(|item| item.span.contains(&list.items[0].span.start))
     };
     if let Some(pip) = manifest.lists.iter().find(is_nested) {
         return (!lists_provider(pip) && pip.position(PLUGIN).is_none()).then(|| pip.insert(text, 0, &requirements));

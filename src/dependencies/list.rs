@@ -11,11 +11,11 @@ use crate::splice::{self, Splice};
 
 pub struct List {
     pub items: Vec<Item>,
-    pub layout: Layout,
+    pub layout: ListLayout,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Layout {
+pub enum ListLayout {
     Lines,
     /// Lines of packages that come from conda channels.
     Conda,
@@ -32,12 +32,12 @@ pub struct Item {
     pub requirement: Requirement,
     /// The whole entry in the file, with its quotes.
     pub span: Range<usize>,
-    pub spelling: Spelling,
+    pub spelling: EntrySyntax,
 }
 
 /// What to put around a name and its bound to write another entry like this one.
 #[derive(Default)]
-pub struct Spelling {
+pub struct EntrySyntax {
     pub before: String,
     pub between: String,
     pub after: String,
@@ -51,12 +51,13 @@ impl Item {
         let around = file.get(span.start..inner.start).zip(file.get(inner.end..span.end));
         let quote = around.filter(|(open, close)| open.ends_with(close)).map_or("", |(_, close)| close);
         let marker = value.find(';').map_or("", |at| &file[value.after(value[..at].trim_end().len()).span()]);
-        let spelling = Spelling { before: quote.to_owned(), after: format!("{marker}{quote}"), ..Spelling::default() };
+        let spelling =
+            EntrySyntax { before: quote.to_owned(), after: format!("{marker}{quote}"), ..EntrySyntax::default() };
         Self { requirement: Requirement::parse(value), span, spelling }
     }
 
     pub fn spell(&self, name: &str, bound: &str) -> String {
-        let Spelling { before, between, after, omits_bound } = &self.spelling;
+        let EntrySyntax { before, between, after, omits_bound } = &self.spelling;
         format!("{before}{name}{between}{}{after}", if *omits_bound { "" } else { bound })
     }
 }
@@ -69,7 +70,7 @@ impl List {
     /// An entry like item `index`. Between commas, as in YAML's `[a, b]`, a bound with a comma needs quotes.
     pub fn spell(&self, index: usize, name: &str, bound: &str) -> String {
         let entry = self.items[index].spell(name, bound);
-        let is_bare = self.layout == Layout::Commas && !entry.contains(['"', '\'']);
+        let is_bare = self.layout == ListLayout::Commas && !entry.contains(['"', '\'']);
         if is_bare && entry.contains(',') { format!("\"{entry}\"") } else { entry }
     }
 
@@ -79,14 +80,14 @@ impl List {
         let newline = splice::newline(text);
         if self.has_a_line_each(text) {
             let start = splice::line_start(text, span.start);
-            let comma = if self.layout == Layout::Commas { "," } else { "" };
+            let comma = if self.layout == ListLayout::Commas { "," } else { "" };
             let line = |entry| format!("{}{entry}{comma}{newline}", &text[start..span.start]);
             return vec![Splice::insert(start, entries.iter().map(line).collect::<String>())];
         }
         let separator = match self.layout {
-            Layout::Lines | Layout::Conda => format!("{newline}    "),
-            Layout::Commas => ", ".to_owned(),
-            Layout::Words { .. } | Layout::Command => " ".to_owned(),
+            ListLayout::Lines | ListLayout::Conda => format!("{newline}    "),
+            ListLayout::Commas => ", ".to_owned(),
+            ListLayout::Words { .. } | ListLayout::Command => " ".to_owned(),
         };
         // A removal may take the gaps between the entries that leave.
         let may_leave = |item: &Item| [PLUGIN, DRIVER, CITYHASH].contains(&&*item.requirement.name);
@@ -98,7 +99,7 @@ impl List {
                 let separator = if gap.contains('\n') && !gap.contains('#') { gap } else { &separator };
                 vec![Splice::insert(end, format!("{separator}{}", entries.join(separator)))]
             }
-            None if self.layout == (Layout::Words { needs_quotes: true }) => {
+            None if self.layout == (ListLayout::Words { needs_quotes: true }) => {
                 vec![Splice::insert(span.start, format!("\"{} ", entries.join(" "))), Splice::insert(span.end, "\"")]
             }
             None => vec![Splice::insert(span.start, entries.join(&separator) + &separator)],
@@ -113,7 +114,7 @@ impl List {
         }
         let has_comment =
             |pair: &[Item]| text.get(pair[0].span.end..pair[1].span.start).is_some_and(|gap| gap.contains('#'));
-        if self.layout == Layout::Commas && self.items.windows(2).any(has_comment) {
+        if self.layout == ListLayout::Commas && self.items.windows(2).any(has_comment) {
             return Splice::delete(span.start..self.past_comma(text, span.end));
         }
         let opens_list = self.end_of_previous(text, 0).is_none() && (0..index).all(|item| removed.contains(&item));
@@ -130,12 +131,14 @@ impl List {
         let start = self.items[index].span.start;
         match index.checked_sub(1) {
             Some(previous) => Some(self.items[previous].span.end),
-            None => (matches!(self.layout, Layout::Words { .. }) && text[..start].ends_with(": ")).then(|| start - 1),
+            None => {
+                (matches!(self.layout, ListLayout::Words { .. }) && text[..start].ends_with(": ")).then(|| start - 1)
+            }
         }
     }
 
     fn past_comma(&self, text: &str, end: usize) -> usize {
-        let rest = text[end..].trim_start().strip_prefix(',').filter(|_| self.layout == Layout::Commas);
+        let rest = text[end..].trim_start().strip_prefix(',').filter(|_| self.layout == ListLayout::Commas);
         rest.map_or(end, |rest| text.len() - rest.len())
     }
 
@@ -147,6 +150,7 @@ impl List {
             let after = after.strip_prefix(',').unwrap_or(after).trim_start();
             !comma_is_below && ["", "-"].contains(&before) && (after.is_empty() || after.starts_with('#'))
         };
-        matches!(self.layout, Layout::Lines | Layout::Conda | Layout::Commas) && self.items.iter().all(stands_alone)
+        matches!(self.layout, ListLayout::Lines | ListLayout::Conda | ListLayout::Commas)
+            && self.items.iter().all(stands_alone)
     }
 }

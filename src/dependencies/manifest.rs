@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::list::{Item, Layout, List};
+use super::list::{Item, List, ListLayout};
 use super::packages::{self, AIRFLOW};
 use super::version::{Bounds, ReleaseNumber};
 use crate::splice;
@@ -11,7 +11,7 @@ use crate::splice;
 pub struct Manifest {
     pub path: String,
     pub text: Arc<str>,
-    pub role: Role,
+    pub role: ManifestRole,
     pub lists: Vec<List>,
     /// Versions set by other means than a requirement, such as an image tag.
     pub pins: Vec<Pin>,
@@ -24,7 +24,7 @@ pub struct Manifest {
 }
 
 #[derive(Clone, Default, PartialEq, Eq)]
-pub enum Role {
+pub enum ManifestRole {
     #[default]
     Source,
     /// It limits versions and installs nothing.
@@ -48,7 +48,7 @@ pub struct Include {
 }
 
 impl Manifest {
-    pub fn add_list(&mut self, layout: Layout, items: impl IntoIterator<Item = Item>) {
+    pub fn add_list(&mut self, layout: ListLayout, items: impl IntoIterator<Item = Item>) {
         let items: Vec<_> = items.into_iter().collect();
         // A YAML alias is read at the place of its anchor, and so may come twice.
         let is_new = |first: &Item| self.lists.iter().all(|list| list.items[0].span != first.span);
@@ -77,7 +77,7 @@ impl Manifest {
 
     /// Whether `list` installs into the same environment as Airflow, given that the file does.
     pub fn shares_environment(&self, list: &List) -> bool {
-        let may_serve_others = list.layout == Layout::Command && !self.path.to_lowercase().contains("dockerfile");
+        let may_serve_others = list.layout == ListLayout::Command && !self.path.to_lowercase().contains("dockerfile");
         !may_serve_others || list.items.iter().any(|item| packages::is_airflows(&item.requirement.name))
     }
 

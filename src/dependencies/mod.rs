@@ -1,10 +1,10 @@
 //! Steps 1 and 12: which Airflow the repository runs, adding the provider, and removing the plugin.
 
 mod discover;
+mod driver_users;
 mod install;
 mod list;
 mod manifest;
-mod needs;
 mod old_plugin;
 mod packages;
 mod pins;
@@ -15,11 +15,11 @@ mod uninstall;
 mod version;
 
 pub use packages::{MINIMUM_AIRFLOW, PLUGIN, PROVIDER, PROVIDER_BOUND};
-pub use pins::{AirflowPins, Blocker};
+pub use pins::{AirflowPin, Blocker};
 pub use version::ReleaseNumber;
 
 use discover::Manifests;
-use manifest::{Manifest, Role};
+use manifest::{Manifest, ManifestRole};
 
 use crate::uses::Use;
 use crate::workspace::Workspace;
@@ -28,7 +28,7 @@ use crate::workspace::Workspace;
 /// result `uninstall` needs.
 pub struct DependencyScan {
     /// Every place that settles the Airflow version, oldest version first.
-    pub airflow: Vec<AirflowPins>,
+    pub airflow: Vec<AirflowPin>,
     /// The lines that keep step 1 blocked, sorted. Their files get `manual` uses in place of edits.
     pub blockers: Vec<Blocker>,
     /// What to do at each install under constraints at a URL, which may keep the provider out.
@@ -61,7 +61,8 @@ impl DependencyScan {
 
     /// Whether some file installs the provider. With neither this nor an `install` use, the files do not say.
     pub fn declares_provider(&self) -> bool {
-        let installs = |manifest: &Manifest| manifest.role != Role::Constraints && install::has_provider(manifest);
+        let installs =
+            |manifest: &Manifest| manifest.role != ManifestRole::Constraints && install::has_provider(manifest);
         self.manifests.all.iter().any(installs)
     }
 
@@ -78,14 +79,14 @@ impl DependencyScan {
 
     /// The uses of step 12, given the files that will still import the driver.
     pub fn uninstall(&self, workspace: &Workspace, driver_importers: &[String]) -> Vec<Use> {
-        let needs = needs::Needs::new(&self.manifests.all, workspace, driver_importers);
+        let needs = driver_users::DriverUsers::new(&self.manifests.all, workspace, driver_importers);
         let uses = |(index, manifest): (usize, _)| {
             let environment: Vec<_> =
                 self.environments[index].iter().map(|&other| &self.manifests.all[other]).collect();
             let is_held =
                 |&other: &usize| self.manifests.all[other].declares(PLUGIN) && self.blocker_of(other).is_some();
             let keeps_plugin = self.environments[index].iter().any(is_held);
-            let place = uninstall::Place { manifest, environment, blocker: self.blocker_of(index), keeps_plugin };
+            let place = uninstall::InstallSite { manifest, environment, blocker: self.blocker_of(index), keeps_plugin };
             let recipe = "Take the plugin out by hand, once no code needs it.";
             read_back::checked(manifest, &self.additions[index], uninstall::uses(&place, &needs), recipe)
         };

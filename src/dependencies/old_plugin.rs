@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::list::Item;
-use super::manifest::{Manifest, Role};
+use super::manifest::{Manifest, ManifestRole};
 use super::packages::{PLUGIN, PLUGIN_BESIDE_PROVIDER, RAISED_PLUGIN};
 use super::version::ReleaseNumber;
 use crate::splice::Splice;
@@ -36,6 +36,9 @@ pub fn raise(manifest: &Manifest, item: &Item) -> Option<Splice> {
 /// Where the file holds a plugin that cannot be lifted, and so must go in the commit that brings the provider.
 pub fn to_swap(manifest: &Manifest) -> Option<String> {
     let is_stuck = |item: &&Item| is_old(item) && raise(manifest, item).is_none();
-    let item = manifest.items().find(is_stuck).filter(|_| matches!(manifest.role, Role::Source | Role::Constraints))?;
+    let item = manifest
+        .items()
+        .find(is_stuck)
+        .filter(|_| matches!(manifest.role, ManifestRole::Source | ManifestRole::Constraints))?;
     Some(format!("{}:{}", manifest.path, manifest.line(item.span.start)))
 }

@@ -1,11 +1,11 @@
 //! The versions that the files settle, and those that keep the provider out.
 
-use super::manifest::{Manifest, Pin, Role};
+use super::manifest::{Manifest, ManifestRole, Pin};
 use super::packages::{AIRFLOW, CONNECT, CONNECT_BOUND, CONNECT_TOO_NEW, MINIMUM_AIRFLOW, MINIMUMS, PROVIDER, RIVAL};
 use super::version::{Bounds, ReleaseNumber};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct AirflowPins {
+pub struct AirflowPin {
     /// For a range, its lowest version.
     pub version: ReleaseNumber,
     /// `None` for a range that spans major versions.
@@ -38,11 +38,11 @@ fn pins(manifest: &Manifest) -> impl Iterator<Item = Pin> {
         Pin { package: package.to_owned(), bounds, offset: item.requirement.version_offset.unwrap_or(item.span.start) }
     });
     // Refreshing a lock file lifts what only the lock holds down, but that must not be how Airflow is upgraded.
-    let binds = |pin: &Pin| pin.package == AIRFLOW || !matches!(manifest.role, Role::Lock(_));
+    let binds = |pin: &Pin| pin.package == AIRFLOW || !matches!(manifest.role, ManifestRole::Lock(_));
     declared.chain(manifest.pins.iter().cloned()).filter(binds)
 }
 
-pub fn airflow(manifests: &[&Manifest]) -> Vec<AirflowPins> {
+pub fn airflow(manifests: &[&Manifest]) -> Vec<AirflowPin> {
     let settled = |manifest: &Manifest, Pin { bounds, offset, .. }| {
         let version = match bounds.from {
             _ if !bounds.allows_at_least(MINIMUM_AIRFLOW) => bounds.from.unwrap_or(ReleaseNumber::new(2, 0, 0)),
@@ -50,7 +50,7 @@ pub fn airflow(manifests: &[&Manifest]) -> Vec<AirflowPins> {
         };
         let stays = version.major >= 3 || !bounds.allows_at_least(ReleaseNumber::new(3, 0, 0));
         let (path, line) = (manifest.path.clone(), manifest.line(offset));
-        Some(AirflowPins { version, major: stays.then_some(version.major), path, line })
+        Some(AirflowPin { version, major: stays.then_some(version.major), path, line })
     };
     sorted(manifests.iter().flat_map(|manifest| {
         pins(manifest).filter(|pin| pin.package == AIRFLOW).filter_map(|pin| settled(manifest, pin))
@@ -59,7 +59,7 @@ pub fn airflow(manifests: &[&Manifest]) -> Vec<AirflowPins> {
 
 pub fn blockers(manifests: &[&Manifest]) -> Vec<Blocker> {
     let blocker = |manifest: &Manifest, pin: Pin| {
-        let message = if pin.package == RIVAL && manifest.role != Role::Constraints {
+        let message = if pin.package == RIVAL && manifest.role != ManifestRole::Constraints {
             format!("{RIVAL} claims the connection type clickhouse, as the provider does: remove it")
         } else if pin.package == CONNECT && pin.bounds.from.is_some_and(|from| from >= CONNECT_TOO_NEW) {
             format!("{CONNECT} is held at {CONNECT_TOO_NEW} or later, and the migration needs {CONNECT_BOUND}")
@@ -68,7 +68,7 @@ pub fn blockers(manifests: &[&Manifest]) -> Vec<Blocker> {
             let held = Some(pin.bounds).filter(|bounds| !bounds.allows_at_least(*needed))?;
             format!("{name} is held {}, and the migration needs {needed} or later", describe(held))
         };
-        let is_constraint = manifest.role == Role::Constraints && pin.package != AIRFLOW;
+        let is_constraint = manifest.role == ManifestRole::Constraints && pin.package != AIRFLOW;
         let message = if is_constraint { message + ": change or delete this constraint first" } else { message };
         let (path, line) = (manifest.path.clone(), manifest.line(pin.offset));
         Some(Blocker { path, line, message, is_airflow: pin.package == AIRFLOW })

@@ -2,9 +2,9 @@
 
 use memchr::memmem;
 
-use super::list::{Layout, List};
-use super::manifest::{Manifest, Role};
-use super::needs::Needs;
+use super::driver_users::DriverUsers;
+use super::list::{List, ListLayout};
+use super::manifest::{Manifest, ManifestRole};
 use super::packages::{self, DRIVER, DRIVER_BOUND, PLUGIN};
 use super::{Blocker, discover, old_plugin};
 use crate::splice::{self, Splice};
@@ -13,7 +13,7 @@ use crate::{catalogue::Rule, rule};
 
 const PLUGIN_RULE: Rule = rule!("uninstall-plugin");
 
-pub struct Place<'a> {
+pub struct InstallSite<'a> {
     pub manifest: &'a Manifest,
     /// The files that are installed along with it, itself included.
     pub environment: Vec<&'a Manifest>,
@@ -22,11 +22,11 @@ pub struct Place<'a> {
     pub keeps_plugin: bool,
 }
 
-pub fn uses(place: &Place, needs: &Needs) -> Vec<Use> {
+pub fn uses(place: &InstallSite, needs: &DriverUsers) -> Vec<Use> {
     let manifest = place.manifest;
     let mut uses = mentions(manifest);
     let left = match (&manifest.role, place.blocker) {
-        (Role::Lock(command), _) => Some((
+        (ManifestRole::Lock(command), _) => Some((
             "the lock file still lists the plugin".to_owned(),
             format!("Once the plugin is no longer declared, run `{command}` and commit the result."),
         )),
@@ -34,7 +34,7 @@ pub fn uses(place: &Place, needs: &Needs) -> Vec<Use> {
             format!("the plugin stays until the provider can take its place: see {}:{}", blocker.path, blocker.line),
             format!("{blocker}. Change that line, and clickshift can replace the plugin here."),
         )),
-        (Role::Hashed, _) if !super::install::has_provider(manifest) => Some((
+        (ManifestRole::Hashed, _) if !super::install::has_provider(manifest) => Some((
             "the plugin stays until the provider is in this file, with its hashes".to_owned(),
             format!("Add {} with the tool that wrote the other hashes.", packages::PROVIDER),
         )),
@@ -50,17 +50,18 @@ pub fn uses(place: &Place, needs: &Needs) -> Vec<Use> {
     uses
 }
 
-fn removals(place: &Place, list: &List, needs: &Needs) -> Vec<Use> {
-    let Place { manifest, environment, .. } = place;
+fn removals(place: &InstallSite, list: &List, needs: &DriverUsers) -> Vec<Use> {
+    let InstallSite { manifest, environment, .. } = place;
     let text = &*manifest.text;
-    let installers = || environment.iter().filter(|other| matches!(other.role, Role::Source | Role::Hashed));
+    let installers =
+        || environment.iter().filter(|other| matches!(other.role, ManifestRole::Source | ManifestRole::Hashed));
     let Some(owner) = environment.iter().find(|other| other.declares(PLUGIN)) else { return Vec::new() };
     let first_plugin = list.position(PLUGIN);
     // Alone in a command, the driver cannot go without the command.
-    let may_lose_driver = manifest.role != Role::Constraints
+    let may_lose_driver = manifest.role != ManifestRole::Constraints
         && !place.keeps_plugin
-        && (first_plugin.is_some() || list.layout != Layout::Command);
-    let importer = needs.importer.filter(|_| manifest.role != Role::Constraints);
+        && (first_plugin.is_some() || list.layout != ListLayout::Command);
+    let importer = needs.importer.filter(|_| manifest.role != ManifestRole::Constraints);
     let importer = importer.filter(|_| !installers().any(|other| other.declares(DRIVER)));
     let replaced = importer.and(first_plugin);
     let goes = |&index: &usize| {
@@ -76,7 +77,7 @@ fn removals(place: &Place, list: &List, needs: &Needs) -> Vec<Use> {
             name => (rule!("uninstall-driver"), format!("remove {name}, which only the plugin needed")),
         };
         let mut splices = match importer.filter(|_| Some(index) == replaced) {
-            Some(importer) if manifest.role == Role::Hashed => {
+            Some(importer) if manifest.role == ManifestRole::Hashed => {
                 let recipe = format!("Replace it with {DRIVER}, using the tool that wrote the hashes.");
                 return manual(
                     manifest,
@@ -120,7 +121,7 @@ fn mentions(manifest: &Manifest) -> Vec<Use> {
             &format!("Save it as a readable file, in UTF-8 or UTF-16, with LF or CRLF line endings. {recipe}"),
         )];
     }
-    if matches!(manifest.role, Role::Lock(_)) && manifest.declares(PLUGIN) {
+    if matches!(manifest.role, ManifestRole::Lock(_)) && manifest.declares(PLUGIN) {
         return Vec::new();
     }
     let (text, folded) = (&*manifest.text, discover::folded(manifest.text.as_bytes()));

@@ -14,7 +14,9 @@ mod style;
 mod syntax;
 
 pub use edit::{CallEdit, opens_line};
-pub use flow::{Answer, Arguments, Entries, Entry, Flow, Invocation, Known, Unknown, Usage, Value, Why, reachable};
+pub use flow::{
+    CallArguments, DictEntry, Entries, Flow, Invocation, Known, Traced, Unknown, Usage, Value, Why, reachable,
+};
 pub use import_edit::{NewImport, import_splices};
 pub use imports::Import;
 pub use literal::quoted;

@@ -12,14 +12,14 @@ use super::syntax::{Field, Kind, Module, Node};
 
 #[derive(Default)]
 pub(super) struct Names {
-    by_spelling: HashTable<Spelling>,
+    by_spelling: HashTable<Occurrences>,
     /// All of them, in source order.
     identifiers: Vec<Identifier>,
     wildcards: Vec<u32>,
     import_statements: Vec<u32>,
 }
 
-struct Spelling {
+struct Occurrences {
     hash: u64,
     /// Positions in `Names::identifiers`.
     first: u32,
@@ -64,7 +64,7 @@ impl Names {
                 identifiers[mem::replace(&mut known.last, position) as usize].next = NonZeroU32::new(position)
             }
             None => {
-                let spelling = Spelling { hash, first: position, last: position, links: OnceLock::new() };
+                let spelling = Occurrences { hash, first: position, last: position, links: OnceLock::new() };
                 by_spelling.insert_unique(hash, spelling, |known| known.hash);
             }
         }
@@ -72,7 +72,7 @@ impl Names {
     }
 }
 
-impl Spelling {
+impl Occurrences {
     fn is(&self, name: &str, identifiers: &[Identifier], module: &Module) -> bool {
         module.node(identifiers[self.first as usize].node).text() == name
     }
@@ -104,7 +104,7 @@ impl Module {
         indexes.into_iter().flatten().map(|&index| self.node(index))
     }
 
-    fn spelling(&self, name: &str) -> Option<&Spelling> {
+    fn spelling(&self, name: &str) -> Option<&Occurrences> {
         let Names { by_spelling, identifiers, .. } = &self.names;
         by_spelling.find(FxBuildHasher.hash_one(name), |known| known.is(name, identifiers, self))
     }

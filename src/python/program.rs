@@ -20,7 +20,7 @@ const FEW_NAMESAKES: usize = 32;
 
 pub struct Program<'w> {
     pub workspace: &'w Workspace,
-    files: Vec<File<'w>>,
+    files: Vec<PythonFile<'w>>,
     by_path: FxHashMap<&'w str, usize>,
     /// By path without `.py`. A package hides a module of its name.
     by_module: FxHashMap<&'w str, usize>,
@@ -28,7 +28,7 @@ pub struct Program<'w> {
     unreadable: Vec<(&'w str, Unreadable)>,
 }
 
-struct File<'w> {
+struct PythonFile<'w> {
     path: &'w str,
     words: Words,
     size: usize,
@@ -68,7 +68,7 @@ impl<'w> Program<'w> {
                 by_stem.entry(stem).or_default().imports.push((index, position));
             }
             let imports = imports.into_iter().map(|(_, dotted)| dotted).collect();
-            files.push(File { path, words, size, imports, module: OnceLock::new() });
+            files.push(PythonFile { path, words, size, imports, module: OnceLock::new() });
         }
         Self { workspace, files, by_path, by_module, by_stem, unreadable }
     }
@@ -88,7 +88,7 @@ impl<'w> Program<'w> {
     }
 
     fn parsed(&self, index: usize) -> Option<&Module> {
-        let File { path, module, .. } = &self.files[index];
+        let PythonFile { path, module, .. } = &self.files[index];
         module.get_or_init(|| Some(Box::new(Module::parse(path, self.workspace.text(path).ok()?)))).as_deref()
     }
 
@@ -210,7 +210,7 @@ impl<'w> Program<'w> {
         let importers = stem.importers.get_or_init(|| {
             let mut importers: FxHashMap<_, Vec<_>> = FxHashMap::default();
             for (importer, position) in &stem.imports {
-                let File { path, imports, .. } = &self.files[*importer];
+                let PythonFile { path, imports, .. } = &self.files[*importer];
                 if let Some(imported) = self.locate(path, &imports[*position]) {
                     importers.entry(imported).or_default().push(*importer);
                 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::names::Names;
 pub use super::parse::{Field, Kind};
-use super::parse::{Limit, Stored, Tree, parse};
+use super::parse::{FlatNode, Limit, SyntaxTree, parse};
 
 pub struct Module {
     pub path: String,
@@ -15,7 +15,7 @@ pub struct Module {
     pub syntax_error: Option<usize>,
     /// Why it has no nodes.
     pub past_limit: Option<Limit>,
-    nodes: Vec<Stored>,
+    nodes: Vec<FlatNode>,
     comments: Vec<Range<usize>>,
     line_ends: Vec<usize>,
     pub(super) names: Names,
@@ -23,7 +23,7 @@ pub struct Module {
 
 impl Module {
     pub fn parse(path: &str, text: Arc<str>) -> Self {
-        let Tree { nodes, comments, syntax_error, past_limit, .. } = parse(text.as_bytes());
+        let SyntaxTree { nodes, comments, syntax_error, past_limit, .. } = parse(text.as_bytes());
         let syntax_error = crate::splice::lone_carriage_return(&text).or(syntax_error);
         let line_ends = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
         let (path, names) = (path.to_owned(), Names::default());
@@ -85,7 +85,7 @@ impl Hash for Node<'_> {
 }
 
 impl<'a> Node<'a> {
-    fn stored(self) -> &'a Stored {
+    fn stored(self) -> &'a FlatNode {
         &self.module.nodes[self.index as usize]
     }
 

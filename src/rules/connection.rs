@@ -7,7 +7,7 @@ use super::plugin::{DEFAULT_CONNECTION, HOOK, PROVIDER_HOOKS, Role, Symbol};
 use super::repository::Repository;
 use crate::python::{Field, Flow, Invocation, Kind, Known, Node, Value};
 use crate::sql;
-use crate::uses::{Action, ConnectionId};
+use crate::uses::ConnectionId;
 use crate::workspace::Word;
 
 pub(super) type ConnectionIds = BTreeSet<ConnectionId>;

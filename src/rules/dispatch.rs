@@ -10,7 +10,7 @@ use super::plain::{self, Detour, Plain};
 use super::plugin::{PACKAGE, Role, Symbol, Task};
 use super::references::{self, Reference, is_on_bridge};
 use super::repository::Repository;
-use super::sites::{self, Site};
+use super::sites::{self, UseSite};
 use super::{mention, onto_bridge, totals};
 use crate::python::{Field, Flow, Import, Kind, Module, Node};
 use crate::question::Question;
@@ -27,7 +27,7 @@ pub struct InFile {
 /// References that take one form together: a task alone, or all the hooks of the file.
 struct Group<'a> {
     references: Vec<Reference<'a>>,
-    sites: Vec<Site<'a>>,
+    sites: Vec<UseSite<'a>>,
     /// What rules out the plain form before any rule is tried.
     detour: Option<Detour<'a>>,
 }
@@ -120,8 +120,11 @@ fn gather<'a>(
             unexplained.push(name);
             continue;
         };
-        let mut sites =
-            if name == binding { vec![Site::of_import(binding)] } else { sites::of(flow, reference.node, &reference) };
+        let mut sites = if name == binding {
+            vec![UseSite::of_import(binding)]
+        } else {
+            sites::of(flow, reference.node, &reference)
+        };
         sites.extend(foreign.drain(..).flat_map(|read| sites::of(flow, read, &reference)));
         sites[0].connections.extend((!is_followed || is_broken).then_some(ConnectionId::Unknown));
         let is_hook = |role| matches!(role, Role::Hook(_));
@@ -214,7 +217,7 @@ impl<'a> Group<'a> {
         draft.finish()
     }
 
-    fn why_bridge(&self, site: &Site<'a>, attempt: &Plain<'a, ()>) -> String {
+    fn why_bridge(&self, site: &UseSite<'a>, attempt: &Plain<'a, ()>) -> String {
         let opening = if is_on_bridge(&self.references[0].import) { "on the bridge" } else { "goes to the bridge" };
         match attempt {
             Ok(()) => format!("{opening}, and is plain once its questions are answered"),

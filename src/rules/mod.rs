@@ -11,11 +11,11 @@ mod driver_errors;
 mod driver_imports;
 mod id_constant;
 mod mention;
+mod moved_by_hand;
 mod native_port;
 mod onto_bridge;
 mod plain;
 mod totals;
-mod traps;
 mod twin_ids;
 mod unparsed;
 

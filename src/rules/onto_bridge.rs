@@ -6,7 +6,7 @@ use super::draft::Draft;
 use super::manual::{Manual, manual};
 use super::plugin::Role;
 use super::references::Reference;
-use super::sites::Site;
+use super::sites::UseSite;
 use super::twin_ids;
 use crate::python::CallEdit;
 use crate::question::{Question, Topic};
@@ -47,7 +47,7 @@ pub fn locate(draft: &mut Draft) -> Result<(String, String), Manual> {
 }
 
 /// Under `--split twin`, points each of the sites at the twin of its connection.
-pub fn take_twins<'a>(draft: &mut Draft<'a, '_>, sites: &[Site<'a>], role: Role) -> Result<(), Manual> {
+pub fn take_twins<'a>(draft: &mut Draft<'a, '_>, sites: &[UseSite<'a>], role: Role) -> Result<(), Manual> {
     for site in sites {
         if let Some(twin) = twin_ids::twin(draft.repository, site)? {
             let mut edit = CallEdit::new(site.node);

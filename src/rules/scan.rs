@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 use super::options::CodeOptions;
 use super::repository::Repository;
 use super::{
-    bridge, bridge_path, connection, dispatch, driver_errors, driver_imports, native_port, traps, unparsed, user_code,
+    bridge, bridge_path, connection, dispatch, driver_errors, driver_imports, moved_by_hand, native_port, unparsed,
+    user_code,
 };
 use crate::python::{Module, Program, Styles};
 use crate::uses::{ConnectionId, Use};
@@ -23,7 +24,7 @@ pub struct CodeScan {
     /// Copies of the bridge that have known faults, or lack what is imported from them.
     pub repairs: Vec<Use>,
     /// Faults of code that was moved to the provider by hand.
-    pub traps: Vec<traps::Trap>,
+    pub traps: Vec<moved_by_hand::Trap>,
     /// Files that import `clickhouse_driver` and will still do so when every rewrite has landed.
     pub driver_importers: Vec<String>,
     /// The connections that code opens through the provider's hook.
@@ -87,7 +88,7 @@ fn find_uses<'a>(repository: &'a Repository<'a>) -> CodeScan {
         uses.sort_by(|a, b| (&a.path, a.line, a.rule.step()).cmp(&(&b.path, b.line, b.rule.step())));
     }
     scan.mentions.sort();
-    scan.traps = traps::find(repository);
+    scan.traps = moved_by_hand::find(repository);
     let edits = scan.uses.iter().filter_map(|found| found.verdict.rewrite()).flat_map(|rewrite| &rewrite.edits);
     scan.bridges = edits.map(|edit| &edit.path).filter(|path| bridge_path::is_module(path)).cloned().collect();
     scan.driver_importers = driver_imports::remaining(repository, &scan.uses);

@@ -8,7 +8,7 @@ use super::references::Reference;
 use crate::catalogue::Rule;
 use crate::python::{Field, Flow, Kind, Node, Usage, Why};
 use crate::rule;
-use crate::sql::{Action, Statement};
+use crate::sql::{Statement, StatementKind};
 use crate::uses::ConnectionId;
 
 const SENDS_SQL: [&str; 9] = [
@@ -23,7 +23,7 @@ const SENDS_SQL: [&str; 9] = [
     "insert_dataframe",
 ];
 
-pub struct Site<'a> {
+pub struct UseSite<'a> {
     pub node: Node<'a>,
     pub rule: Rule,
     pub connections: BTreeSet<ConnectionId>,
@@ -31,7 +31,7 @@ pub struct Site<'a> {
     pub sql: Option<Node<'a>>,
 }
 
-impl<'a> Site<'a> {
+impl<'a> UseSite<'a> {
     fn new(node: Node<'a>, rule: Rule) -> Self {
         Self { node, rule, connections: BTreeSet::new(), sql: None }
     }
@@ -52,13 +52,13 @@ pub fn is_annotation(class: Node) -> bool {
 }
 
 /// The sites that `class`, which names what `reference` does, leads to. The first is `class`'s own.
-pub fn of<'a>(flow: &Flow<'a>, class: Node<'a>, reference: &Reference<'a>) -> Vec<Site<'a>> {
+pub fn of<'a>(flow: &Flow<'a>, class: Node<'a>, reference: &Reference<'a>) -> Vec<UseSite<'a>> {
     let role = reference.symbol.role;
     let rule = match role {
         Role::Hook(_) => rule!("hook"),
         Role::Task(task) if task.is_sensor() => rule!("sensor"),
         Role::Task(_) => rule!("operator"),
-        Role::Alias => return vec![Site::new(class, rule!("type-alias"))],
+        Role::Alias => return vec![UseSite::new(class, rule!("type-alias"))],
     };
     if let Some(call) = building_call(class) {
         return of_construction(flow, call, role, rule, None);
@@ -66,7 +66,7 @@ pub fn of<'a>(flow: &Flow<'a>, class: Node<'a>, reference: &Reference<'a>) -> Ve
     if class.parent().role() == Field::Superclasses {
         return of_subclass(flow, class.parent().parent(), role, rule);
     }
-    let mut sites = vec![Site::new(class, rule)];
+    let mut sites = vec![UseSite::new(class, rule)];
     let is_type_test =
         class.enclosing(Kind::Call).is_some_and(|call| flow.is_call_of(call, &["isinstance", "issubclass"]));
     // A class that is handed on is built wherever that leads.
@@ -89,20 +89,20 @@ fn of_construction<'a>(
     role: Role,
     rule: Rule,
     class: Option<Node<'a>>,
-) -> Vec<Site<'a>> {
+) -> Vec<UseSite<'a>> {
     let connections = connection::opened_by(flow, call, role, class);
     let sql = call.keyword("sql").and_then(|keyword| keyword.get(Field::Value));
     let inserts = role == Role::Task(Task::Operator) && call.keyword("parameters").is_some() && awaits_rows(flow, sql);
     let mut sites =
-        vec![Site { node: call, rule: if inserts { rule!("operator-insert") } else { rule }, connections, sql }];
+        vec![UseSite { node: call, rule: if inserts { rule!("operator-insert") } else { rule }, connections, sql }];
     if matches!(role, Role::Hook(_)) {
         add_calls(flow, call, &mut sites);
     }
     sites
 }
 
-fn of_subclass<'a>(flow: &Flow<'a>, class: Node<'a>, role: Role, rule: Rule) -> Vec<Site<'a>> {
-    let mut sites = vec![Site::new(class, rule!("subclass"))];
+fn of_subclass<'a>(flow: &Flow<'a>, class: Node<'a>, role: Role, rule: Rule) -> Vec<UseSite<'a>> {
+    let mut sites = vec![UseSite::new(class, rule!("subclass"))];
     for usage in flow.usages(class).each() {
         let call = match usage {
             Ok(Usage::Called(call)) => Some(call),
@@ -123,7 +123,7 @@ fn of_subclass<'a>(flow: &Flow<'a>, class: Node<'a>, role: Role, rule: Rule) -> 
 }
 
 /// The calls on the hook or the client that `source` gives, as far as it can be followed.
-fn add_calls<'a>(flow: &Flow<'a>, source: Node<'a>, sites: &mut Vec<Site<'a>>) {
+fn add_calls<'a>(flow: &Flow<'a>, source: Node<'a>, sites: &mut Vec<UseSite<'a>>) {
     for usage in flow.usages(source).each() {
         match usage {
             Ok(Usage::Member(name, method)) => {
@@ -131,7 +131,7 @@ fn add_calls<'a>(flow: &Flow<'a>, source: Node<'a>, sites: &mut Vec<Site<'a>>) {
                     continue;
                 };
                 if name == "get_conn" {
-                    sites.push(Site::new(call, rule!("raw-client")));
+                    sites.push(UseSite::new(call, rule!("raw-client")));
                     add_calls(flow, call, sites);
                 } else if SENDS_SQL.contains(&name) {
                     let arguments = call.written_arguments();
@@ -139,9 +139,9 @@ fn add_calls<'a>(flow: &Flow<'a>, source: Node<'a>, sites: &mut Vec<Site<'a>>) {
                         .first()
                         .map(|first| first.get(Field::Value).filter(|_| first.is(Kind::Keyword)).unwrap_or(*first));
                     let inserts = arguments.len() > 1 && awaits_rows(flow, sql);
-                    sites.push(Site {
+                    sites.push(UseSite {
                         sql,
-                        ..Site::new(call, if inserts { rule!("hook-insert") } else { rule!("hook-call") })
+                        ..UseSite::new(call, if inserts { rule!("hook-insert") } else { rule!("hook-call") })
                     });
                 }
             }
@@ -149,7 +149,7 @@ fn add_calls<'a>(flow: &Flow<'a>, source: Node<'a>, sites: &mut Vec<Site<'a>>) {
                 if unknown.why == Why::Escapes
                     && sites.iter().all(|site| site.node.statement() != unknown.at.statement()) =>
             {
-                sites.push(Site::new(unknown.at, rule!("hook-escapes")));
+                sites.push(UseSite::new(unknown.at, rule!("hook-escapes")));
             }
             _ => {}
         }
@@ -157,5 +157,5 @@ fn add_calls<'a>(flow: &Flow<'a>, source: Node<'a>, sites: &mut Vec<Site<'a>>) {
 }
 
 fn awaits_rows<'a>(flow: &Flow<'a>, sql: Option<Node<'a>>) -> bool {
-    sql.is_some_and(|sql| flow.texts(sql).iter().any(|text| Statement::new(text).action() == Action::AwaitsRows))
+    sql.is_some_and(|sql| flow.texts(sql).iter().any(|text| Statement::new(text).kind() == StatementKind::AwaitsRows))
 }

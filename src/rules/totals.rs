@@ -2,14 +2,14 @@
 
 use super::draft::Draft;
 use super::manual::{Manual, manual};
-use super::sites::Site;
+use super::sites::UseSite;
 use crate::python::{Flow, Value};
 use crate::question::{Question, Topic};
 use crate::sql::Statement;
 use crate::workspace::Word;
 
 /// Fails if the SQL of the site is seen to ask for such rows.
-pub fn check<'a>(flow: &Flow<'a>, site: &Site<'a>) -> Result<(), Manual> {
+pub fn check<'a>(flow: &Flow<'a>, site: &UseSite<'a>) -> Result<(), Manual> {
     let origins = site.sql.into_iter().flat_map(|sql| flow.origins_through_callers(sql).each());
     let texts = |made: crate::python::Node<'a>| match made.is_sequence() {
         true => made.children().flat_map(|item| flow.texts(item)).collect(),

@@ -6,13 +6,13 @@ use super::id_constant;
 use super::manual::{Manual, manual};
 use super::plugin::Role;
 use super::repository::Repository;
-use super::sites::Site;
+use super::sites::UseSite;
 use crate::python::{CallEdit, Field, Kind, Node, quoted, reachable};
 use crate::splice::Splice;
 use crate::uses::{Action, ConnectionId};
 
 /// The id that takes the place of the site's connection under `--split twin`.
-pub fn twin(repository: &Repository, site: &Site) -> Result<Option<String>, Manual> {
+pub fn twin(repository: &Repository, site: &UseSite) -> Result<Option<String>, Manual> {
     let twins = &repository.options.twins.by_old_id;
     let twin_of = |id: &ConnectionId| if let ConnectionId::Named(name) = id { twins.get(name).cloned() } else { None };
     match site.connections.iter().find_map(twin_of) {

@@ -5,8 +5,8 @@
 
 mod assignments;
 mod logins;
-mod looks;
 mod sql;
+mod token_patterns;
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -86,11 +86,11 @@ pub fn lines(path: &str, text: &str) -> BTreeSet<usize> {
 fn spans(path: &str, text: &str) -> Vec<Range<usize>> {
     let is_code = matches!(FileKind::of(path), FileKind::Python | FileKind::Sql);
     let mut candidates = uri_passwords(text);
-    candidates.extend(looks::uri_tokens(text).chain(looks::in_tuples(text)));
+    candidates.extend(token_patterns::uri_tokens(text).chain(token_patterns::in_tuples(text)));
     for word in text.split(|next: char| !(next.is_ascii_alphanumeric() || next == '_' || next == '-')) {
         if word.len() > 1 {
             candidates.extend(sql::secrets_after(text, range_of(text, word)));
-            candidates.extend(looks::token_at(text, range_of(text, word)));
+            candidates.extend(token_patterns::token_at(text, range_of(text, word)));
             candidates.extend(logins::secret_at(text, range_of(text, word)));
             candidates.extend(assignments::secret_after(text, range_of(text, word), is_code));
         }

@@ -11,6 +11,6 @@ mod types;
 pub use gaps::{PLAIN_GAP, gap, gap_number, has_gap, is_any_gap};
 pub use jinja::{is_airflow_date, with_gaps_for_jinja};
 pub use results::ResultColumn;
-pub use schema::{Column, Schema, Table};
-pub use statement::{Action, Filling, Statement};
+pub use schema::{Column, Schema, TableName};
+pub use statement::{Filling, Statement, StatementKind};
 pub use types::Likeness;

@@ -1,10 +1,10 @@
 //! What a query returns: whether the two drivers give the same Python values for it, and whether it always has a row.
 
-use super::tokens::{Class, Token, bracketed, split_list, table_name};
-use super::{Likeness, Schema, Statement, Table, has_gap};
+use super::tokens::{Class, SqlToken, bracketed, split_list, table_name};
+use super::{Likeness, Schema, Statement, TableName, has_gap};
 
 /// An expression of a select list, and its alias.
-type Selected<'t, 'a> = (&'t [Token<'a>], Option<&'a str>);
+type Selected<'t, 'a> = (&'t [SqlToken<'a>], Option<&'a str>);
 
 const MAX_NESTING: usize = 8;
 const COUNTS: [&str; 7] = ["count", "countIf", "countDistinct", "uniq", "uniqExact", "uniqIf", "uniqExactIf"];
@@ -84,7 +84,7 @@ impl ResultColumn {
 
 impl<'a> Statement<'a> {
     /// The columns of a lone `SELECT`, each with its alias, and what follows them.
-    fn select_list(&self) -> Option<(Vec<Selected<'_, 'a>>, &[Token<'a>])> {
+    fn select_list(&self) -> Option<(Vec<Selected<'_, 'a>>, &[SqlToken<'a>])> {
         let is_combined =
             self.tokens.iter().any(|token| token.depth == 0 && token.is_any(&["UNION", "EXCEPT", "INTERSECT"]));
         let tokens = self.tokens.get(1..).filter(|_| self.opens_with("SELECT") && !is_combined)?;
@@ -126,8 +126,8 @@ impl<'a> Statement<'a> {
             let is_alias =
                 self.tokens.windows(2).any(|pair| pair[0].is_any(&["AS", ")"]) && pair[1].name() == Some(name));
             let is_certain = is_one_table && !is_alias;
-            let of_table = |table: &Table| {
-                let table = Table { database: table.database.or(database), ..*table };
+            let of_table = |table: &TableName| {
+                let table = TableName { database: table.database.or(database), ..*table };
                 let likeness =
                     in_catalogue(table, name).unwrap_or_else(|| schema().likeness(table, name, Likeness::of_type));
                 let source = table.quoted().filter(|_| is_certain).map(|table| (table, name.to_owned()));
@@ -137,7 +137,7 @@ impl<'a> Statement<'a> {
             let candidates = tables.iter().take(if is_one_table { 1 } else { usize::MAX });
             worst(candidates.map(of_table)).unwrap_or(ResultColumn::named(name, unknown))
         };
-        let column = |(expression, alias): (&[Token], Option<&str>)| {
+        let column = |(expression, alias): (&[SqlToken], Option<&str>)| {
             let found = of_expression(expression, &of_column).unwrap_or(ResultColumn::unnamed(unknown));
             let alias = alias.filter(|alias| found.name.is_empty() && !has_gap(alias));
             ResultColumn { name: alias.map_or(found.name, str::to_owned), ..found }
@@ -148,7 +148,7 @@ impl<'a> Statement<'a> {
     /// Whether every column of the result is named by one word.
     pub fn has_plain_names(&self) -> bool {
         let is_word = |name: &str| name.chars().all(|it| it.is_alphanumeric() || it == '_');
-        let is_plain = |(column, alias): &(&[Token], Option<&str>)| match (column, alias) {
+        let is_plain = |(column, alias): &(&[SqlToken], Option<&str>)| match (column, alias) {
             (_, Some(alias)) => is_word(alias),
             ([only], None) => only.name().is_some_and(is_word),
             _ => false,
@@ -158,12 +158,12 @@ impl<'a> Statement<'a> {
 
     pub fn always_has_a_row(&self) -> bool {
         let Some((columns, rest)) = self.select_list() else { return self.opens_with("EXISTS") };
-        let is_aggregate = |(column, _): &(&[Token], _)| {
+        let is_aggregate = |(column, _): &(&[SqlToken], _)| {
             let is_windowed = column.iter().any(|token| token.is("OVER"));
             !is_windowed
                 && matches!(column, [name, open, ..] if open.is("(") && (name.is_any(&COUNTS) || name.is_any(&PICKS)))
         };
-        let can_drop_it = |token: &Token| {
+        let can_drop_it = |token: &SqlToken| {
             token.depth == 0 && token.is_any(&["GROUP", "HAVING", "LIMIT", "OFFSET", "QUALIFY", "SETTINGS"])
         };
         let may_hide_clause = self.fillings().iter().any(|(_, filling)| *filling == super::Filling::Clause);
@@ -173,7 +173,7 @@ impl<'a> Statement<'a> {
 }
 
 /// The names and counts in the server's own tables.
-fn in_catalogue(table: Table, column: &str) -> Option<Likeness> {
+fn in_catalogue(table: TableName, column: &str) -> Option<Likeness> {
     let columns: &[&str] = match (table.database?, table.name) {
         ("system", "databases") => &["name", "engine"],
         ("system", "tables") => &["database", "name", "engine", "total_rows", "total_bytes"],
@@ -187,7 +187,7 @@ fn in_catalogue(table: Table, column: &str) -> Option<Likeness> {
     columns.contains(&column).then_some(Likeness::Same)
 }
 
-fn gives_bytes(call: &[Token]) -> bool {
+fn gives_bytes(call: &[SqlToken]) -> bool {
     call[1].is("(") && GIVES_BYTES.iter().any(|start| call[0].text.to_ascii_lowercase().starts_with(start))
 }
 
@@ -201,11 +201,11 @@ fn worst(columns: impl Iterator<Item = ResultColumn>) -> Option<ResultColumn> {
 }
 
 /// `None` for a form that is not listed here.
-fn of_expression(expression: &[Token], of_column: &dyn Fn(&str) -> ResultColumn) -> Option<ResultColumn> {
+fn of_expression(expression: &[SqlToken], of_column: &dyn Fn(&str) -> ResultColumn) -> Option<ResultColumn> {
     let depth = expression.first().filter(|first| first.depth <= MAX_NESTING)?.depth;
-    let is_outer = |token: &Token, symbols: &[&str]| token.depth == depth && token.is_any(symbols);
+    let is_outer = |token: &SqlToken, symbols: &[&str]| token.depth == depth && token.is_any(symbols);
     let has_outer = |symbols: &[&str]| expression.iter().any(|token| is_outer(token, symbols));
-    let of_all = |parts: Vec<&[Token]>| {
+    let of_all = |parts: Vec<&[SqlToken]>| {
         worst(parts.into_iter().map(|it| of_expression(it, of_column)).collect::<Option<Vec<_>>>()?.into_iter())
     };
     let same = Some(ResultColumn::unnamed(Likeness::Same));

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::tokens::{Token, bracketed, split_list, table_name, tokenize};
+use super::tokens::{SqlToken, bracketed, split_list, table_name, tokenize};
 use super::{Likeness, has_gap};
 
 /// Words that end a column's type.
@@ -12,20 +12,20 @@ const AFTER_TYPE: [&str; 8] = ["DEFAULT", "MATERIALIZED", "ALIAS", "CODEC", "COM
 pub type Column = (String, String);
 
 #[derive(Clone, Copy)]
-pub struct Table<'a> {
+pub struct TableName<'a> {
     /// `None` stands for the connection's own.
     pub database: Option<&'a str>,
     pub name: &'a str,
 }
 
-impl std::fmt::Display for Table<'_> {
+impl std::fmt::Display for TableName<'_> {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         let parts = self.database.iter().chain([&self.name]).filter(|part| !has_gap(part));
         out.write_str(&parts.copied().collect::<Vec<_>>().join("."))
     }
 }
 
-impl Table<'_> {
+impl TableName<'_> {
     /// As SQL, unless a part of it is known only at run time.
     pub fn quoted(&self) -> Option<String> {
         let quote = |part: &&str| (!has_gap(part) && !part.contains(['`', '\\'])).then(|| format!("`{part}`"));
@@ -40,7 +40,7 @@ pub struct Schema {
 }
 
 impl Schema {
-    fn add(&mut self, table: Table, columns: impl IntoIterator<Item = Column>) {
+    fn add(&mut self, table: TableName, columns: impl IntoIterator<Item = Column>) {
         let with_database = columns.into_iter().map(|column| (table.database.map(str::to_owned), column));
         self.tables.entry(table.name.to_owned()).or_default().extend(with_database);
     }
@@ -62,7 +62,7 @@ impl Schema {
 
     /// The worst that `judge` says of the types of `column`; `*` asks for all columns.
     /// A table of the same name in what may be another database can speak against a column, never for it.
-    pub fn likeness(&self, table: Table, column: &str, judge: fn(&str) -> Likeness) -> Likeness {
+    pub fn likeness(&self, table: TableName, column: &str, judge: fn(&str) -> Likeness) -> Likeness {
         let (mut worst, mut is_defined) = (Likeness::Same, false);
         for (database, (name, kind)) in self.tables.get(table.name).into_iter().flatten() {
             let is_same_table = database.as_deref() == table.database;
@@ -76,25 +76,25 @@ impl Schema {
 }
 
 /// Skips an opening `IF EXISTS` or `IF NOT EXISTS`.
-fn without_condition<'t, 'a>(tokens: &'t [Token<'a>]) -> &'t [Token<'a>] {
+fn without_condition<'t, 'a>(tokens: &'t [SqlToken<'a>]) -> &'t [SqlToken<'a>] {
     &tokens[tokens.iter().take_while(|token| token.is_any(&["IF", "NOT", "EXISTS"])).count()..]
 }
 
-fn changed_column(script: &str, change: &[Token]) -> Option<Column> {
+fn changed_column(script: &str, change: &[SqlToken]) -> Option<Column> {
     let keyword = change.windows(2).position(|pair| pair[0].is_any(&["ADD", "MODIFY"]) && pair[1].is("COLUMN"))?;
     column(script, without_condition(&change[keyword + 2..]))
 }
 
-fn listed_columns(script: &str, after_name: &[Token]) -> Option<Vec<Column>> {
+fn listed_columns(script: &str, after_name: &[SqlToken]) -> Option<Vec<Column>> {
     let (list, _) = bracketed(match after_name {
         [on, _cluster, _name, rest @ ..] if on.is("ON") => rest,
         _ => after_name,
     })?;
-    let is_column = |part: &&[Token]| !part[0].is_any(&["INDEX", "CONSTRAINT", "PROJECTION", "PRIMARY"]);
+    let is_column = |part: &&[SqlToken]| !part[0].is_any(&["INDEX", "CONSTRAINT", "PROJECTION", "PRIMARY"]);
     Some(split_list(list, 1).filter(is_column).filter_map(|part| column(script, part)).collect())
 }
 
-fn column(script: &str, definition: &[Token]) -> Option<Column> {
+fn column(script: &str, definition: &[SqlToken]) -> Option<Column> {
     let (name, rest) = definition.split_first()?;
     let kind = &rest[..rest.iter().position(|token| token.is_any(&AFTER_TYPE)).unwrap_or(rest.len())];
     let written = kind.first().zip(kind.last()).map_or("", |(first, last)| &script[first.start..last.end()]);

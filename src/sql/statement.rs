@@ -1,7 +1,7 @@
 //! The facts about one statement that decide how it can be sent.
 
-use super::tokens::{Class, Token, bracketed, split_list, table_name, tokenize};
-use super::{Table, gap_number, has_gap};
+use super::tokens::{Class, SqlToken, bracketed, split_list, table_name, tokenize};
+use super::{TableName, gap_number, has_gap};
 
 const QUERIES: [&str; 6] = ["SELECT", "WITH", "SHOW", "DESCRIBE", "DESC", "EXISTS"];
 /// Those that both protocols run alike, and that answer with no rows.
@@ -36,7 +36,7 @@ const BEFORE_NAME: [&str; 10] =
 const NAME_ONLY: [&str; 7] = ["DROP", "TRUNCATE", "OPTIMIZE", "RENAME", "EXCHANGE", "DESCRIBE", "DESC"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Action {
+pub enum StatementKind {
     /// Returns rows.
     Query,
     /// Changes something and returns nothing.
@@ -60,7 +60,7 @@ pub enum Filling {
 
 pub struct Statement<'a> {
     /// Without the closing semicolon.
-    pub(super) tokens: Vec<Token<'a>>,
+    pub(super) tokens: Vec<SqlToken<'a>>,
     text: &'a str,
 }
 
@@ -71,13 +71,13 @@ impl<'a> Statement<'a> {
         Self { tokens, text }
     }
 
-    pub fn action(&self) -> Action {
+    pub fn kind(&self) -> StatementKind {
         match (self.tokens.first(), self.tokens.last()) {
-            (Some(first), Some(last)) if first.is("INSERT") && last.is("VALUES") => Action::AwaitsRows,
-            (Some(first), _) if first.is_any(&COMMANDS) => Action::Command,
-            (Some(first), _) if first.is_any(&QUERIES) => Action::Query,
-            (Some(first), _) if first.class == Class::Word && first.has_gap() => Action::Unknown,
-            _ => Action::Unlisted,
+            (Some(first), Some(last)) if first.is("INSERT") && last.is("VALUES") => StatementKind::AwaitsRows,
+            (Some(first), _) if first.is_any(&COMMANDS) => StatementKind::Command,
+            (Some(first), _) if first.is_any(&QUERIES) => StatementKind::Query,
+            (Some(first), _) if first.class == Class::Word && first.has_gap() => StatementKind::Unknown,
+            _ => StatementKind::Unlisted,
         }
     }
 
@@ -98,7 +98,7 @@ impl<'a> Statement<'a> {
 
     /// What in it the provider's driver treats otherwise than the old one, if anything.
     pub fn oddity(&self) -> Option<&'static str> {
-        let is_query = self.action() == Action::Query;
+        let is_query = self.kind() == StatementKind::Query;
         let names_format = self.tokens.windows(2).any(|pair| {
             pair[0].depth == 0
                 && pair[0].is("FORMAT")
@@ -109,7 +109,7 @@ impl<'a> Statement<'a> {
         let ends_in_limit_zero = matches!(self.tokens[..], [.., limit, zero] if limit.is("LIMIT") && zero.is("0"));
         let oddities = [
             (
-                self.action() == Action::Unlisted,
+                self.kind() == StatementKind::Unlisted,
                 "opens with a word that the provider's driver does not treat as before",
             ),
             (
@@ -133,7 +133,7 @@ impl<'a> Statement<'a> {
     /// Whether it has a `%%` that would mean something else as `%`. In a pattern of `LIKE` the two match alike.
     pub fn has_double_percent(&self) -> bool {
         let is_pattern = |at: usize| at > 0 && self.tokens[at - 1].is_any(&["LIKE", "ILIKE"]);
-        let is_doubled = |(at, token): (usize, &Token)| match token.class {
+        let is_doubled = |(at, token): (usize, &SqlToken)| match token.class {
             Class::Symbol => self.text[token.start..].starts_with("%%"),
             _ => token.text.contains("%%") && (!is_pattern(at) || token.text.contains('\\')),
         };
@@ -171,7 +171,7 @@ impl<'a> Statement<'a> {
 
     /// Whether the old driver returned rows for it that HTTP leaves out.
     pub fn has_extra_rows(&self) -> bool {
-        self.action() != Action::Command
+        self.kind() != StatementKind::Command
             && (self.has_words(&["WITH", "TOTALS"]) || self.has_words(&["extremes", "=", "1"]))
     }
 
@@ -201,7 +201,7 @@ impl<'a> Statement<'a> {
 
     /// The query without a closing semicolon, if it is all known and `DESCRIBE` would reach no other system for it.
     pub fn describable(&self) -> Option<&'a str> {
-        let is_table_function = |run: &[Token]| {
+        let is_table_function = |run: &[SqlToken]| {
             let is_table =
                 run[0].is_any(&["FROM", "JOIN", "IN"]) && run[1].class == Class::Word && !run[1].is("numbers");
             run[2].is("(") && (is_table || is_outside_source(&run[1]) || run[1].is_any(&OTHER_SOURCES))
@@ -221,13 +221,14 @@ impl<'a> Statement<'a> {
     }
 
     /// For a plain `INSERT INTO table [(columns)] VALUES`: the table and the columns, if listed.
-    pub fn insert_target(&self) -> Option<(Table<'a>, Option<Vec<&'a str>>)> {
+    pub fn insert_target(&self) -> Option<(TableName<'a>, Option<Vec<&'a str>>)> {
         let [_insert, _into, rest @ ..] = self.tokens.as_slice() else { return None };
         let (table, rest) = table_name(rest)?;
         let (columns, rest) = match bracketed(rest) {
             Some((list, rest)) => {
-                let name =
-                    |part: &[Token<'a>]| if let [only] = part { only.name().filter(|_| !only.has_gap()) } else { None };
+                let name = |part: &[SqlToken<'a>]| {
+                    if let [only] = part { only.name().filter(|_| !only.has_gap()) } else { None }
+                };
                 (Some(split_list(list, 1).map(name).collect::<Option<_>>()?), rest)
             }
             None => (None, rest),
@@ -236,7 +237,7 @@ impl<'a> Statement<'a> {
     }
 }
 
-fn is_outside_source(name: &Token) -> bool {
+fn is_outside_source(name: &SqlToken) -> bool {
     let opens_with = |source: &&str| name.text.get(..source.len()).is_some_and(|it| it.eq_ignore_ascii_case(source));
     OUTSIDE_SOURCES.iter().any(opens_with)
 }

@@ -1,6 +1,6 @@
 //! Splits SQL into tokens, without comments.
 
-use super::{Table, has_gap, is_any_gap};
+use super::{TableName, has_gap, is_any_gap};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
@@ -12,7 +12,7 @@ pub enum Class {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Token<'a> {
+pub struct SqlToken<'a> {
     pub class: Class,
     pub text: &'a str,
     pub start: usize,
@@ -20,7 +20,7 @@ pub struct Token<'a> {
     pub depth: usize,
 }
 
-impl<'a> Token<'a> {
+impl<'a> SqlToken<'a> {
     pub fn is(&self, word: &str) -> bool {
         self.text.eq_ignore_ascii_case(word)
     }
@@ -43,7 +43,7 @@ impl<'a> Token<'a> {
     }
 }
 
-pub fn tokenize(sql: &str) -> impl Iterator<Item = Token<'_>> {
+pub fn tokenize(sql: &str) -> impl Iterator<Item = SqlToken<'_>> {
     let is_word = |c: char| c.is_alphanumeric() || c == '_' || is_any_gap(c);
     let (mut start, mut depth) = (0, 0_usize);
     std::iter::from_fn(move || {
@@ -63,7 +63,7 @@ pub fn tokenize(sql: &str) -> impl Iterator<Item = Token<'_>> {
             start += length;
             let Some(class) = class else { continue };
             depth = depth.saturating_sub(usize::from(matches!(text, ")" | "]")));
-            let token = Token { class, text, start: token_start, depth };
+            let token = SqlToken { class, text, start: token_start, depth };
             depth += usize::from(matches!(text, "(" | "["));
             return Some(token);
         }
@@ -85,24 +85,24 @@ fn quoted_length(text: &str) -> usize {
 }
 
 /// The parts of `tokens` between the commas at `depth`.
-pub fn split_list<'t, 'a>(tokens: &'t [Token<'a>], depth: usize) -> impl Iterator<Item = &'t [Token<'a>]> {
+pub fn split_list<'t, 'a>(tokens: &'t [SqlToken<'a>], depth: usize) -> impl Iterator<Item = &'t [SqlToken<'a>]> {
     tokens.split(move |token| token.depth == depth && token.is(",")).filter(|part| !part.is_empty())
 }
 
 /// What the bracket that opens `tokens` holds, and what follows it.
-pub fn bracketed<'t, 'a>(tokens: &'t [Token<'a>]) -> Option<(&'t [Token<'a>], &'t [Token<'a>])> {
+pub fn bracketed<'t, 'a>(tokens: &'t [SqlToken<'a>]) -> Option<(&'t [SqlToken<'a>], &'t [SqlToken<'a>])> {
     let (open, rest) = tokens.split_first().filter(|(open, _)| open.is("("))?;
     let close = rest.iter().position(|token| token.depth == open.depth)?;
     Some((&rest[..close], &rest[close + 1..]))
 }
 
 /// The `table` or `database.table` that opens `tokens`, and what follows it.
-pub fn table_name<'t, 'a>(tokens: &'t [Token<'a>]) -> Option<(Table<'a>, &'t [Token<'a>])> {
+pub fn table_name<'t, 'a>(tokens: &'t [SqlToken<'a>]) -> Option<(TableName<'a>, &'t [SqlToken<'a>])> {
     match tokens {
         [database, dot, table, rest @ ..] if dot.is(".") => {
-            Some((Table { database: Some(database.name()?), name: table.name()? }, rest))
+            Some((TableName { database: Some(database.name()?), name: table.name()? }, rest))
         }
-        [table, rest @ ..] => Some((Table { database: None, name: table.name()? }, rest)),
+        [table, rest @ ..] => Some((TableName { database: None, name: table.name()? }, rest)),
         [] => None,
     }
 }

@@ -18,7 +18,7 @@ impl Likeness {
     pub fn of_type(written: &str) -> Self {
         let tokens: Vec<_> = tokenize(written).collect();
         let names_zone = written.contains("DateTime") && written.contains('\'');
-        let of_token = |(at, token): (usize, &super::tokens::Token)| {
+        let of_token = |(at, token): (usize, &super::tokens::SqlToken)| {
             let is_field_name = tokens.get(at + 1).is_some_and(|next| next.class == Class::Word);
             match token.text.trim_end_matches(|it: char| it.is_ascii_digit()) {
                 _ if token.class == Class::QuotedName || token.class == Class::Word && is_field_name => Self::Different,

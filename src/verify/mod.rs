@@ -6,12 +6,12 @@ mod child;
 mod compare;
 pub mod environment;
 mod facets;
+mod last_result;
 mod masking;
 mod observed;
 mod results;
 #[cfg_attr(not(target_os = "linux"), path = "no_sandbox.rs")]
 mod sandbox;
-mod stored;
 mod trees;
 
 use std::collections::BTreeMap;
@@ -22,8 +22,8 @@ use std::sync::atomic::AtomicBool;
 use anyhow::{Context, Result};
 use serde::Serialize;
 
+pub use last_result::last;
 pub use results::{Comparison, ComparisonCounts, Difference, TaskComparison, Verification};
-pub use stored::last;
 pub use trees::Trees;
 
 use crate::git::{Git, LoggedCommit};
@@ -138,7 +138,7 @@ pub fn run(
     let still_on_plugin = observed::tasks(&observed.after).filter(|task| task.on_plugin).count();
     let (base, airflow, date) = (trees.base.clone(), observed.airflow, options.date.clone());
     let verification = Verification { base, airflow, date, dags, still_on_plugin, results, notices, is_stale: false };
-    stored::save(workspace, &git, &verification).context("cannot keep the result in the git directory")?;
+    last_result::save(workspace, &git, &verification).context("cannot keep the result in the git directory")?;
     Ok(verification)
 }
 

@@ -1,10 +1,10 @@
 //! The user's files: listed once, read on demand, and written all or not at all.
 
 mod encoding;
-mod gaps;
 mod kind;
 mod paths;
 mod sweep;
+mod unlisted;
 mod walk;
 mod words;
 mod write;
@@ -40,17 +40,17 @@ pub struct Workspace {
     root: PathBuf,
     files: Vec<String>,
     git_ignored: FxHashSet<String>,
-    gaps: gaps::Gaps,
+    gaps: unlisted::Gaps,
     texts: Mutex<FxHashMap<String, Arc<str>>>,
     /// By position in `files`.
-    known: Vec<Known>,
+    known: Vec<FileMemory>,
     searched_bytes: AtomicUsize,
     unparsed_imports: OnceLock<Vec<Swept>>,
     has_filters: bool,
 }
 
 #[derive(Clone, Default)]
-struct Known {
+struct FileMemory {
     words: OnceLock<Words>,
     bytes: OnceLock<Box<[u8]>>,
 }
@@ -60,7 +60,7 @@ struct Known {
 pub struct File<'w> {
     pub path: &'w str,
     workspace: &'w Workspace,
-    known: &'w Known,
+    known: &'w FileMemory,
 }
 
 #[derive(Debug)]
@@ -89,8 +89,8 @@ impl Workspace {
         let shown = root.display();
         let root = root.canonicalize().with_context(|| format!("cannot open {shown}"))?;
         ensure!(root.is_dir(), "{shown} is a file: give the folder of the repository");
-        let walk::Listing { files, git_ignored, gaps } = walk::list(&root);
-        let (known, texts, searched_bytes) = (vec![Known::default(); files.len()], Mutex::default(), 0.into());
+        let walk::FileList { files, git_ignored, gaps } = walk::list(&root);
+        let (known, texts, searched_bytes) = (vec![FileMemory::default(); files.len()], Mutex::default(), 0.into());
         let unparsed_imports = OnceLock::new();
         Ok(Self { root, files, git_ignored, gaps, texts, known, searched_bytes, unparsed_imports, has_filters: true })
     }
@@ -107,7 +107,7 @@ impl Workspace {
 
     /// Of the files that have been searched for their words, those that hold this one.
     pub fn known_to_hold(&self, word: Word) -> impl Iterator<Item = &str> {
-        let holds = move |known: &Known| known.words.get().is_some_and(|words| words.has(word));
+        let holds = move |known: &FileMemory| known.words.get().is_some_and(|words| words.has(word));
         self.files.iter().zip(&self.known).filter(move |(_, known)| holds(known)).map(|(path, _)| path.as_str())
     }
 

@@ -6,16 +6,16 @@ use std::sync::mpsc;
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use rustc_hash::FxHashSet;
 
-use super::gaps::{Gap, Gaps};
+use super::unlisted::{Gap, Gaps};
 use super::{FileKind, file_name, folder_of, folders_above, join};
 
-pub struct Listing {
+pub struct FileList {
     pub files: Vec<String>,
     pub git_ignored: FxHashSet<String>,
     pub gaps: Gaps,
 }
 
-enum Found {
+enum WalkEntry {
     File(String),
     Gap(PathBuf, Gap),
     /// A fault in a `.gitignore`, for example.
@@ -24,14 +24,14 @@ enum Found {
 
 const NOT_THE_USERS: [&str; 5] = [".git", "__pycache__", "node_modules", "site-packages", "dist-packages"];
 
-pub fn list(root: &Path) -> Listing {
+pub fn list(root: &Path) -> FileList {
     let (found, tracked) = rayon::join(|| walk(root), || tracked_files(root).unwrap_or_default());
     let (mut files, mut passed_over, mut gaps) = (Vec::with_capacity(found.len()), Vec::new(), Gaps::default());
     for entry in found {
         match entry {
-            Found::File(path) => files.push(path),
-            Found::Gap(path, gap) => passed_over.push((path, gap)),
-            Found::Error(message) => gaps.notices.push(message),
+            WalkEntry::File(path) => files.push(path),
+            WalkEntry::Gap(path, gap) => passed_over.push((path, gap)),
+            WalkEntry::Error(message) => gaps.notices.push(message),
         }
     }
     files.sort_unstable();
@@ -47,10 +47,10 @@ pub fn list(root: &Path) -> Listing {
     passed_over.into_iter().for_each(|(path, gap)| gaps.add(root, &path, gap, &files, &tracked));
     gaps.notices.sort();
     gaps.code.sort();
-    Listing { files, git_ignored, gaps }
+    FileList { files, git_ignored, gaps }
 }
 
-fn walk(root: &Path) -> Vec<Found> {
+fn walk(root: &Path) -> Vec<WalkEntry> {
     let (sender, receiver) = mpsc::channel();
     WalkBuilder::new(root)
         .hidden(false)
@@ -69,26 +69,26 @@ fn walk(root: &Path) -> Vec<Found> {
     receiver.into_iter().collect()
 }
 
-fn describe(root: &Path, entry: Result<DirEntry, ignore::Error>) -> Option<Found> {
+fn describe(root: &Path, entry: Result<DirEntry, ignore::Error>) -> Option<WalkEntry> {
     let entry = match entry {
         Ok(entry) => entry,
-        Err(error) => return Some(unlistable(root, &error).unwrap_or_else(|| Found::Error(error.to_string()))),
+        Err(error) => return Some(unlistable(root, &error).unwrap_or_else(|| WalkEntry::Error(error.to_string()))),
     };
     let (relative, kind) = (entry.path().strip_prefix(root).ok()?, entry.file_type()?);
     if kind.is_symlink() {
-        return Some(Found::Gap(relative.into(), Gap::Link(entry.path().canonicalize().ok()?)));
+        return Some(WalkEntry::Gap(relative.into(), Gap::Link(entry.path().canonicalize().ok()?)));
     }
     kind.is_file().then(|| match relative.to_str() {
-        Some(path) => Found::File(path.replace(std::path::MAIN_SEPARATOR, "/")),
-        None => Found::Gap(relative.into(), Gap::Name),
+        Some(path) => WalkEntry::File(path.replace(std::path::MAIN_SEPARATOR, "/")),
+        None => WalkEntry::Gap(relative.into(), Gap::Name),
     })
 }
 
-fn unlistable(root: &Path, error: &ignore::Error) -> Option<Found> {
+fn unlistable(root: &Path, error: &ignore::Error) -> Option<WalkEntry> {
     match error {
         ignore::Error::WithDepth { err, .. } => unlistable(root, err),
         ignore::Error::WithPath { path, err } => {
-            Some(Found::Gap(path.strip_prefix(root).ok()?.into(), Gap::Folder(err.io_error()?.kind())))
+            Some(WalkEntry::Gap(path.strip_prefix(root).ok()?.into(), Gap::Folder(err.io_error()?.kind())))
         }
         _ => None,
     }

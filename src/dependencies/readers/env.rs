@@ -2,7 +2,7 @@
 
 use super::release;
 use super::variables::Variables;
-use crate::dependencies::list::{Item, Layout};
+use crate::dependencies::list::{Item, ListLayout};
 use crate::dependencies::manifest::Manifest;
 use crate::dependencies::requirement::Requirement;
 use crate::formats::{Quoting, Text, env, references};
@@ -60,5 +60,5 @@ fn read_words(value: &Text, needs_quotes: bool, manifest: &mut Manifest, variabl
         }
         items.push(item);
     }
-    manifest.add_list(Layout::Words { needs_quotes }, items);
+    manifest.add_list(ListLayout::Words { needs_quotes }, items);
 }

@@ -1,7 +1,7 @@
 //! Lock files, which are read and left to their own tool to write.
 
-use crate::dependencies::list::{Item, Layout};
-use crate::dependencies::manifest::{Manifest, Role};
+use crate::dependencies::list::{Item, ListLayout};
+use crate::dependencies::manifest::{Manifest, ManifestRole};
 use crate::dependencies::packages;
 use crate::dependencies::requirement::Requirement;
 use crate::dependencies::version::Bounds;
@@ -38,6 +38,6 @@ pub fn read(text: &Text, manifest: &mut Manifest, command: &str) {
             awaits_version = false;
         }
     }
-    manifest.add_list(Layout::Lines, items);
-    manifest.role = Role::Lock(command.to_owned());
+    manifest.add_list(ListLayout::Lines, items);
+    manifest.role = ManifestRole::Lock(command.to_owned());
 }

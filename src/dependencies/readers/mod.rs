@@ -29,7 +29,7 @@ pub fn signs() -> impl Iterator<Item = &'static str> {
 pub use requirements::INCLUDE_OPTIONS;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Format {
+pub enum ManifestFormat {
     Requirements,
     Toml,
     SetupPy,
@@ -43,7 +43,7 @@ pub enum Format {
     Lock(&'static str),
 }
 
-impl Format {
+impl ManifestFormat {
     pub fn of(path: &str) -> Option<Self> {
         let name = file_name(path);
         let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
@@ -69,19 +69,19 @@ impl Format {
     }
 }
 
-pub fn read(format: Format, manifest: &mut Manifest, workspace: &Workspace) -> Result<()> {
+pub fn read(format: ManifestFormat, manifest: &mut Manifest, workspace: &Workspace) -> Result<()> {
     let text = Text::file(manifest.text.clone());
     match format {
-        Format::Requirements => requirements::read_file(&text, manifest),
-        Format::Toml => toml::read(&text, manifest)?,
-        Format::SetupPy => setup_py::read(&text, manifest),
-        Format::SetupCfg => setup_cfg::read(&text, manifest),
-        Format::Dockerfile => dockerfile::read(&text, manifest),
-        Format::Yaml => yaml::read(&text, manifest, &env::beside(&manifest.path, workspace))?,
-        Format::Env => env::read(&text, manifest),
-        Format::Script => script::read(&text, manifest, &mut Variables::default()),
-        Format::Terraform => terraform::read(&text, manifest),
-        Format::Lock(command) => lock::read(&text, manifest, command),
+        ManifestFormat::Requirements => requirements::read_file(&text, manifest),
+        ManifestFormat::Toml => toml::read(&text, manifest)?,
+        ManifestFormat::SetupPy => setup_py::read(&text, manifest),
+        ManifestFormat::SetupCfg => setup_cfg::read(&text, manifest),
+        ManifestFormat::Dockerfile => dockerfile::read(&text, manifest),
+        ManifestFormat::Yaml => yaml::read(&text, manifest, &env::beside(&manifest.path, workspace))?,
+        ManifestFormat::Env => env::read(&text, manifest),
+        ManifestFormat::Script => script::read(&text, manifest, &mut Variables::default()),
+        ManifestFormat::Terraform => terraform::read(&text, manifest),
+        ManifestFormat::Lock(command) => lock::read(&text, manifest, command),
     }
     Ok(())
 }

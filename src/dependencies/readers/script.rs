@@ -3,7 +3,7 @@
 use super::requirements::{self, INCLUDE_OPTIONS};
 use super::variables::Variables;
 use super::{env, release};
-use crate::dependencies::list::{Item, Layout};
+use crate::dependencies::list::{Item, ListLayout};
 use crate::dependencies::manifest::Manifest;
 use crate::dependencies::requirement::Requirement;
 use crate::formats::shell::{self, ShellWord};
@@ -81,6 +81,6 @@ pub fn read_install(words: &[ShellWord], manifest: &mut Manifest, variables: &Va
         }
         items.push(item);
     }
-    manifest.add_list(Layout::Command, items);
+    manifest.add_list(ListLayout::Command, items);
     true
 }

@@ -1,6 +1,6 @@
 //! The lists of strings in `setup.py`, which is read and never run.
 
-use crate::dependencies::list::{Item, Layout};
+use crate::dependencies::list::{Item, ListLayout};
 use crate::dependencies::manifest::Manifest;
 use crate::dependencies::requirement::Requirement;
 use crate::formats::Text;
@@ -26,7 +26,7 @@ pub fn read(text: &Text, manifest: &mut Manifest) {
         module.root().and_descendants().filter(|node| matches!(node.kind(), Kind::List | Kind::Tuple | Kind::Set))
     {
         if !NOT_REQUIREMENTS.contains(&node.parent().text_of(Field::Name)) {
-            manifest.add_list(Layout::Commas, node.children().map(item));
+            manifest.add_list(ListLayout::Commas, node.children().map(item));
         }
     }
 }

@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow};
 use toml_edit::{Array, Document, Item as Toml, Key, TableLike, Value};
 
-use crate::dependencies::list::{Item, Layout, Spelling};
+use crate::dependencies::list::{EntrySyntax, Item, ListLayout};
 use crate::dependencies::manifest::Manifest;
 use crate::dependencies::packages;
 use crate::dependencies::requirement::Requirement;
@@ -29,7 +29,7 @@ fn read_table<'a>(text: &Text, table: &'a dyn TableLike, path: &mut Vec<&'a str>
     };
     if is_keyed {
         let entries = table.iter().filter_map(|(name, _)| table.get_key_value(name));
-        return manifest.add_list(Layout::Lines, entries.filter_map(|(key, value)| keyed_item(text, key, value)));
+        return manifest.add_list(ListLayout::Lines, entries.filter_map(|(key, value)| keyed_item(text, key, value)));
     }
     for (key, value) in table.iter() {
         path.push(key);
@@ -39,7 +39,7 @@ fn read_table<'a>(text: &Text, table: &'a dyn TableLike, path: &mut Vec<&'a str>
         match (value.as_table_like(), value.as_array()) {
             (Some(table), _) => read_table(text, table, path, manifest),
             (_, Some(array)) if names_only || holds_requirements && !only_limits => {
-                manifest.add_list(Layout::Commas, array_items(text, array, names_only));
+                manifest.add_list(ListLayout::Commas, array_items(text, array, names_only));
             }
             _ => {}
         }
@@ -80,6 +80,6 @@ fn keyed_item(text: &Text, key: &Key, value: &Toml) -> Option<Item> {
         true => (format!(" = {quote}"), quote.to_string()),
         false => (" = { version = \"".to_owned(), format!("\"{conditions} }}")),
     };
-    let spelling = Spelling { between, after, ..Spelling::default() };
+    let spelling = EntrySyntax { between, after, ..EntrySyntax::default() };
     line_start.then(|| Item { requirement, span: name.through(&written).span(), spelling })
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::variables::Variables;
 use super::{env, release, requirements, script};
-use crate::dependencies::list::{Item, Layout};
+use crate::dependencies::list::{Item, ListLayout};
 use crate::dependencies::manifest::Manifest;
 use crate::dependencies::packages::{self, AIRFLOW};
 use crate::dependencies::requirement::Requirement;
@@ -72,12 +72,12 @@ fn read_scalar(key: &str, value: &Text, manifest: &mut Manifest, variables: &Var
     }
 }
 
-fn items(list: &DataNode) -> (Layout, impl Iterator<Item = Item>) {
+fn items(list: &DataNode) -> (ListLayout, impl Iterator<Item = Item>) {
     let item = |node: &DataNode| match node.scalar() {
         Some(value) => Item::new(&node.source, value),
         None => Item { span: node.source.span(), requirement: Requirement::default(), spelling: Default::default() },
     };
-    (if list.source.starts_with('[') { Layout::Commas } else { Layout::Lines }, list.items().iter().map(item))
+    (if list.source.starts_with('[') { ListLayout::Commas } else { ListLayout::Lines }, list.items().iter().map(item))
 }
 
 fn read_list(list: &DataNode, manifest: &mut Manifest, variables: &Variables) {
@@ -100,5 +100,5 @@ fn read_conda(list: &DataNode, manifest: &mut Manifest) {
         }
         item
     });
-    manifest.add_list(if layout == Layout::Lines { Layout::Conda } else { layout }, items);
+    manifest.add_list(if layout == ListLayout::Lines { ListLayout::Conda } else { layout }, items);
 }

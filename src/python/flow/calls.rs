@@ -1,19 +1,19 @@
 //! The arguments of a call, and who calls a function.
 
-use super::{Answer, Entries, Entry, Flow, Known, Usage, Why, Worklist};
+use super::{DictEntry, Entries, Flow, Known, Traced, Usage, Why, Worklist};
 use crate::python::{Field, Kind, Node};
 
 /// Keywords through which an operator of Airflow is given a function to run as its task.
 const CALLABLE: &str = "python_callable";
 
 #[derive(Clone, Default)]
-pub struct Arguments<'a> {
+pub struct CallArguments<'a> {
     pub positional: Vec<Node<'a>>,
     /// Keywords, with those that `**` spreads.
     pub named: Entries<'a>,
 }
 
-impl<'a> Arguments<'a> {
+impl<'a> CallArguments<'a> {
     /// The argument for the parameter with this position and name.
     pub fn get(&self, position: Option<usize>, name: &str) -> Option<Node<'a>> {
         position.and_then(|position| self.positional.get(position).copied()).or_else(|| self.named.value(name))
@@ -29,12 +29,12 @@ pub enum Invocation<'a> {
 }
 
 impl<'a> Flow<'a> {
-    pub fn arguments(&self, call: Node<'a>) -> Known<'a, Arguments<'a>> {
-        let mut arguments = Arguments::default();
+    pub fn arguments(&self, call: Node<'a>) -> Known<'a, CallArguments<'a>> {
+        let mut arguments = CallArguments::default();
         for written in call.written_arguments() {
             match (written.kind(), written.children().last()) {
                 (Kind::Keyword, Some(value)) => {
-                    arguments.named.set(Entry::new(written.text_of(Field::Name), value, written));
+                    arguments.named.set(DictEntry::new(written.text_of(Field::Name), value, written));
                 }
                 (Kind::DictSplat, Some(mapping)) => arguments.named.update(&self.entries(mapping)?),
                 (Kind::ListSplat, starred) => return Err(Why::RunTime.at(starred.unwrap_or(written))),
@@ -58,7 +58,7 @@ impl<'a> Flow<'a> {
     }
 
     /// With no caller in sight, it may be called by name from a YAML file, or from another repository.
-    pub fn callers(&self, function: Node<'a>) -> Answer<'a, Invocation<'a>> {
+    pub fn callers(&self, function: Node<'a>) -> Traced<'a, Invocation<'a>> {
         let is_task = match self.airflow_decorator(function) {
             Ok(name) => name.is_some_and(|name| name == "task" || name.starts_with("task.")),
             Err(unknown) => return unknown.into(),
@@ -80,7 +80,7 @@ impl<'a> Flow<'a> {
     }
 
     /// What the callers in sight pass for the parameter `name`.
-    pub fn passed_as(&self, name: Node<'a>) -> Answer<'a, Node<'a>> {
+    pub fn passed_as(&self, name: Node<'a>) -> Traced<'a, Node<'a>> {
         let function = name.scope();
         let entry = name.parameter().filter(|entry| !entry.text().starts_with('*'));
         let position = function.parameters().into_iter().find(|(known, _)| *known == name).and_then(|found| found.1);
@@ -101,10 +101,10 @@ impl<'a> Flow<'a> {
     }
 
     /// As `origins`, but a parameter holds what today's callers pass.
-    pub fn origins_through_callers(&self, expression: Node<'a>) -> Answer<'a, super::Value<'a>> {
+    pub fn origins_through_callers(&self, expression: Node<'a>) -> Traced<'a, super::Value<'a>> {
         let (mut work, mut found) = (Worklist::of([Ok(expression)]), Vec::new());
         while let Some(expression) = work.pop() {
-            for origin in expression.map_or_else(Answer::from, |expression| self.origins(expression)).each() {
+            for origin in expression.map_or_else(Traced::from, |expression| self.origins(expression)).each() {
                 match origin {
                     Err(unknown) if unknown.why == Why::Parameter && expression.is_ok() => {
                         work.extend(self.passed_as(unknown.at).each());

@@ -1,7 +1,7 @@
 //! Forward: what is done with a value. This one analysis serves hooks, tasks, functions, dicts and lists.
 //! A value is followed through the forms listed here, and anywhere else it has escaped.
 
-use super::{Answer, Flow, Invocation, Known, Unknown, Why, Worklist};
+use super::{Flow, Invocation, Known, Traced, Unknown, Why, Worklist};
 use crate::python::{Field, Kind, Node};
 
 /// A value inside more containers than this has escaped.
@@ -29,7 +29,7 @@ pub enum Usage<'a> {
 
 /// Where in a container the value is: at which position or under which literal key, if that is known.
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Slot {
+enum ContainerSlot {
     Item(Option<usize>),
     Value(Option<String>),
 }
@@ -38,7 +38,7 @@ enum Slot {
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Carrier<'a> {
     node: Node<'a>,
-    slots: Vec<Slot>,
+    slots: Vec<ContainerSlot>,
 }
 
 impl<'a> Carrier<'a> {
@@ -46,7 +46,7 @@ impl<'a> Carrier<'a> {
         Self { node, slots: self.slots.clone() }
     }
 
-    fn inside(&self, node: Node<'a>, slots: impl IntoIterator<Item = Slot>) -> Self {
+    fn inside(&self, node: Node<'a>, slots: impl IntoIterator<Item = ContainerSlot>) -> Self {
         Self { node, slots: self.slots.iter().cloned().chain(slots).collect() }
     }
 
@@ -64,8 +64,8 @@ type Carriers<'a> = Known<'a, Vec<Carrier<'a>>>;
 
 impl<'a> Flow<'a> {
     /// What is done with the value of an expression, a definition or a parameter.
-    pub fn usages(&self, source: Node<'a>) -> Answer<'a, Usage<'a>> {
-        self.remember(&self.usages, source, Answer::from, || {
+    pub fn usages(&self, source: Node<'a>) -> Traced<'a, Usage<'a>> {
+        self.remember(&self.usages, source, Traced::from, || {
             let start = Carrier { node: source, slots: Vec::new() };
             let binding = match source.kind() {
                 Kind::Function | Kind::Class => source.get(Field::Name),
@@ -118,11 +118,13 @@ impl<'a> Flow<'a> {
             Kind::Tuple | Kind::List | Kind::ExpressionList => {
                 let earlier = parent.children().take_while(|item| *item != node);
                 let position = earlier.map(|item| (!item.is(Kind::ListSplat)).then_some(1)).sum();
-                Some(carrier.inside(parent, [Slot::Item(position)]))
+                Some(carrier.inside(parent, [ContainerSlot::Item(position)]))
             }
-            Kind::ListComprehension if node.role() == Field::Body => Some(carrier.inside(parent, [Slot::Item(None)])),
+            Kind::ListComprehension if node.role() == Field::Body => {
+                Some(carrier.inside(parent, [ContainerSlot::Item(None)]))
+            }
             Kind::Pair if node.role() == Field::Value => {
-                Some(carrier.inside(parent.parent(), [Slot::Value(parent.first().and_then(Node::string))]))
+                Some(carrier.inside(parent.parent(), [ContainerSlot::Value(parent.first().and_then(Node::string))]))
             }
             Kind::ArgumentList if parent.role() == Field::Superclasses => {
                 note(Usage::Base(parent.parent()));
@@ -154,11 +156,12 @@ impl<'a> Flow<'a> {
 
     /// Where the value goes when something is done with the container that it is in.
     fn out_of_container(&self, carrier: Carrier<'a>, note: &mut dyn FnMut(Usage<'a>)) -> Carriers<'a> {
-        let (parent, is_in_dict) = (carrier.node.parent(), matches!(carrier.slots.last(), Some(Slot::Value(_))));
+        let (parent, is_in_dict) =
+            (carrier.node.parent(), matches!(carrier.slots.last(), Some(ContainerSlot::Value(_))));
         let part = |node: Option<Node<'a>>| node.ok_or(carrier.escape());
         let selected = |key: Option<Node<'a>>, result| may_select(key, &carrier).then(|| carrier.taken_out(result));
         let moved_to = |container| {
-            let slot = if is_in_dict { carrier.slots.last().cloned() } else { Some(Slot::Item(None)) };
+            let slot = if is_in_dict { carrier.slots.last().cloned() } else { Some(ContainerSlot::Item(None)) };
             carrier.taken_out(container).inside(container, slot)
         };
         let next = match parent.kind() {
@@ -183,8 +186,10 @@ impl<'a> Flow<'a> {
                     "get" | "pop" | "setdefault" if is_in_dict => {
                         selected(call.written_arguments().first().copied(), call)
                     }
-                    "values" => Some(carrier.taken_out(call).inside(call, [Slot::Item(None)])),
-                    "items" => Some(carrier.taken_out(call).inside(call, [Slot::Item(Some(1)), Slot::Item(None)])),
+                    "values" => Some(carrier.taken_out(call).inside(call, [ContainerSlot::Item(None)])),
+                    "items" => Some(
+                        carrier.taken_out(call).inside(call, [ContainerSlot::Item(Some(1)), ContainerSlot::Item(None)]),
+                    ),
                     "copy" => Some(carrier.at(call)),
                     "keys" | "append" | "extend" | "update" => None,
                     _ => return Err(carrier.escape()),
@@ -211,15 +216,17 @@ impl<'a> Flow<'a> {
         let keyword = item.is(Kind::Keyword).then(|| item.text_of(Field::Name));
         let copy = carrier.taken_out(call);
         match (callee.as_str(), call.method(), carrier.slots.last()) {
-            ("list.append", Some((list, _)), _) => self.put_into(list, carrier, Slot::Item(None)),
+            ("list.append", Some((list, _)), _) => self.put_into(list, carrier, ContainerSlot::Item(None)),
             ("dict", _, _) if keyword.is_some() => {
-                Ok(vec![carrier.inside(call, [Slot::Value(keyword.map(Into::into))])])
+                Ok(vec![carrier.inside(call, [ContainerSlot::Value(keyword.map(Into::into))])])
             }
-            ("enumerate" | "zip", _, Some(Slot::Item(_))) => {
-                Ok(vec![copy.inside(call, [Slot::Item(None), Slot::Item(None)])])
+            ("enumerate" | "zip", _, Some(ContainerSlot::Item(_))) => {
+                Ok(vec![copy.inside(call, [ContainerSlot::Item(None), ContainerSlot::Item(None)])])
             }
-            (name, _, Some(Slot::Item(_))) if COPIES.contains(&name) => Ok(vec![copy.inside(call, [Slot::Item(None)])]),
-            (name, _, Some(Slot::Value(_))) if COPIES.contains(&name) => Ok(vec![carrier.at(call)]),
+            (name, _, Some(ContainerSlot::Item(_))) if COPIES.contains(&name) => {
+                Ok(vec![copy.inside(call, [ContainerSlot::Item(None)])])
+            }
+            (name, _, Some(ContainerSlot::Value(_))) if COPIES.contains(&name) => Ok(vec![carrier.at(call)]),
             _ => {
                 note(Usage::Argument { call, callee, keyword });
                 Ok(Vec::new())
@@ -228,7 +235,7 @@ impl<'a> Flow<'a> {
     }
 
     /// The value becomes an item of a list or dict that the repository writes out.
-    fn put_into(&self, container: Node<'a>, carrier: &Carrier<'a>, slot: Slot) -> Carriers<'a> {
+    fn put_into(&self, container: Node<'a>, carrier: &Carrier<'a>, slot: ContainerSlot) -> Carriers<'a> {
         let literals =
             self.makers(container).ok().filter(|all| all.iter().all(|it| it.is(Kind::List) || it.is(Kind::Dict)));
         Ok(literals
@@ -244,9 +251,9 @@ impl<'a> Flow<'a> {
         match (target.kind(), target.first(), carrier.slots.last()) {
             (Kind::Identifier, ..) => Ok(self.references(target)?.into_iter().map(|read| carrier.at(read)).collect()),
             (Kind::Subscript, Some(dict), _) if self.sole_origin(dict).is_ok_and(|made| made.is(Kind::Dict)) => {
-                self.put_into(dict, &carrier, Slot::Value(None))
+                self.put_into(dict, &carrier, ContainerSlot::Value(None))
             }
-            (Kind::PatternList | Kind::TuplePattern | Kind::ListPattern, _, Some(Slot::Item(position)))
+            (Kind::PatternList | Kind::TuplePattern | Kind::ListPattern, _, Some(ContainerSlot::Item(position)))
                 if !target.children().any(|name| name.is(Kind::ListSplatPattern)) =>
             {
                 let names = target.children().enumerate().filter(|(at, _)| position.is_none_or(|own| own == *at));
@@ -324,8 +331,10 @@ fn is_deleted(node: Node) -> bool {
 /// Whether indexing the outermost container with `key` may give the value.
 fn may_select(key: Option<Node>, carrier: &Carrier) -> bool {
     match (carrier.slots.last(), key) {
-        (Some(Slot::Value(Some(own))), Some(key)) => key.string().is_none_or(|asked| asked == *own),
-        (Some(Slot::Item(Some(own))), Some(key)) => key.text().parse().map_or(true, |asked: usize| asked == *own),
+        (Some(ContainerSlot::Value(Some(own))), Some(key)) => key.string().is_none_or(|asked| asked == *own),
+        (Some(ContainerSlot::Item(Some(own))), Some(key)) => {
+            key.text().parse().map_or(true, |asked: usize| asked == *own)
+        }
         _ => true,
     }
 }

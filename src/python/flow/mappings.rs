@@ -1,18 +1,18 @@
 //! What dicts hold.
 
-use super::origins::{Step, Steps};
+use super::origins::{BackStep, Steps};
 use super::{Flow, Known, Why};
 use crate::python::{Field, Kind, Node};
 
 #[derive(Clone)]
-pub struct Entry<'a> {
+pub struct DictEntry<'a> {
     pub key: String,
     pub value: Node<'a>,
     /// The `key: value` or `key=value`.
     pub holder: Node<'a>,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> DictEntry<'a> {
     pub fn new(key: impl Into<String>, value: Node<'a>, holder: Node<'a>) -> Self {
         Self { key: key.into(), value, holder }
     }
@@ -20,10 +20,10 @@ impl<'a> Entry<'a> {
 
 /// All the items of a mapping with text keys.
 #[derive(Clone, Default)]
-pub struct Entries<'a>(std::collections::BTreeMap<String, Entry<'a>>);
+pub struct Entries<'a>(std::collections::BTreeMap<String, DictEntry<'a>>);
 
 impl<'a> Entries<'a> {
-    pub fn get(&self, key: &str) -> Option<&Entry<'a>> {
+    pub fn get(&self, key: &str) -> Option<&DictEntry<'a>> {
         self.0.get(key)
     }
 
@@ -32,11 +32,11 @@ impl<'a> Entries<'a> {
     }
 
     /// In the order of their keys.
-    pub fn iter(&self) -> impl Iterator<Item = &Entry<'a>> {
+    pub fn iter(&self) -> impl Iterator<Item = &DictEntry<'a>> {
         self.0.values()
     }
 
-    pub fn set(&mut self, entry: Entry<'a>) {
+    pub fn set(&mut self, entry: DictEntry<'a>) {
         self.0.insert(entry.key.clone(), entry);
     }
 
@@ -69,7 +69,7 @@ impl<'a> Flow<'a> {
                 for item in made.children() {
                     let value = item.children().last().ok_or(unknown)?;
                     match item.get(Field::Key) {
-                        Some(key) => entries.set(Entry::new(self.constant(key)?, value, item)),
+                        Some(key) => entries.set(DictEntry::new(self.constant(key)?, value, item)),
                         None => entries.update(&self.entries(value)?),
                     }
                 }
@@ -97,7 +97,7 @@ impl<'a> Flow<'a> {
     pub(super) fn values_under(&self, made: Node<'a>, key: Node<'a>) -> Steps<'a> {
         let (entries, key) = (self.made_entries(made)?, self.constant(key).ok());
         let chosen = entries.iter().filter(|entry| key.as_ref().is_none_or(|key| *key == entry.key));
-        Ok(chosen.map(|entry| Step::Expression(entry.value)).collect())
+        Ok(chosen.map(|entry| BackStep::Expression(entry.value)).collect())
     }
 
     /// What `mapping.get(key, default)` may give.
@@ -109,7 +109,7 @@ impl<'a> Flow<'a> {
         let has_key =
             |key: String| dicts.iter().all(|&dict| self.made_entries(dict).is_ok_and(|it| it.get(&key).is_some()));
         if !self.constant(*key).is_ok_and(has_key) {
-            steps.push(default.first().map_or(Why::RunTime.at(call).into(), |&default| Step::Expression(default)));
+            steps.push(default.first().map_or(Why::RunTime.at(call).into(), |&default| BackStep::Expression(default)));
         }
         Ok(steps)
     }

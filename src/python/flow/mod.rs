@@ -1,7 +1,6 @@
 //! Follows values through a program without running it: back to where they are made, and forward to where they are
 //! used. Only listed forms are followed. Anything else is an `Unknown`, which every answer carries in its type.
 
-mod answer;
 mod budget;
 mod calls;
 mod escape;
@@ -10,16 +9,17 @@ mod origins;
 mod references;
 mod sequences;
 mod text;
+mod unknowns;
 
 use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashMap;
 
-pub use answer::{Answer, Known, Unknown, Why};
-pub use calls::{Arguments, Invocation};
+pub use calls::{CallArguments, Invocation};
 pub use escape::Usage;
-pub use mappings::{Entries, Entry};
+pub use mappings::{DictEntry, Entries};
 pub use origins::Value;
+pub use unknowns::{Known, Traced, Unknown, Why};
 
 use super::{Module, Node, Program};
 
@@ -35,8 +35,8 @@ pub struct Flow<'a> {
     pub home: &'a Module,
     budget: budget::Budget<'a>,
     nesting: Cell<usize>,
-    origins: Memo<'a, Answer<'a, Value<'a>>>,
-    usages: Memo<'a, Answer<'a, Usage<'a>>>,
+    origins: Memo<'a, Traced<'a, Value<'a>>>,
+    usages: Memo<'a, Traced<'a, Usage<'a>>>,
     texts: Memo<'a, text::Texts>,
     entries: Memo<'a, Known<'a, Entries<'a>>>,
     /// What stands at each gap of a text, by the gap's number.

@@ -1,6 +1,6 @@
 //! Backward: what an expression may hold.
 
-use super::{Answer, Flow, Known, Unknown, Why, Worklist};
+use super::{Flow, Known, Traced, Unknown, Why, Worklist};
 use crate::python::{Field, Import, Kind, Module, Node};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -22,29 +22,29 @@ impl<'a> Value<'a> {
 
 /// One step back: to another expression, to a binding, or to the end.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) enum Step<'a> {
+pub(super) enum BackStep<'a> {
     Expression(Node<'a>),
     Target(Node<'a>),
     End(Known<'a, Value<'a>>),
 }
 
-impl<'a> From<Unknown<'a>> for Step<'a> {
+impl<'a> From<Unknown<'a>> for BackStep<'a> {
     fn from(unknown: Unknown<'a>) -> Self {
         Self::End(Err(unknown))
     }
 }
 
-pub(super) type Steps<'a> = Known<'a, Vec<Step<'a>>>;
+pub(super) type Steps<'a> = Known<'a, Vec<BackStep<'a>>>;
 
 fn end(value: Value<'_>) -> Steps<'_> {
-    Ok(vec![Step::End(Ok(value))])
+    Ok(vec![BackStep::End(Ok(value))])
 }
 
 impl<'a> Flow<'a> {
     /// Everything that `expression` may hold. It is never empty.
-    pub fn origins(&self, expression: Node<'a>) -> Answer<'a, Value<'a>> {
-        let settle = || self.settle(vec![Step::Expression(expression)], expression);
-        self.remember(&self.origins, expression, Answer::from, settle)
+    pub fn origins(&self, expression: Node<'a>) -> Traced<'a, Value<'a>> {
+        let settle = || self.settle(vec![BackStep::Expression(expression)], expression);
+        self.remember(&self.origins, expression, Traced::from, settle)
     }
 
     /// The literals, definitions and calls of the repository that `expression` may hold, if it holds nothing else.
@@ -78,13 +78,13 @@ impl<'a> Flow<'a> {
         node.is(Kind::Call) && self.callee(node).is_ok_and(|name| names.contains(&name.as_str()))
     }
 
-    pub(super) fn settle(&self, steps: Vec<Step<'a>>, asked: Node<'a>) -> Answer<'a, Value<'a>> {
+    pub(super) fn settle(&self, steps: Vec<BackStep<'a>>, asked: Node<'a>) -> Traced<'a, Value<'a>> {
         let (mut work, mut values) = (Worklist::of(steps), Vec::new());
         while let Some(step) = work.pop() {
             let steps = match step {
-                Step::Expression(node) => self.take_step(node).and_then(|()| self.sources(node)),
-                Step::Target(node) => self.assigned_to(node),
-                Step::End(value) => {
+                BackStep::Expression(node) => self.take_step(node).and_then(|()| self.sources(node)),
+                BackStep::Target(node) => self.assigned_to(node),
+                BackStep::End(value) => {
                     values.push(value);
                     continue;
                 }
@@ -99,11 +99,13 @@ impl<'a> Flow<'a> {
         match node.kind() {
             Kind::Identifier => match node.bindings() {
                 bindings if bindings.is_empty() => self.unbound(node.module, node.text(), node),
-                bindings => Ok(bindings.into_iter().map(Step::Target).collect()),
+                bindings => Ok(bindings.into_iter().map(BackStep::Target).collect()),
             },
-            Kind::Parenthesized | Kind::Boolean | Kind::Type => Ok(node.children().map(Step::Expression).collect()),
-            Kind::Conditional => Ok(node.children().step_by(2).map(Step::Expression).collect()),
-            Kind::Walrus | Kind::Assignment => Ok(node.children().last().map(Step::Expression).into_iter().collect()),
+            Kind::Parenthesized | Kind::Boolean | Kind::Type => Ok(node.children().map(BackStep::Expression).collect()),
+            Kind::Conditional => Ok(node.children().step_by(2).map(BackStep::Expression).collect()),
+            Kind::Walrus | Kind::Assignment => {
+                Ok(node.children().last().map(BackStep::Expression).into_iter().collect())
+            }
             Kind::Attribute => self.member(part(Field::Object)?, node),
             Kind::Subscript => self.item(part(Field::Value)?, part(Field::Subscript)?),
             Kind::Call => self.returned_by(node, part(Field::Function)?),
@@ -116,13 +118,13 @@ impl<'a> Flow<'a> {
     fn unbound(&self, module: &'a Module, name: &str, at: Node<'a>) -> Steps<'a> {
         let (mut modules, mut found) = (Worklist::of([module.root()]), Vec::new());
         while let Some(root) = modules.pop() {
-            found.extend(root.declared(name).into_iter().filter(|_| root != module.root()).map(Step::Target));
+            found.extend(root.declared(name).into_iter().filter(|_| root != module.root()).map(BackStep::Target));
             for star in root.module.wildcards().filter_map(Import::binding) {
                 match self.program.resolve(&root.module.path, &star.module) {
                     Some(path) => modules.extend([self.open(path, at)?.root()]),
                     // An installed module that is starred may hold the name; that matters for Airflow's classes.
                     None if star.module.starts_with("airflow") && name.starts_with(char::is_uppercase) => {
-                        found.push(Step::End(Ok(Value::External(format!("{}.{name}", star.module)))));
+                        found.push(BackStep::End(Ok(Value::External(format!("{}.{name}", star.module)))));
                     }
                     None => {}
                 }
@@ -147,7 +149,7 @@ impl<'a> Flow<'a> {
         self.check_not_stored(name, [module, at.module])?;
         match module.root().declared(name) {
             bindings if bindings.is_empty() => self.unbound(module, name, at),
-            bindings => Ok(bindings.into_iter().map(Step::Target).collect()),
+            bindings => Ok(bindings.into_iter().map(BackStep::Target).collect()),
         }
     }
 
@@ -175,7 +177,7 @@ impl<'a> Flow<'a> {
                 let is_bare = class.get(Field::Superclasses).and_then(Node::first).is_none()
                     && class.decorators().next().is_none();
                 let is_kept = |binding: Node<'a>| is_bare || binding.parent().is(Kind::Function);
-                let step = |it| if is_kept(it) { Step::Target(it) } else { Why::RunTime.at(attribute).into() };
+                let step = |it| if is_kept(it) { BackStep::Target(it) } else { Why::RunTime.at(attribute).into() };
                 Ok(class.declared(name).into_iter().map(step).collect())
             }
             Ok(Value::Made(made)) => match self.type_name(made) {
@@ -209,13 +211,13 @@ impl<'a> Flow<'a> {
         match parent.kind() {
             _ if target.parameter().is_some() => Err(Why::Parameter.at(target)),
             Kind::Function | Kind::Class | Kind::AugmentedAssignment => end(Value::Made(parent)),
-            Kind::Assignment | Kind::Walrus => Ok(vec![Step::Expression(parent)]),
+            Kind::Assignment | Kind::Walrus => Ok(vec![BackStep::Expression(parent)]),
             Kind::For | Kind::ForIn => self.element_steps(parent.get(Field::Right).ok_or(unknown)?),
             Kind::AsTarget if parent.parent().parent().is(Kind::WithItem) => {
                 // The DAGs, groups and clients that matter here return themselves from `__enter__`.
                 let entered = parent.parent().first().ok_or(unknown)?;
                 self.makers(entered)?.into_iter().try_for_each(|made| self.callee(made).map(drop))?;
-                Ok(vec![Step::Expression(entered)])
+                Ok(vec![BackStep::Expression(entered)])
             }
             Kind::PatternList | Kind::TuplePattern | Kind::ListPattern => self.unpacked(target),
             _ => Err(unknown),
@@ -236,20 +238,20 @@ impl<'a> Flow<'a> {
 }
 
 /// For `self.name`: what its class stores there. Other code may store more, so this is evidence and no proof.
-fn seen_on_self(attribute: Node<'_>) -> impl Iterator<Item = Step<'_>> {
+fn seen_on_self(attribute: Node<'_>) -> impl Iterator<Item = BackStep<'_>> {
     let class = attribute.enclosing(Kind::Class).filter(|_| attribute.text_of(Field::Object) == "self");
     let stores = attribute.module.stores(attribute.text_of(Field::Attribute));
-    stores.filter(move |store| class.is_some_and(|class| class.contains(*store))).map(Step::Target)
+    stores.filter(move |store| class.is_some_and(|class| class.contains(*store))).map(BackStep::Target)
 }
 
-fn returns<'a>(function: Node<'a>, call: Node<'a>) -> Vec<Step<'a>> {
+fn returns<'a>(function: Node<'a>, call: Node<'a>) -> Vec<BackStep<'a>> {
     let Some(body) = function.get(Field::Body) else { return Vec::new() };
     if function.is(Kind::Lambda) {
-        return vec![Step::Expression(body)];
+        return vec![BackStep::Expression(body)];
     }
-    let nothing = Step::from(Why::RunTime.at(call));
+    let nothing = BackStep::from(Why::RunTime.at(call));
     let statements = body.and_descendants().filter(|node| node.is(Kind::Return) && node.scope() == function);
-    let values = statements.map(|statement| statement.first().map_or(nothing.clone(), Step::Expression));
+    let values = statements.map(|statement| statement.first().map_or(nothing.clone(), BackStep::Expression));
     let may_reach_end = !body.children().last().is_some_and(|last| last.is(Kind::Return));
     values.chain(may_reach_end.then(|| nothing.clone())).collect()
 }

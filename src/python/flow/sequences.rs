@@ -1,8 +1,8 @@
 //! What lists and tuples hold, and what indexing, iterating and unpacking give.
 
 use super::escape::check_harmless;
-use super::origins::{Step, Steps};
-use super::{Answer, Flow, Known, Usage, Value, Why};
+use super::origins::{BackStep, Steps};
+use super::{Flow, Known, Traced, Usage, Value, Why};
 use crate::python::{Field, Kind, Node};
 
 impl<'a> Flow<'a> {
@@ -18,8 +18,8 @@ impl<'a> Flow<'a> {
     }
 
     /// What iterating over `iterable` may give.
-    pub fn elements(&self, iterable: Node<'a>) -> Answer<'a, Value<'a>> {
-        self.element_steps(iterable).map_or_else(Answer::from, |steps| self.settle(steps, iterable))
+    pub fn elements(&self, iterable: Node<'a>) -> Traced<'a, Value<'a>> {
+        self.element_steps(iterable).map_or_else(Traced::from, |steps| self.settle(steps, iterable))
     }
 
     pub(super) fn element_steps(&self, iterable: Node<'a>) -> Steps<'a> {
@@ -29,14 +29,14 @@ impl<'a> Flow<'a> {
     fn contents(&self, made: Node<'a>) -> Steps<'a> {
         let unknown = Why::RunTime.at(made);
         match made.kind() {
-            Kind::Tuple | Kind::ExpressionList => Ok(made.children().map(Step::Expression).collect()),
-            Kind::List => Ok(made.children().chain(self.appended(made)?).map(Step::Expression).collect()),
+            Kind::Tuple | Kind::ExpressionList => Ok(made.children().map(BackStep::Expression).collect()),
+            Kind::List => Ok(made.children().chain(self.appended(made)?).map(BackStep::Expression).collect()),
             Kind::ListComprehension => {
-                Ok(made.get(Field::Body).into_iter().chain(self.appended(made)?).map(Step::Expression).collect())
+                Ok(made.get(Field::Body).into_iter().chain(self.appended(made)?).map(BackStep::Expression).collect())
             }
             Kind::Dict => self.dict_parts(made, Field::Key),
             // The call stands for the numbers that it gives.
-            Kind::Call if self.is_call_of(made, &["range"]) => Ok(vec![Step::End(Ok(Value::Made(made)))]),
+            Kind::Call if self.is_call_of(made, &["range"]) => Ok(vec![BackStep::End(Ok(Value::Made(made)))]),
             Kind::Call if self.is_call_of(made, &["dict.keys"]) => {
                 self.dict_parts(made.method().ok_or(unknown)?.0, Field::Key)
             }
@@ -63,7 +63,7 @@ impl<'a> Flow<'a> {
         let mut steps = Vec::new();
         for dict in self.makers(mapping)? {
             for entry in self.made_entries(dict)?.iter() {
-                steps.push(Step::Expression(entry.holder.get(part).ok_or(Why::RunTime.at(mapping))?));
+                steps.push(BackStep::Expression(entry.holder.get(part).ok_or(Why::RunTime.at(mapping))?));
             }
         }
         Ok(steps)
@@ -73,7 +73,7 @@ impl<'a> Flow<'a> {
         let selected = |made: Node<'a>| match (made.is_sequence(), key.text().parse::<usize>()) {
             _ if key.is(Kind::Slice) => Err(Why::RunTime.at(container)),
             (true, Ok(position)) => {
-                Ok(self.items(made)?.get(position).copied().map(Step::Expression).into_iter().collect())
+                Ok(self.items(made)?.get(position).copied().map(BackStep::Expression).into_iter().collect())
             }
             (true, Err(_)) => self.contents(made),
             (false, _) => self.values_under(made, key),
@@ -101,18 +101,18 @@ impl<'a> Flow<'a> {
             if self.is_call_of(call, &["enumerate"]) {
                 let counted = *call.written_arguments().first().ok_or(unknown)?;
                 return if position == 0 {
-                    Ok(vec![Step::End(Ok(Value::Made(call)))])
+                    Ok(vec![BackStep::End(Ok(Value::Made(call)))])
                 } else {
                     self.element_steps(counted)
                 };
             }
         }
         // `item, rest = rest` leads back here.
-        let whole =
-            self.remember(&self.origins, pattern, Answer::from, || self.settle(vec![Step::Target(pattern)], target));
+        let whole = self
+            .remember(&self.origins, pattern, Traced::from, || self.settle(vec![BackStep::Target(pattern)], target));
         let unpack = |value: Known<'a, Value<'a>>| {
             let items = self.items(value.ok().and_then(|value| value.made()).ok_or(unknown)?).map_err(|_| unknown)?;
-            items.get(position).copied().map(Step::Expression).ok_or(unknown)
+            items.get(position).copied().map(BackStep::Expression).ok_or(unknown)
         };
         whole.each().map(unpack).collect()
     }

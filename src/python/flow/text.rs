@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Arguments, Flow, Known, Value, Why};
+use super::{CallArguments, Flow, Known, Value, Why};
 use crate::python::literal::Part;
 use crate::python::{Field, Kind, Node};
 use crate::sql::{self, PLAIN_GAP};
@@ -209,7 +209,7 @@ impl<'a> Flow<'a> {
         texts
     }
 
-    fn fill_braces(&self, template: &str, arguments: &Arguments<'a>) -> Option<Vec<String>> {
+    fn fill_braces(&self, template: &str, arguments: &CallArguments<'a>) -> Option<Vec<String>> {
         let (mut texts, mut rest, mut unnumbered) = (vec![String::new()], template, 0..);
         while let Some(at) = rest.find(['{', '}']) {
             let is_doubled = rest.as_bytes().get(at + 1) == Some(&rest.as_bytes()[at]);

@@ -1,8 +1,8 @@
 //! Puts the tree of a file together from the trees of its statements' shapes.
 
-use super::outline::{Line, Outline, width};
+use super::outline::{LogicalLine, Outline, width};
 use super::shapes::{Shape, Span, copy_out, nodes_of};
-use super::{Field, Kind, Stored, Tree};
+use super::{Field, FlatNode, Kind, SyntaxTree};
 
 /// CPython's own limit.
 const MAX_INDENTS: usize = 100;
@@ -19,25 +19,25 @@ struct Assembly<'o> {
 /// An indented block. In the shape of its statement, one name stands for it.
 struct Hole<'o> {
     offset: u32,
-    lines: &'o [Line],
+    lines: &'o [LogicalLine],
 }
 
 /// The tree that tree-sitter gives for the whole text, or nothing if the text has an error or an odd layout.
-pub(super) fn from_shapes(text: &[u8]) -> Option<Tree> {
+pub(super) fn from_shapes(text: &[u8]) -> Option<SyntaxTree> {
     let outline = Outline::of(text)?;
     let first = outline.lines.first().filter(|line| line.indent == 0)?;
     let first_comment = outline.comments.first().map_or(u32::MAX, |comment| comment.start as u32);
     let (start, end) = (outline.shapes.spans[first.shape.start].start.min(first_comment), text.len() as u32);
     let mut nodes = Vec::with_capacity(outline.shapes.text.len());
-    nodes.push(Stored { kind: Kind::Module, field: Field::Other, start, end, parent: 0, after: 0 });
+    nodes.push(FlatNode { kind: Kind::Module, field: Field::Other, start, end, parent: 0, after: 0 });
     Assembly { outline: &outline, open_blocks: 0 }.block(&mut nodes, &outline.lines, 0)?;
     nodes[0].after = nodes.len() as u32;
     nodes.shrink_to_fit();
-    Some(Tree { nodes, comments: outline.comments, ..Tree::default() })
+    Some(SyntaxTree { nodes, comments: outline.comments, ..SyntaxTree::default() })
 }
 
 impl<'o> Assembly<'o> {
-    fn block(mut self, nodes: &mut Vec<Stored>, mut lines: &'o [Line], parent: u32) -> Option<()> {
+    fn block(mut self, nodes: &mut Vec<FlatNode>, mut lines: &'o [LogicalLine], parent: u32) -> Option<()> {
         self.open_blocks += 1;
         let indent = lines.first().filter(|_| self.open_blocks <= MAX_INDENTS)?.indent;
         while let [line, rest @ ..] = lines {
@@ -56,7 +56,7 @@ impl<'o> Assembly<'o> {
     }
 
     /// Takes one statement with all its decorators and clauses from the front of `lines`.
-    fn compound(&self, lines: &mut &'o [Line]) -> Option<(Shape, Vec<Hole<'o>>)> {
+    fn compound(&self, lines: &mut &'o [LogicalLine]) -> Option<(Shape, Vec<Hole<'o>>)> {
         let (mut shape, mut holes) = (Shape::default(), Vec::new());
         while let line = self.clause(lines, &mut shape, &mut holes)?
             && self.goes_on(line, lines)
@@ -65,7 +65,12 @@ impl<'o> Assembly<'o> {
     }
 
     /// Moves one line, and the block that it opens, from `lines` to the shape.
-    fn clause(&self, lines: &mut &'o [Line], shape: &mut Shape, holes: &mut Vec<Hole<'o>>) -> Option<&'o Line> {
+    fn clause(
+        &self,
+        lines: &mut &'o [LogicalLine],
+        shape: &mut Shape,
+        holes: &mut Vec<Hole<'o>>,
+    ) -> Option<&'o LogicalLine> {
         let line = lines.split_off_first()?;
         shape.text.extend(self.text_of(line));
         shape.spans.extend(self.spans_of(line));
@@ -90,7 +95,13 @@ impl<'o> Assembly<'o> {
     }
 
     /// The cases of a `match` are not statements, so they stay in its shape.
-    fn cases(&self, header: &Line, mut lines: &'o [Line], shape: &mut Shape, holes: &mut Vec<Hole<'o>>) -> Option<()> {
+    fn cases(
+        &self,
+        header: &LogicalLine,
+        mut lines: &'o [LogicalLine],
+        shape: &mut Shape,
+        holes: &mut Vec<Hole<'o>>,
+    ) -> Option<()> {
         let (indent, start) = (lines.first()?.indent, self.end_with_comments(header, usize::MAX));
         shape.push(b'\n', start, start);
         while let Some(line) = lines.first() {
@@ -103,24 +114,24 @@ impl<'o> Assembly<'o> {
         Some(())
     }
 
-    fn opens_match(&self, line: &Line) -> bool {
+    fn opens_match(&self, line: &LogicalLine) -> bool {
         self.starts_with(line, &["match"]) && self.text_of(line).ends_with(b":")
     }
 
     /// Whether the first of `rest` belongs to the same statement as `line`.
-    fn goes_on(&self, line: &Line, rest: &[Line]) -> bool {
+    fn goes_on(&self, line: &LogicalLine, rest: &[LogicalLine]) -> bool {
         let next = rest.first().filter(|next| next.indent == line.indent);
         next.is_some_and(|next| self.starts_with(line, &["@"]) || self.starts_with(next, &CLAUSES))
     }
 
-    fn starts_with(&self, line: &Line, words: &[&str]) -> bool {
+    fn starts_with(&self, line: &LogicalLine, words: &[&str]) -> bool {
         words.iter().any(|word| self.text_of(line).starts_with(word.as_bytes()))
     }
 
     /// Adds the nodes of a shape at the places that they have in the file, and the blocks in its holes.
     fn place(
         self,
-        nodes: &mut Vec<Stored>,
+        nodes: &mut Vec<FlatNode>,
         shape: &[u8],
         spans: &[Span],
         holes: &[Hole<'o>],
@@ -137,7 +148,7 @@ impl<'o> Assembly<'o> {
     }
 
     /// Where a block ends whose last line this is: the comments that follow count, while they are indented as far.
-    fn end_with_comments(&self, line: &Line, indent: usize) -> usize {
+    fn end_with_comments(&self, line: &LogicalLine, indent: usize) -> usize {
         let Outline { text, comments, .. } = self.outline;
         let mut end = self.end_of(line);
         for comment in &comments[comments.partition_point(|comment| comment.start < end)..] {
@@ -153,15 +164,15 @@ impl<'o> Assembly<'o> {
         end
     }
 
-    fn end_of(&self, line: &Line) -> usize {
+    fn end_of(&self, line: &LogicalLine) -> usize {
         self.outline.shapes.spans[line.shape.end - 1].end as usize
     }
 
-    fn text_of(&self, line: &Line) -> &'o [u8] {
+    fn text_of(&self, line: &LogicalLine) -> &'o [u8] {
         &self.outline.shapes.text[line.shape.clone()]
     }
 
-    fn spans_of(&self, line: &Line) -> &'o [Span] {
+    fn spans_of(&self, line: &LogicalLine) -> &'o [Span] {
         &self.outline.shapes.spans[line.shape.clone()]
     }
 }

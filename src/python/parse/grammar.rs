@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use tree_sitter::{Language, Parser};
 
-use super::{Field, Kind, Stored, Tree};
+use super::{Field, FlatNode, Kind, SyntaxTree};
 
 /// CPython itself refuses 200 nested brackets.
 const MAX_DEPTH: usize = 2000;
@@ -54,9 +54,9 @@ thread_local!(static PARSER: RefCell<Parser> = RefCell::new({
     parser
 }));
 
-pub(super) fn parse(text: &[u8]) -> Tree {
+pub(super) fn parse(text: &[u8]) -> SyntaxTree {
     let parse = || PARSER.with_borrow_mut(|parser| parser.parse(text, None)).expect("parsing has no time limit");
-    limit_passed_by(text).map_or_else(|| flatten(&parse(), text), Tree::refused)
+    limit_passed_by(text).map_or_else(|| flatten(&parse(), text), SyntaxTree::refused)
 }
 
 /// What can be told without parsing.
@@ -76,9 +76,9 @@ pub(super) fn limit_passed_by(text: &[u8]) -> Option<Limit> {
     None
 }
 
-fn flatten(parsed: &tree_sitter::Tree, text: &[u8]) -> Tree {
+fn flatten(parsed: &tree_sitter::Tree, text: &[u8]) -> SyntaxTree {
     let (grammar, has_error) = (&*GRAMMAR, parsed.root_node().has_error());
-    let mut tree = Tree::default();
+    let mut tree = SyntaxTree::default();
     let mut cursor = parsed.walk();
     let mut open: Vec<u32> = Vec::new();
     loop {
@@ -87,7 +87,7 @@ fn flatten(parsed: &tree_sitter::Tree, text: &[u8]) -> Tree {
         // The grammar does not know defaults of type parameters, which are valid Python.
         let is_new_syntax = || open.iter().any(|&index| tree.nodes[index as usize].kind == Kind::TypeParameters);
         if open.len() > MAX_DEPTH {
-            return Tree::refused(Limit::Depth);
+            return SyntaxTree::refused(Limit::Depth);
         }
         if let Some(offset) = has_error.then(|| own_error(node, text)).flatten().filter(|_| !is_new_syntax()) {
             tree.syntax_error.get_or_insert(offset);
@@ -112,14 +112,14 @@ fn flatten(parsed: &tree_sitter::Tree, text: &[u8]) -> Tree {
                 start = recover_content(&mut tree.nodes, text, parent, start..end);
             }
             let index = tree.nodes.len() as u32;
-            tree.nodes.push(Stored { kind, field: field(), start, end, parent, after: index + 1 });
+            tree.nodes.push(FlatNode { kind, field: field(), start, end, parent, after: index + 1 });
             if kind != Kind::StringContent && cursor.goto_first_child() {
                 open.push(index);
                 continue;
             }
         }
         while !cursor.goto_next_sibling() {
-            let Some(finished) = open.pop() else { return Tree { is_repaired: has_error, ..tree } };
+            let Some(finished) = open.pop() else { return SyntaxTree { is_repaired: has_error, ..tree } };
             cursor.goto_parent();
             tree.nodes[finished as usize].after = tree.nodes.len() as u32;
         }
@@ -142,14 +142,14 @@ fn own_error(node: tree_sitter::Node, text: &[u8]) -> Option<usize> {
 }
 
 /// In `r"\\"` the grammar takes the content for part of the closing quote. Returns where the quote really starts.
-fn recover_content(nodes: &mut Vec<Stored>, text: &[u8], string: u32, closing: Range<u32>) -> u32 {
+fn recover_content(nodes: &mut Vec<FlatNode>, text: &[u8], string: u32, closing: Range<u32>) -> u32 {
     let opening = nodes.get(string as usize + 1).map_or(&[][..], |node| &text[node.start as usize..node.end as usize]);
     let end = closing.end - opening.iter().filter(|byte| !byte.is_ascii_alphabetic()).count() as u32;
     match nodes.last_mut().filter(|last| last.kind == Kind::StringContent && last.parent == string) {
         Some(content) => content.end = end,
         None => {
             let (start, after) = (closing.start, nodes.len() as u32 + 1);
-            nodes.push(Stored { kind: Kind::StringContent, field: Field::Other, start, end, parent: string, after });
+            nodes.push(FlatNode { kind: Kind::StringContent, field: Field::Other, start, end, parent: string, after });
         }
     }
     end

@@ -19,7 +19,7 @@ pub use kinds::{Field, Kind};
 
 /// Nodes are stored in source order, so the descendants of one are those up to its `after`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Stored {
+pub(super) struct FlatNode {
     pub kind: Kind,
     pub field: Field,
     pub start: u32,
@@ -29,8 +29,8 @@ pub(super) struct Stored {
 }
 
 #[derive(Debug, Default, PartialEq)]
-pub(super) struct Tree {
-    pub nodes: Vec<Stored>,
+pub(super) struct SyntaxTree {
+    pub nodes: Vec<FlatNode>,
     pub comments: Vec<Range<usize>>,
     /// The first byte that is not valid Python.
     pub syntax_error: Option<usize>,
@@ -39,14 +39,14 @@ pub(super) struct Tree {
     pub past_limit: Option<Limit>,
 }
 
-impl Tree {
+impl SyntaxTree {
     /// An empty module with an error at its start.
     fn refused(limit: Limit) -> Self {
-        let root = Stored { kind: Kind::Module, field: Field::Other, start: 0, end: 0, parent: 0, after: 1 };
+        let root = FlatNode { kind: Kind::Module, field: Field::Other, start: 0, end: 0, parent: 0, after: 1 };
         Self { nodes: vec![root], syntax_error: Some(0), past_limit: Some(limit), ..Self::default() }
     }
 }
 
-pub(super) fn parse(text: &[u8]) -> Tree {
+pub(super) fn parse(text: &[u8]) -> SyntaxTree {
     assembly::from_shapes(text).unwrap_or_else(|| grammar::parse(text))
 }

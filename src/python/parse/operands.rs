@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::shapes::Shape;
-use super::{Field, Kind, Stored};
+use super::{Field, FlatNode, Kind};
 
 /// The arguments, items, keys and values in the outermost brackets of `shape` that are more than a name.
 /// A wrong guess does no harm, because `is_slot` and `expression` check each against the grammar.
@@ -56,7 +56,7 @@ pub(super) fn without(shape: &[u8], operands: &[Range<usize>]) -> Shape {
 }
 
 /// Whether any expression could stand where this name does.
-pub(super) fn is_slot(name: &Stored, parent: &Stored) -> bool {
+pub(super) fn is_slot(name: &FlatNode, parent: &FlatNode) -> bool {
     match parent.kind {
         Kind::ArgumentList | Kind::List | Kind::Pair | Kind::Parenthesized | Kind::Set | Kind::Tuple => true,
         Kind::Keyword | Kind::DefaultParameter | Kind::TypedDefaultParameter => name.field == Field::Value,
@@ -65,7 +65,7 @@ pub(super) fn is_slot(name: &Stored, parent: &Stored) -> bool {
 }
 
 /// Where the expression starts among the nodes of an operand, unless the operand is more than one expression.
-pub(super) fn expression(nodes: &[Stored]) -> Option<usize> {
+pub(super) fn expression(nodes: &[FlatNode]) -> Option<usize> {
     let [module, statement, expression, ..] = nodes else { return None };
     let is_whole = statement.kind == Kind::ExpressionStatement && expression.end == module.end;
     let binds = matches!(expression.kind, Kind::Assignment | Kind::AugmentedAssignment | Kind::AsPattern);

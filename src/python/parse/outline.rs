@@ -9,7 +9,7 @@ use super::shapes::Shape;
 /// How far f-strings and their format specifiers are followed into each other.
 const MAX_STRING_NESTING: usize = 8;
 
-pub(super) struct Line {
+pub(super) struct LogicalLine {
     pub indent: usize,
     /// Its part of `Outline::shapes`, which is never empty.
     pub shape: Range<usize>,
@@ -17,7 +17,7 @@ pub(super) struct Line {
 
 pub(super) struct Outline<'t> {
     pub text: &'t [u8],
-    pub lines: Vec<Line>,
+    pub lines: Vec<LogicalLine>,
     pub shapes: Shape,
     pub comments: Vec<Range<usize>>,
     at: usize,
@@ -50,7 +50,7 @@ impl<'t> Outline<'t> {
         let (indent, start) = (width(&self.text[margin]), self.shapes.text.len());
         self.code(Until::EndOfLine)?;
         let shape = start..self.shapes.text.len();
-        self.lines.extend((!shape.is_empty()).then_some(Line { indent, shape }));
+        self.lines.extend((!shape.is_empty()).then_some(LogicalLine { indent, shape }));
         Some(())
     }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock, RwLock};
 
 use rustc_hash::FxHashMap;
 
-use super::{Kind, Stored, grammar, operands};
+use super::{FlatNode, Kind, grammar, operands};
 
 /// About 10 MB. Past it, the shapes are forgotten and learned anew.
 const MAX_KNOWN_NODES: usize = 500_000;
@@ -39,40 +39,40 @@ impl Shape {
 }
 
 #[derive(Default)]
-struct Known {
-    trees: FxHashMap<Box<[u8]>, Arc<[Stored]>>,
+struct ParsedShape {
+    trees: FxHashMap<Box<[u8]>, Arc<[FlatNode]>>,
     nodes: usize,
 }
 
-static KNOWN: LazyLock<RwLock<Known>> = LazyLock::new(RwLock::default);
+static KNOWN: LazyLock<RwLock<ParsedShape>> = LazyLock::new(RwLock::default);
 
 /// The nodes of a shape, its root first, unless it has an error.
-pub(super) fn nodes_of(shape: &[u8]) -> Option<Arc<[Stored]>> {
+pub(super) fn nodes_of(shape: &[u8]) -> Option<Arc<[FlatNode]>> {
     learn(shape, MAX_SPLITS)
 }
 
-fn learn(shape: &[u8], splits: usize) -> Option<Arc<[Stored]>> {
+fn learn(shape: &[u8], splits: usize) -> Option<Arc<[FlatNode]>> {
     if let Some(nodes) = KNOWN.read().expect("no panic while the lock is held").trees.get(shape) {
         return Some(nodes.clone());
     }
     let parse = || Some(grammar::parse(shape)).filter(|tree| !tree.is_repaired && tree.syntax_error.is_none());
-    let nodes: Arc<[Stored]> = from_operands(shape, splits).or_else(|| Some(parse()?.nodes))?.into();
+    let nodes: Arc<[FlatNode]> = from_operands(shape, splits).or_else(|| Some(parse()?.nodes))?.into();
     let mut known = KNOWN.write().expect("no panic while the lock is held");
     if known.nodes > MAX_KNOWN_NODES {
-        *known = Known::default();
+        *known = ParsedShape::default();
     }
     known.nodes += nodes.len();
     known.trees.insert(shape.into(), nodes.clone());
     Some(nodes)
 }
 
-fn from_operands(shape: &[u8], splits: usize) -> Option<Vec<Stored>> {
+fn from_operands(shape: &[u8], splits: usize) -> Option<Vec<FlatNode>> {
     let splits = splits.checked_sub(1).filter(|_| grammar::limit_passed_by(shape).is_none())?;
     let operands = Some(operands::operands(shape)).filter(|found| !found.is_empty())?;
     let outer = operands::without(shape, &operands);
     let template = learn(&outer.text, 0)?;
     let (mut nodes, mut waiting) =
-        (vec![Stored { end: shape.len() as u32, ..template[0] }], operands.iter().peekable());
+        (vec![FlatNode { end: shape.len() as u32, ..template[0] }], operands.iter().peekable());
     copy_out(&mut nodes, &template, &outer.spans, 0, |nodes, node, placed| {
         let is_here = |operand: &&Range<usize>| node.kind == Kind::Identifier && placed.start as usize == operand.start;
         let Some(operand) = waiting.next_if(is_here) else { return Some(false) };
@@ -80,7 +80,7 @@ fn from_operands(shape: &[u8], splits: usize) -> Option<Vec<Stored>> {
         let first =
             operands::expression(&inner).filter(|_| operands::is_slot(node, &template[node.parent as usize]))?;
         let (top, shift) = (nodes.len(), |index: u32| index + nodes.len() as u32 - first as u32);
-        let moved = |inner: &Stored| Stored {
+        let moved = |inner: &FlatNode| FlatNode {
             start: placed.start + inner.start,
             end: placed.start + inner.end,
             parent: shift(inner.parent),
@@ -98,11 +98,11 @@ fn from_operands(shape: &[u8], splits: usize) -> Option<Vec<Stored>> {
 /// Adds the nodes of `template` below `parent`, at the places that `spans` gives them. `fill` sees each first, as it is
 /// in the template and as it would be added, and answers true if it has added something else in its place.
 pub(super) fn copy_out(
-    nodes: &mut Vec<Stored>,
-    template: &[Stored],
+    nodes: &mut Vec<FlatNode>,
+    template: &[FlatNode],
     spans: &[Span],
     parent: u32,
-    mut fill: impl FnMut(&mut Vec<Stored>, &Stored, &Stored) -> Option<bool>,
+    mut fill: impl FnMut(&mut Vec<FlatNode>, &FlatNode, &FlatNode) -> Option<bool>,
 ) -> Option<()> {
     // For each node of the template, its index in `nodes`.
     let mut indexes = Vec::with_capacity(template.len() + 1);
@@ -111,7 +111,7 @@ pub(super) fn copy_out(
     while let Some(node) = template.get(indexes.len()) {
         let (start, end) = (spans.get(node.start as usize)?.start, spans[..node.end as usize].last()?.end);
         let (index, placed) =
-            (nodes.len() as u32, Stored { start, end, parent: indexes[node.parent as usize], ..*node });
+            (nodes.len() as u32, FlatNode { start, end, parent: indexes[node.parent as usize], ..*node });
         if fill(nodes, node, &placed)? {
             indexes.resize(node.after as usize, index);
         } else {

@@ -93,12 +93,12 @@ const IN_BRACKETS: [&str; 4] = ["", " ", "\n            ", "  # why\n           
 const AFTER_LINE: [&str; 7] = ["\n", "\n", "\n\n", "  # why\n", "\n# why\n", "\n    # why\n", " \n\t\t\t# why\n"];
 
 /// Writes Python as a list of numbers dictates, so that a failure shrinks.
-struct Writer {
+struct PythonGenerator {
     choices: std::vec::IntoIter<usize>,
     indent: &'static str,
 }
 
-impl Writer {
+impl PythonGenerator {
     fn pick<T: Copy>(&mut self, options: &[T]) -> T {
         options[self.choices.next().unwrap_or(0) % options.len()]
     }
@@ -137,7 +137,7 @@ fn programs() -> impl Strategy<Value = String> {
     let layout =
         (select(&["  ", "    ", "\t"][..]), select(&["\n", "\r\n"][..]), select(&["", "\u{feff}", "\n# a\n"][..]));
     (prop::collection::vec(0..1000_usize, 0..150), layout).prop_map(|(choices, (indent, ending, opening))| {
-        let text = Writer { choices: choices.into_iter(), indent }.block(0);
+        let text = PythonGenerator { choices: choices.into_iter(), indent }.block(0);
         format!("{opening}{text}").replace('\n', ending)
     })
 }

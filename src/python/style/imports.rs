@@ -3,20 +3,20 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::Style;
+use super::FileStyle;
 use crate::python::{Field, Import, Kind, Module, Node, opens_line};
 use crate::splice::{self, Splice};
 
 /// Import statements with nothing but comments and blank lines between them.
-struct Run<'m> {
+struct ImportBlock<'m> {
     /// Whole lines, from the first statement to the last.
     range: Range<usize>,
-    entries: Vec<Entry>,
+    entries: Vec<ImportLine>,
     text: &'m str,
 }
 
 #[derive(Clone)]
-struct Entry {
+struct ImportLine {
     module: String,
     /// What follows the `import` of a `from`.
     names: Vec<String>,
@@ -25,14 +25,15 @@ struct Entry {
     text: String,
 }
 
-pub(super) fn arranged(before: &Module, after: Module, style: &Style) -> Module {
+pub(super) fn arranged(before: &Module, after: Module, style: &FileStyle) -> Module {
     let (old, new) = (runs(before), runs(&after));
-    let is_tidy = |run: &Run| laid_out(run.entries.clone(), style) == run.text;
+    let is_tidy = |run: &ImportBlock| laid_out(run.entries.clone(), style) == run.text;
     let mut splices = Vec::new();
     for (index, run) in new.iter().enumerate().filter(|(_, run)| old.iter().all(|former| former.text != run.text)) {
         let former = if old.len() == new.len() { &old[index..=index] } else { &old[..] };
         if former.iter().all(is_tidy) {
-            let is_new = |entry: &Entry| former.iter().flat_map(|run| &run.entries).all(|it| it.text != entry.text);
+            let is_new =
+                |entry: &ImportLine| former.iter().flat_map(|run| &run.entries).all(|it| it.text != entry.text);
             let text = laid_out(regrouped(&run.entries, is_new, style), style);
             splices.extend((text != run.text).then(|| Splice::replace(run.range.clone(), text)));
         }
@@ -43,7 +44,7 @@ pub(super) fn arranged(before: &Module, after: Module, style: &Style) -> Module 
     }
 }
 
-fn runs(module: &Module) -> Vec<Run<'_>> {
+fn runs(module: &Module) -> Vec<ImportBlock<'_>> {
     let text = &*module.text;
     let is_alone = |statement: &Node| {
         let rest = &text[statement.end()..splice::next_line_start(text, statement.end())];
@@ -63,9 +64,9 @@ fn runs(module: &Module) -> Vec<Run<'_>> {
                 let (first, previous) = (splice::line_start(text, statement.start()), end);
                 end = splice::next_line_start(text, statement.end());
                 let comments = text[previous..first].split_inclusive('\n').filter(|line| !line.trim().is_empty());
-                entries.push(Entry::new(statement, comments.collect(), &text[first..end]));
+                entries.push(ImportLine::new(statement, comments.collect(), &text[first..end]));
             }
-            found.push(Run { range: start..end, entries, text: &text[start..end] });
+            found.push(ImportBlock { range: start..end, entries, text: &text[start..end] });
         }
     }
     // Past such a comment the order is the author's.
@@ -74,7 +75,7 @@ fn runs(module: &Module) -> Vec<Run<'_>> {
     found
 }
 
-impl Entry {
+impl ImportLine {
     fn new(statement: Node, comments_above: String, text: &str) -> Self {
         let items = || Import::of_statement(statement).map(|import| import.item.text().to_owned()).collect();
         let (module, names) = match statement.kind() {
@@ -88,7 +89,7 @@ impl Entry {
     }
 
     /// One line for each name if it had that, since a comma at the end keeps a formatter from joining them.
-    fn with_names(&self, names: Vec<String>, style: &Style) -> Self {
+    fn with_names(&self, names: Vec<String>, style: &FileStyle) -> Self {
         let (indentation, newline) = (splice::indentation(&self.text, 0), splice::newline(&self.text));
         let listed = match self.text.trim_end().strip_suffix(')').is_some_and(|it| it.trim_end().ends_with(',')) {
             true => {
@@ -103,9 +104,9 @@ impl Entry {
 }
 
 /// New names join those of their module, in order; a name with `as` has a statement of its own.
-fn regrouped(entries: &[Entry], is_new: impl Fn(&Entry) -> bool, style: &Style) -> Vec<Entry> {
-    let can_move = |it: &Entry| !it.names.is_empty() && !it.text.contains(['#', '*']) && it.module != "__future__";
-    let is_touched = |entry: &Entry| entries.iter().any(|it| it.module == entry.module && is_new(it));
+fn regrouped(entries: &[ImportLine], is_new: impl Fn(&ImportLine) -> bool, style: &FileStyle) -> Vec<ImportLine> {
+    let can_move = |it: &ImportLine| !it.names.is_empty() && !it.text.contains(['#', '*']) && it.module != "__future__";
+    let is_touched = |entry: &ImportLine| entries.iter().any(|it| it.module == entry.module && is_new(it));
     let (mut moving, mut result): (Vec<_>, Vec<_>) =
         entries.iter().cloned().partition(|it| can_move(it) && is_touched(it));
     moving.sort_by(|a, b| a.module.cmp(&b.module));
@@ -122,16 +123,16 @@ fn regrouped(entries: &[Entry], is_new: impl Fn(&Entry) -> bool, style: &Style) 
         let mut comments: String = same.iter().map(|entry| entry.comments_above.as_str()).collect();
         for names in lists {
             let model = same.iter().find(|entry| entry.names.contains(&names[0])).unwrap_or(&same[0]);
-            result.push(Entry { comments_above: std::mem::take(&mut comments), ..model.with_names(names, style) });
+            result.push(ImportLine { comments_above: std::mem::take(&mut comments), ..model.with_names(names, style) });
         }
     }
     result
 }
 
-fn laid_out(mut entries: Vec<Entry>, style: &Style) -> String {
+fn laid_out(mut entries: Vec<ImportLine>, style: &FileStyle) -> String {
     let is_mixed = style.flag("force-sort-within-sections").unwrap_or(false);
     let from_first = style.flag("from-first").unwrap_or(false);
-    entries.sort_by_cached_key(|Entry { module, names, .. }| {
+    entries.sort_by_cached_key(|ImportLine { module, names, .. }| {
         let (is_from, name) = (!names.is_empty(), module.trim_start_matches('.'));
         let kind = !is_mixed && is_from != from_first;
         let first = names.first().map(|name| name_key(name, style));
@@ -149,7 +150,7 @@ fn laid_out(mut entries: Vec<Entry>, style: &Style) -> String {
 }
 
 /// Constants, then classes, then the rest.
-fn name_key(item: &str, style: &Style) -> (u8, Vec<(String, u64)>, String) {
+fn name_key(item: &str, style: &FileStyle) -> (u8, Vec<(String, u64)>, String) {
     let name = item.split(' ').next().unwrap_or_default();
     let kind = match name.starts_with(char::is_uppercase) {
         _ if style.flag("order-by-type") == Some(false) => 0,

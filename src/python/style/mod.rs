@@ -8,18 +8,18 @@ use std::ops::Range;
 
 use similar::{Algorithm, DiffOp};
 
-pub use settings::{Style, Styles};
+pub use settings::{FileStyle, Styles};
 
 use super::{Kind, Module};
 use crate::splice;
 
 /// `after`, which our edits made of the module `before`.
-pub fn restyled(before: &Module, after: &str, style: &Style) -> String {
+pub fn restyled(before: &Module, after: &str, style: &FileStyle) -> String {
     let after = without_loose_space(&before.text, after, true);
     let after = imports::arranged(before, Module::parse(&before.path, after.into()), style);
     let (old, new) = (lines(&before.text), lines(&after.text));
     let starts: Vec<_> = new.iter().map(|line| line.as_ptr().addr() - after.text.as_ptr().addr()).collect();
-    let page = wrap::Page::new(before, style);
+    let page = wrap::LineWrapper::new(before, style);
     let (mut text, mut copied) = (String::with_capacity(after.text.len()), 0);
     for (was, now) in changes(&old, &new) {
         for index in now.clone().filter(|&index| !is_in_string(&after, starts[index])) {

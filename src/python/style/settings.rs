@@ -30,7 +30,7 @@ type Settings = BTreeMap<String, Vec<String>>;
 #[derive(Default)]
 pub struct Styles(Mutex<FxHashMap<String, Arc<(String, Settings)>>>);
 
-pub struct Style<'a> {
+pub struct FileStyle<'a> {
     workspace: &'a Workspace,
     path: &'a str,
     /// The folder of the settings, and what they say.
@@ -40,13 +40,13 @@ pub struct Style<'a> {
 }
 
 impl Styles {
-    pub fn of<'a>(&self, workspace: &'a Workspace, path: &'a str, coming: &'a [&'a str]) -> Style<'a> {
+    pub fn of<'a>(&self, workspace: &'a Workspace, path: &'a str, coming: &'a [&'a str]) -> FileStyle<'a> {
         let nearest = || {
             let mut all = folders_above(path).map(|folder| (folder.to_owned(), in_folder(workspace, folder)));
             Arc::new(all.find(|(_, settings)| !settings.is_empty()).unwrap_or_default())
         };
         let mut known = self.0.lock().expect("no panic while the lock is held");
-        Style {
+        FileStyle {
             workspace,
             path,
             coming,
@@ -55,7 +55,7 @@ impl Styles {
     }
 }
 
-impl Style<'_> {
+impl FileStyle<'_> {
     fn list(&self, key: &str) -> &[String] {
         self.found.1.get(key).map_or(&[], Vec::as_slice)
     }

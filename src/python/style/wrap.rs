@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use unicode_width::UnicodeWidthStr;
 
-use super::{Style, content, is_in_string};
+use super::{FileStyle, content, is_in_string};
 use crate::python::Module;
 use crate::splice;
 
@@ -16,15 +16,15 @@ const WIDEST_HABIT: usize = 160;
 /// Brackets inside more than these are left on one line.
 const MAX_DEPTH: usize = 12;
 
-pub(super) struct Page<'a> {
+pub(super) struct LineWrapper<'a> {
     before: &'a Module,
-    style: &'a Style<'a>,
+    style: &'a FileStyle<'a>,
     width: OnceCell<usize>,
 }
 
 /// The parts of one line of code that stand outside all brackets, by position.
 #[derive(Default)]
-struct Line {
+struct OuterParts {
     /// Those that open and close in it.
     brackets: Vec<Range<usize>>,
     commas: Vec<usize>,
@@ -36,8 +36,8 @@ struct Line {
     end: usize,
 }
 
-impl<'a> Page<'a> {
-    pub fn new(before: &'a Module, style: &'a Style<'a>) -> Self {
+impl<'a> LineWrapper<'a> {
+    pub fn new(before: &'a Module, style: &'a FileStyle<'a>) -> Self {
         Self { before, style, width: OnceCell::new() }
     }
 
@@ -46,7 +46,8 @@ impl<'a> Page<'a> {
         let habit = || {
             let text = &*self.before.text;
             let could_break = |line: &&str| {
-                Line::read(line).is_some_and(|it| it.brackets.iter().any(|span| span.len() > 2) && it.end == line.len())
+                OuterParts::read(line)
+                    .is_some_and(|it| it.brackets.iter().any(|span| span.len() > 2) && it.end == line.len())
                     && !is_in_string(self.before, line.as_ptr().addr() - text.as_ptr().addr())
             };
             let long = text.lines().filter(|line| (DEFAULT_WIDTH + 1..=WIDEST_HABIT).contains(&line.width()));
@@ -98,7 +99,7 @@ impl<'a> Page<'a> {
     /// Gives the strings that are ours the quote of the settings.
     fn requoted(&self, mut line: String) -> String {
         let Some(quote) = self.style.quote().map(String::from) else { return line };
-        for string in Line::read(&line).unwrap_or_default().strings {
+        for string in OuterParts::read(&line).unwrap_or_default().strings {
             let (literal, inside) = (&line[string.clone()], &line[string.start + 1..string.end - 1]);
             if !inside.contains(['"', '\'', '\\']) && !self.before.text.contains(literal) {
                 line.replace_range(string.clone(), &[&*quote, inside, &quote].concat());
@@ -109,7 +110,7 @@ impl<'a> Page<'a> {
 
     /// Breaks the first pair of brackets that does not fit together with what must follow it on its line.
     fn split(&self, line: String, lines: &mut Vec<String>, depth: usize) {
-        let parts = Line::read(&line).filter(|_| depth < MAX_DEPTH).unwrap_or_default();
+        let parts = OuterParts::read(&line).filter(|_| depth < MAX_DEPTH).unwrap_or_default();
         let pairs: Vec<_> = parts.brackets.iter().filter(|span| span.len() > 2).collect();
         let must_break = |&index: &usize| {
             let next_break = pairs.get(index + 1).map_or(line.len(), |next| next.start + 1);
@@ -122,7 +123,7 @@ impl<'a> Page<'a> {
         let outer = splice::indentation(&line, 0).trim_start_matches('\u{feff}');
         let inner = format!("{outer}{}", step(if outer.is_empty() { &self.before.text } else { outer }, self.style));
         let follows_value = head[..pair.start].ends_with(|last: char| last.is_alphanumeric() || "_)]".contains(last));
-        let items = Line::read(body).unwrap_or_default();
+        let items = OuterParts::read(body).unwrap_or_default();
         let is_collection =
             !follows_value && items.clauses.is_empty() && !(head.ends_with('(') && items.commas.is_empty());
         lines.push(head.to_owned());
@@ -143,7 +144,7 @@ impl<'a> Page<'a> {
 }
 
 /// One level of indentation, in the manner of `text`.
-pub(super) fn step(text: &str, style: &Style) -> String {
+pub(super) fn step(text: &str, style: &FileStyle) -> String {
     if text.starts_with('\t') || text.contains("\n\t") { "\t".to_owned() } else { " ".repeat(style.indent_width()) }
 }
 
@@ -153,7 +154,7 @@ fn is_import(line: &str) -> bool {
 
 /// With its names in brackets, where they can be broken.
 fn as_import(line: &str) -> Option<String> {
-    let end = Line::read(line).filter(|_| is_import(line) && !line.contains(['(', '*', ';']))?.end;
+    let end = OuterParts::read(line).filter(|_| is_import(line) && !line.contains(['(', '*', ';']))?.end;
     let (module, names) = line[..end].split_once(" import ")?;
     Some(format!("{module} import ({},){}", names.trim_end(), &line[end..]))
 }
@@ -165,11 +166,11 @@ fn joined(lines: &[&str], index: usize) -> Option<String> {
     let line = format!("{head}{body}{tail}");
     let pair = head.len().checked_sub(1)?..head.len() + body.len() + 1;
     let is_call = head.strip_suffix('(')?.ends_with(|last: char| last.is_alphanumeric() || "_)]".contains(last));
-    let is_whole = Line::read(body)?.end == body.len() && Line::read(&line)?.brackets.contains(&pair);
+    let is_whole = OuterParts::read(body)?.end == body.len() && OuterParts::read(&line)?.brackets.contains(&pair);
     (is_call && is_whole && !body.ends_with(',')).then_some(line)
 }
 
-impl Line {
+impl OuterParts {
     /// `None` for a line that ends inside a string, or that a backslash continues.
     fn read(text: &str) -> Option<Self> {
         let (bytes, mut line) = (text.as_bytes(), Self { end: text.len(), ..Self::default() });

@@ -11,7 +11,7 @@ use crate::rule;
 use crate::rules::draft::Draft;
 use crate::rules::plugin::{HOOK, Hook, PROVIDER_HOOKS, Role};
 use crate::rules::references::Reference;
-use crate::rules::sites::{Site, is_annotation};
+use crate::rules::sites::{UseSite, is_annotation};
 use crate::rules::twin_ids;
 
 /// A call that builds a hook.
@@ -23,7 +23,7 @@ struct NewHook<'a> {
 
 type Hooks<'a> = FxHashMap<Node<'a>, NewHook<'a>>;
 
-pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, references: &[Reference<'a>], sites: &[Site<'a>]) -> Plain<'a, ()> {
+pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, references: &[Reference<'a>], sites: &[UseSite<'a>]) -> Plain<'a, ()> {
     let mut hooks = Hooks::default();
     let calls: Vec<_> = references.iter().filter_map(|it| Some((it.node.call()?, it.symbol.role))).collect();
     for &(call, role) in &calls {
@@ -129,7 +129,7 @@ fn rewrite_member<'a>(draft: &mut Draft<'a, '_>, name: &str, method: Node<'a>, h
     Ok(())
 }
 
-fn rewrite_construction<'a>(draft: &mut Draft<'a, '_>, site: &Site<'a>, built: &NewHook<'a>) -> Plain<'a, ()> {
+fn rewrite_construction<'a>(draft: &mut Draft<'a, '_>, site: &UseSite<'a>, built: &NewHook<'a>) -> Plain<'a, ()> {
     let (call, mut edit) = (site.node, CallEdit::new(site.node));
     if let Some(keyword) = call.keyword("schema") {
         edit.name(keyword, "database");

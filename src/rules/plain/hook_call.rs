@@ -9,7 +9,7 @@ use crate::python::{Field, Kind, Node};
 use crate::question::Topic;
 use crate::rules::draft::Draft;
 use crate::splice::Splice;
-use crate::sql::Action;
+use crate::sql::StatementKind;
 
 pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, node: Node<'a>, receiver: Receiver<'a>) -> Plain<'a, ClientNeeds> {
     let Some(old) = node.get(Field::Function).and_then(|method| method.get(Field::Attribute)) else {
@@ -23,7 +23,8 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, node: Node<'a>, receiver: Receiver
     {
         return detour(node, "the client keeps a session, which HTTP ends after a minute's rest");
     }
-    let inserts = call.method == Method::InsertFrame || script.statements().any(|it| it.action() == Action::AwaitsRows);
+    let inserts =
+        call.method == Method::InsertFrame || script.statements().any(|it| it.kind() == StatementKind::AwaitsRows);
     let (new, needs) = match inserts {
         true => (insert::rewrite(draft, &mut call, &script)?, ClientNeeds::default()),
         false => rewrite_statement(draft, &mut call, &script)?,
@@ -58,7 +59,7 @@ fn rewrite_statement<'a>(
         }
         script.check_result(draft, call.receiver.database, owner)?;
     }
-    let is_query = script.statements().any(|statement| statement.action() == Action::Query);
+    let is_query = script.statements().any(|statement| statement.kind() == StatementKind::Query);
     let (new, sql_keyword) = match (is_client, call.method, call.is_read) {
         (_, Method::QueryFrame, _) if script.statements().all(|statement| statement.has_plain_names()) => {
             draft.ask(Topic::DataFrame, owner);

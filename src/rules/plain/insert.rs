@@ -13,7 +13,7 @@ use crate::question::{Check, Question, Topic};
 use crate::rules::draft::Draft;
 use crate::rules::plugin::Hook;
 use crate::splice::Splice;
-use crate::sql::{self, Likeness, Table};
+use crate::sql::{self, Likeness, TableName};
 
 /// In the source of a literal: the table, which an f-string may fill in.
 static TABLE: LazyLock<Regex> = LazyLock::new(|| {
@@ -45,7 +45,7 @@ pub fn rewrite<'a>(
         check_columns(
             draft,
             literal,
-            Table { database: table.database.or(database.as_deref()), ..*table },
+            TableName { database: table.database.or(database.as_deref()), ..*table },
             columns.as_deref(),
         )?;
     }
@@ -86,7 +86,12 @@ pub fn rewrite<'a>(
     Ok(new)
 }
 
-fn check_columns<'a>(draft: &mut Draft<'a, '_>, at: Node<'a>, table: Table, columns: Option<&[&str]>) -> Plain<'a, ()> {
+fn check_columns<'a>(
+    draft: &mut Draft<'a, '_>,
+    at: Node<'a>,
+    table: TableName,
+    columns: Option<&[&str]>,
+) -> Plain<'a, ()> {
     let (schema, path) = (draft.repository.schema(), &draft.flow.home.path);
     for column in columns.unwrap_or(&["*"]) {
         let question = match schema.likeness(table, column, Likeness::of_inserted_type) {
@@ -106,7 +111,7 @@ fn check_columns<'a>(draft: &mut Draft<'a, '_>, at: Node<'a>, table: Table, colu
 
 /// Whether they are sure to be a list of tuples that hold only numbers and text. Fails if they are sure not to be.
 fn are_plain_rows<'a>(flow: &Flow<'a>, rows: Node<'a>) -> Plain<'a, bool> {
-    let seen = |answer: crate::python::Answer<'a, crate::python::Value<'a>>| {
+    let seen = |answer: crate::python::Traced<'a, crate::python::Value<'a>>| {
         answer.each().flatten().filter_map(|it| it.made())
     };
     let is_lazy_or_dicts = |made: Node<'a>| {

@@ -6,10 +6,10 @@ use crate::python::{CallEdit, Field, Kind, Node, Usage};
 use crate::rules::draft::Draft;
 use crate::rules::plugin::{SQL_OPERATORS, Task};
 use crate::rules::references::Reference;
-use crate::rules::sites::Site;
+use crate::rules::sites::UseSite;
 
 /// The first site is the class, and the others build it.
-pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, reference: &Reference<'a>, sites: &[Site<'a>]) -> Plain<'a, ()> {
+pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, reference: &Reference<'a>, sites: &[UseSite<'a>]) -> Plain<'a, ()> {
     let (flow, class, bases) = (draft.flow, sites[0].node, reference.node.parent());
     inspection::check_repository(draft.repository, class)?;
     let is_idle = |line: Node| line.text() == "pass" || line.first().is_some_and(Node::is_string);

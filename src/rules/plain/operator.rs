@@ -9,7 +9,7 @@ use crate::python::{Kind, Node};
 use crate::rule;
 use crate::rules::draft::Draft;
 use crate::rules::plugin::Task;
-use crate::sql::Action;
+use crate::sql::StatementKind;
 
 pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, built: &mut TaskCall<'a>) -> Plain<'a, ClientNeeds> {
     let (script, needs) = built.script(draft)?;
@@ -17,15 +17,15 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, built: &mut TaskCall<'a>) -> Plain
     let (database, label) = (built.database()?, built.label(draft));
     let with_types = built.value_since_1("with_column_types")?;
     let pushes = !built.given("do_xcom_push")?.is_some_and(|value| value.is(Kind::False));
-    let ends_in_query = script.last().any(|statement| statement.action() == Action::Query);
+    let ends_in_query = script.last().any(|statement| statement.kind() == StatementKind::Query);
     if let Some(flag) = with_types {
         add_column_types(draft, built, flag, &script)?;
     }
     // A task with a query exists for its result, even if the reader is outside the repository.
-    if !pushes || reader.is_none() && !script.statements().any(|statement| statement.action() == Action::Query) {
+    if !pushes || reader.is_none() && !script.statements().any(|statement| statement.kind() == StatementKind::Query) {
         return Ok(needs);
     }
-    let ends_in_command = script.last().all(|it| it.action() == Action::Command && !it.is_on_cluster());
+    let ends_in_command = script.last().all(|it| it.kind() == StatementKind::Command && !it.is_on_cluster());
     if ends_in_command {
         // After a command, the provider gives a row that sums it up.
         built.edit.add(None, built.edit.item("handler", "lambda cursor: []"));

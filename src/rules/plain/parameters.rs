@@ -5,7 +5,7 @@ use super::sql_argument::SqlArgument;
 use crate::python::{Flow, Kind, Node, Unknown, Why};
 use crate::question::Topic;
 use crate::rules::draft::Draft;
-use crate::sql::{Action, PLAIN_GAP};
+use crate::sql::{PLAIN_GAP, StatementKind};
 
 /// Proves that both drivers write the values alike, or asks. Returns whether there are any.
 pub fn check<'a>(draft: &mut Draft<'a, '_>, given: Option<Node<'a>>, script: &SqlArgument<'a>) -> Plain<'a, bool> {
@@ -17,7 +17,7 @@ pub fn check<'a>(draft: &mut Draft<'a, '_>, given: Option<Node<'a>>, script: &Sq
     let may_take_rows = || {
         script
             .statements()
-            .any(|it| it.action() == Action::Unknown || it.opens_with("INSERT") && !it.has_words(&["%", "("]))
+            .any(|it| it.kind() == StatementKind::Unknown || it.opens_with("INSERT") && !it.has_words(&["%", "("]))
     };
     let entries = match flow.entries(given) {
         Ok(entries) => entries,

@@ -8,12 +8,13 @@ use super::xcom;
 use crate::python::{Field, Kind, Node};
 use crate::rules::draft::Draft;
 use crate::rules::plugin::Task;
-use crate::sql::Action;
+use crate::sql::StatementKind;
 
 pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, built: &mut TaskCall<'a>) -> Plain<'a, ClientNeeds> {
     let (script, needs) = built.script(draft)?;
     xcom::reader(draft, built)?;
-    if script.shape != SqlShape::One || script.statements().any(|statement| statement.action() == Action::Command) {
+    if script.shape != SqlShape::One || script.statements().any(|statement| statement.kind() == StatementKind::Command)
+    {
         return detour(script.node, "`SqlSensor` takes one query");
     }
     // The sensors of 0.x and of the DB-API were `SqlSensor`s already.

@@ -6,7 +6,7 @@ use super::{settings, template};
 use crate::python::{Flow, Known, Node, Value};
 use crate::question::{Check, Question, Topic};
 use crate::rules::draft::Draft;
-use crate::sql::{self, Action, Filling, Likeness, Statement};
+use crate::sql::{self, Filling, Likeness, Statement, StatementKind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum SqlShape {
@@ -115,7 +115,7 @@ impl<'a> SqlArgument<'a> {
     }
 
     pub fn may_store_a_query(&self) -> bool {
-        self.statements().any(|statement| statement.stores_a_query() || statement.action() == Action::Unknown)
+        self.statements().any(|statement| statement.stores_a_query() || statement.kind() == StatementKind::Unknown)
     }
 
     /// Proves that the provider sends the statements as the plugin did, or asks what that depends on.
@@ -123,7 +123,7 @@ impl<'a> SqlArgument<'a> {
         let (loses_percent, mut needs) = (channel.is_cursor && !channel.has_parameters, ClientNeeds::default());
         for statement in self.statements() {
             let oddity = match statement.oddity() {
-                _ if statement.action() == Action::AwaitsRows => Some("waits for rows"),
+                _ if statement.kind() == StatementKind::AwaitsRows => Some("waits for rows"),
                 None if loses_percent && statement.has_double_percent() => {
                     Some("has a `%%`, which the provider would send as `%`")
                 }
@@ -157,7 +157,7 @@ impl<'a> SqlArgument<'a> {
         let database = database.map(|name| flow.constant(name).unwrap_or_else(|_| flow.gap_named("database").into()));
         let database = database.as_deref().filter(|name| *name != "None");
         for statement in self.last() {
-            if statement.action() == Action::Command {
+            if statement.kind() == StatementKind::Command {
                 return detour(self.node, "the result of a command is read");
             }
             let columns = statement.result_columns(database, &|| repository.schema());

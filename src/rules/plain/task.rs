@@ -7,9 +7,14 @@ use crate::python::Kind;
 use crate::rules::draft::Draft;
 use crate::rules::plugin::{SQL_OPERATORS, SQL_SENSORS, Task};
 use crate::rules::references::Reference;
-use crate::rules::sites::{Site, building_call, is_annotation};
+use crate::rules::sites::{UseSite, building_call, is_annotation};
 
-pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, reference: &Reference<'a>, kind: Task, site: &Site<'a>) -> Plain<'a, ()> {
+pub fn rewrite<'a>(
+    draft: &mut Draft<'a, '_>,
+    reference: &Reference<'a>,
+    kind: Task,
+    site: &UseSite<'a>,
+) -> Plain<'a, ()> {
     inspection::check_repository(draft.repository, site.node)?;
     let (module, name) = match kind {
         Task::Operator | Task::LegacyOperator => (SQL_OPERATORS, "SQLExecuteQueryOperator"),
@@ -28,7 +33,7 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, reference: &Reference<'a>, kind: T
 }
 
 /// Rewrites the arguments at `site` for the class of `common.sql` with this name.
-pub fn rewrite_call<'a>(draft: &mut Draft<'a, '_>, site: &Site<'a>, kind: Task, name: &str) -> Plain<'a, ()> {
+pub fn rewrite_call<'a>(draft: &mut Draft<'a, '_>, site: &UseSite<'a>, kind: Task, name: &str) -> Plain<'a, ()> {
     let mut built = TaskCall::read(draft, kind, site.node)?;
     let needs = match name {
         "SqlSensor" => sensor::rewrite(draft, &mut built)?,

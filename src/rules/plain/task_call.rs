@@ -10,7 +10,7 @@ use crate::rule;
 use crate::rules::default_args::{Inherited, inherited_arguments};
 use crate::rules::draft::Draft;
 use crate::rules::plugin::{DEFAULT_CONNECTION, Role, Task};
-use crate::rules::sites::Site;
+use crate::rules::sites::UseSite;
 use crate::rules::twin_ids;
 
 /// Arguments that only the old driver could act on.
@@ -184,7 +184,7 @@ impl<'a> TaskCall<'a> {
     }
 
     /// `conn_id` has no default, and one in `default_args` is meant for other tasks, so each task gets its own.
-    pub fn write_connection(&mut self, draft: &mut Draft<'a, '_>, site: &Site<'a>) -> Plain<'a, ()> {
+    pub fn write_connection(&mut self, draft: &mut Draft<'a, '_>, site: &UseSite<'a>) -> Plain<'a, ()> {
         let (flow, key) = (draft.flow, Role::Task(self.kind).connection_key());
         let twin = twin_ids::twin(draft.repository, site).or_else(|manual| detour(self.call, manual.reason))?;
         let given = self.given(key)?;

@@ -45,27 +45,27 @@ impl Why {
 pub type Known<'a, T> = Result<T, Unknown<'a>>;
 
 /// Several findings. There is no way to read them that does not also give the unknowns among them.
-pub struct Answer<'a, T>(Rc<[Known<'a, T>]>);
+pub struct Traced<'a, T>(Rc<[Known<'a, T>]>);
 
-impl<T> Clone for Answer<'_, T> {
+impl<T> Clone for Traced<'_, T> {
     fn clone(&self) -> Self {
         Self(self.0.clone())
     }
 }
 
-impl<'a, T> From<Unknown<'a>> for Answer<'a, T> {
+impl<'a, T> From<Unknown<'a>> for Traced<'a, T> {
     fn from(unknown: Unknown<'a>) -> Self {
         Self(Rc::new([Err(unknown)]))
     }
 }
 
-impl<'a, T> FromIterator<Known<'a, T>> for Answer<'a, T> {
+impl<'a, T> FromIterator<Known<'a, T>> for Traced<'a, T> {
     fn from_iter<I: IntoIterator<Item = Known<'a, T>>>(findings: I) -> Self {
         Self(findings.into_iter().collect())
     }
 }
 
-impl<'a, T: Clone> Answer<'a, T> {
+impl<'a, T: Clone> Traced<'a, T> {
     /// All of them, if nothing is unknown. Only this can prove something.
     pub fn complete(&self) -> Known<'a, Vec<T>> {
         self.0.iter().cloned().collect()

@@ -11,7 +11,7 @@ use crate::python::{CallEdit, Field, Flow, Kind, Module, Node, Usage, quoted};
 use crate::question::{Question, Topic};
 use crate::rule;
 use crate::splice::Splice;
-use crate::sql::{Action, Statement};
+use crate::sql::{Statement, StatementKind};
 use crate::uses::{Rewrite, Use, Verdict};
 use crate::workspace::Word;
 
@@ -156,7 +156,7 @@ fn of_hook<'a>(flow: &Flow<'a>, source: Node<'a>) -> Vec<Use> {
     for (name, call) in method_calls(flow, source) {
         let arguments = call.written_arguments();
         let sql = arguments.first().map(|it| it.get(Field::Value).filter(|_| it.is(Kind::Keyword)).unwrap_or(*it));
-        let awaits_rows = |sql| flow.texts(sql).iter().any(|it| Statement::new(it).action() == Action::AwaitsRows);
+        let awaits_rows = |sql| flow.texts(sql).iter().any(|it| Statement::new(it).kind() == StatementKind::AwaitsRows);
         let inserts = arguments.len() > 1 && sql.is_some_and(awaits_rows);
         match name {
             "execute" | "run" if inserts => {

@@ -8,7 +8,7 @@ use super::manifest::Manifest;
 use super::packages::{self, CITYHASH, DRIVER, PLUGIN};
 use crate::workspace::{FileKind, Word, Workspace};
 
-pub struct Needs<'a> {
+pub struct DriverUsers<'a> {
     workspace: &'a Workspace,
     /// A file that imports the driver.
     pub importer: Option<&'a str>,
@@ -16,7 +16,7 @@ pub struct Needs<'a> {
     imports_cityhash: OnceCell<bool>,
 }
 
-impl<'a> Needs<'a> {
+impl<'a> DriverUsers<'a> {
     pub fn new(manifests: &[Manifest], workspace: &'a Workspace, driver_importers: &'a [String]) -> Self {
         let mut requirements = manifests.iter().flat_map(Manifest::items).map(|item| &item.requirement);
         let has_dependent = requirements.any(|it| packages::needs_driver(&it.name, &it.extras));
