@@ -24,8 +24,9 @@ pub fn uses(manifest: &Manifest, blocker: Option<&Blocker>) -> Vec<Use> {
         let (plugin, manual) = (&list.items[index], |recipe| Verdict::Manual { recipe });
         let raise = old_plugin::raise(manifest, plugin)
             .filter(|_| matches!(manifest.role, ManifestRole::Source | ManifestRole::Constraints));
-        let lifted =
-            format!("lift the plugin to {RAISED_PLUGIN}, since the provider cannot be installed beside one below 1.5");
+        let lifted = format!(
+            "upgrade the plugin to {RAISED_PLUGIN}, since the provider cannot be installed beside one below 1.5"
+        );
         let (message, verdict) = match (&manifest.role, blocker) {
             (role, _) if *role == ManifestRole::Constraints || lists_provider(list) => {
                 (lifted, Verdict::Safe(Rewrite::splices(&manifest.path, [raise.filter(|_| blocker.is_none())?])))

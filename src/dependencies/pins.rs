@@ -62,11 +62,11 @@ pub fn blockers(manifests: &[&Manifest]) -> Vec<Blocker> {
         let message = if pin.package == RIVAL && manifest.role != ManifestRole::Constraints {
             format!("{RIVAL} claims the connection type clickhouse, as the provider does: remove it")
         } else if pin.package == CONNECT && pin.bounds.from.is_some_and(|from| from >= CONNECT_TOO_NEW) {
-            format!("{CONNECT} is held at {CONNECT_TOO_NEW} or later, and the migration needs {CONNECT_BOUND}")
+            format!("this pins {CONNECT} to {CONNECT_TOO_NEW} or later, and the migration needs {CONNECT_BOUND}")
         } else {
             let (_, name, needed) = MINIMUMS.iter().find(|(package, ..)| *package == pin.package)?;
-            let held = Some(pin.bounds).filter(|bounds| !bounds.allows_at_least(*needed))?;
-            format!("{name} is held {}, and the migration needs {needed} or later", describe(held))
+            let pinned = Some(pin.bounds).filter(|bounds| !bounds.allows_at_least(*needed))?;
+            format!("this pins {name} {}, and the migration needs {needed} or later", describe(pinned))
         };
         let is_constraint = manifest.role == ManifestRole::Constraints && pin.package != AIRFLOW;
         let message = if is_constraint { message + ": change or delete this constraint first" } else { message };
@@ -79,7 +79,7 @@ pub fn blockers(manifests: &[&Manifest]) -> Vec<Blocker> {
 fn describe(bounds: Bounds) -> String {
     match (bounds.from, bounds.below) {
         (Some(from), Some(below)) if below <= ReleaseNumber::new(from.major, from.minor.saturating_add(1), 0) => {
-            format!("at {from}")
+            format!("to {from}")
         }
         (_, below) => below.map(|below| format!("below {below}")).unwrap_or_default(),
     }
@@ -91,7 +91,7 @@ pub fn constrained_installs(manifests: &[&Manifest]) -> Vec<String> {
         let predates_provider = release.is_some_and(|it| it <= MINIMUM_AIRFLOW || it.major == 3 && it.minor < 2);
         let cause = match predates_provider {
             true => {
-                "Airflow's constraints for this release hold common-sql below the provider's minimum, 1.32".to_owned()
+                "Airflow's constraints for this release pin common-sql below the provider's minimum, 1.32".to_owned()
             }
             false => {
                 format!("these constraints were not read, and may rule out common-sql 1.32 or {CONNECT}{CONNECT_BOUND}")

@@ -15,7 +15,7 @@ pub fn checked(manifest: &Manifest, earlier: &[Use], mut uses: Vec<Use>, recipe:
     let has_edits = |usage: &Use| usage.verdict.rewrite().is_some();
     if uses.iter().any(has_edits) && !(is_sound(&[&uses]) && (earlier.is_empty() || is_sound(&[earlier, &uses]))) {
         for usage in uses.iter_mut().filter(|usage| has_edits(usage)) {
-            usage.message = "this list is laid out in a way that clickshift cannot edit".to_owned();
+            usage.message = "clickshift cannot edit a list that is written this way".to_owned();
             usage.verdict = Verdict::Manual { recipe: recipe.to_owned() };
         }
     }

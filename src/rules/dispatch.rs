@@ -101,12 +101,12 @@ fn gather<'a>(
     let is_broken = flow.home.syntax_error.is_some();
     let reason = match repository.mocks().over(repository.program, flow.home) {
         _ if is_broken => Some("its file is not valid Python".to_owned()),
-        Some(test) => Some(format!("{test} puts mocks in this code")),
+        Some(test) => Some(format!("{test} may mock the plugin in this code")),
         None if let Some(file) = repository.unseen_importer(&flow.home.path) => {
-            Some(format!("{file} imports this code, and cannot be followed"))
+            Some(format!("{file} may import this module, and clickshift cannot analyse that file"))
         }
-        None if is_passed_on => Some("other modules take the name from this one".to_owned()),
-        None if has_fallback => Some("its import has a fallback".to_owned()),
+        None if is_passed_on => Some("other modules may import the class from this one".to_owned()),
+        None if has_fallback => Some("its import is conditional, or has a fallback".to_owned()),
         None => None,
     };
     let hidden = flow.check_no_reflection(flow.home).err();
@@ -150,7 +150,7 @@ impl<'a> Group<'a> {
         self.detour.clone().map_or(Ok(()), Err)?;
         let bridges_all = draft.repository.options.bridges_all;
         if let Some(site) = self.sites.iter().find(|site| bridges_all || is_marked_for_bridge(site.node)) {
-            return Err(Detour::new(site.node, "a comment keeps it there"));
+            return Err(Detour::new(site.node, "a `# clickshift: bridge` comment asks for that"));
         }
         match self.role() {
             Role::Hook(_) => plain::hooks(draft, &self.references, &self.sites),
@@ -265,7 +265,7 @@ fn check_import<'a>(repository: &Repository, flow: &Flow<'a>, import: &Import<'a
     }
     if import.statement().function().is_some_and(|function| runs_elsewhere(flow, function)) {
         return manual(
-            "this function runs in an environment of its own, which has the plugin and none of your modules",
+            "this function runs in a virtualenv or container, which has the plugin and may not have your modules",
             "Put the provider in that environment's requirements, and move the function's calls by hand.",
         );
     }
@@ -277,7 +277,7 @@ fn check_import<'a>(repository: &Repository, flow: &Flow<'a>, import: &Import<'a
     }
     if name == "*" && !repository.program.importers(&binding.module.path).is_empty() {
         return manual(
-            "this module passes all the plugin's names on to others",
+            "this module imports `*` from the plugin, and other modules import it",
             format!("Import what you need of `{}` by name, then scan again.", import.target()),
         );
     }

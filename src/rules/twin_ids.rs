@@ -23,7 +23,7 @@ pub fn twin(repository: &Repository, site: &UseSite) -> Result<Option<String>, M
 
 fn twin_is_out_of_reach<T>() -> Result<T, Manual> {
     manual(
-        "the connection id is set elsewhere or varies, so it cannot be changed to its twin",
+        "the connection id is set elsewhere or varies, so `--split twin` cannot replace it",
         "Pass one `clickhouse_conn_id` here, or use `--split keep`.",
     )
 }

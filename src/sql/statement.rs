@@ -108,24 +108,21 @@ impl<'a> Statement<'a> {
         let is_combined = self.tokens.iter().any(|token| token.depth == 0 && token.is_any(&["UNION", "EXCEPT"]));
         let ends_in_limit_zero = matches!(self.tokens[..], [.., limit, zero] if limit.is("LIMIT") && zero.is("0"));
         let oddities = [
-            (
-                self.kind() == StatementKind::Unlisted,
-                "opens with a word that the provider's driver does not treat as before",
-            ),
+            (self.kind() == StatementKind::Unlisted, "starts with a keyword that the provider may treat differently"),
             (
                 self.text.trim_start().starts_with(['#', '/']) && !self.text.trim_start().starts_with("/*"),
-                "opens with a comment that the provider's driver does not know",
+                "starts with a `#` or `//` comment, which the provider does not recognise",
             ),
             (names_format, "has a `FORMAT` clause, which the plugin ignored"),
             (self.has_words(&["INTO", "OUTFILE"]), "has `INTO OUTFILE`, which the plugin ignored"),
-            (self.has_extra_rows(), "asks for rows that HTTP leaves out"),
+            (self.has_extra_rows(), "uses `WITH TOTALS` or `extremes`, whose rows HTTP leaves out"),
             (is_combined && ends_in_limit_zero, "ends in `LIMIT 0`, which the provider's driver takes for no rows"),
             // The driver looks for these words to decide whether rows come back.
             (
                 is_query && self.text.to_ascii_uppercase().contains("INSERT INTO"),
-                "is a query that spells `INSERT INTO`",
+                "is a query with the words `INSERT INTO`, so the provider may return no rows",
             ),
-            (self.has_words(&[";"]), "holds several statements"),
+            (self.has_words(&[";"]), "has several statements in one string"),
         ];
         oddities.into_iter().find(|(holds, _)| *holds).map(|(_, oddity)| oddity)
     }

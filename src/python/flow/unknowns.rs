@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use crate::python::Node;
 
-/// Where a trail ends without an answer.
+/// Where a value could be followed no further, and why.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Unknown<'a> {
     pub at: Node<'a>,
@@ -32,12 +32,12 @@ impl Why {
     pub fn predicate(self) -> &'static str {
         match self {
             Self::RunTime => "is known only at run time",
-            Self::Parameter => "comes from a caller",
-            Self::Escapes => "goes where it cannot be followed",
-            Self::Changed => "may be changed after it is made",
-            Self::UnseenCaller => "may have callers that are out of sight",
-            Self::Reflection => "lets code reach values by name",
-            Self::OutOfWork => "leads through more code than one scan reads for a file",
+            Self::Parameter => "is a parameter, so a caller may pass anything",
+            Self::Escapes => "is passed to code that clickshift cannot follow",
+            Self::Changed => "may be changed by other code",
+            Self::UnseenCaller => "may be called from code that clickshift cannot see",
+            Self::Reflection => "may read or change any variable by its name",
+            Self::OutOfWork => "depends on more code than clickshift reads for one file",
         }
     }
 }

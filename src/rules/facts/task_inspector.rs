@@ -41,6 +41,6 @@ impl TaskInspector {
     }
 
     pub fn reason(&self) -> String {
-        format!("{} looks at the class or the private attributes of tasks", self.0)
+        format!("{} may check the class of a task, or read its private attributes", self.0)
     }
 }

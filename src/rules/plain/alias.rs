@@ -13,7 +13,7 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, reference: &Reference<'a>) -> Plai
     let replacement = match (name, imports.find(|import| import.target() == "typing")) {
         ("default_conn_name", _) => quoted(DEFAULT_CONNECTION, node.statement()),
         _ if !is_annotation(node) || node.is(Kind::StringContent) => {
-            return detour(node, "it is not a bare annotation");
+            return detour(node, "it is used outside a type annotation, or in quotes");
         }
         ("ExternalTable", _) => "dict".to_owned(),
         (_, Some(typing)) => format!("{}.Any", typing.binding.text()),

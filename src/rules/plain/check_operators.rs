@@ -23,7 +23,7 @@ pub fn check<'a>(draft: &mut Draft<'a, '_>, built: &TaskCall<'a>) -> Plain<'a, C
     xcom::reader(draft, built)?;
     for key in MAKE_SQL {
         if let Some(value) = built.value(key)?.filter(|&value| !is_plain_literal(value, key.ends_with("_threshold"))) {
-            return detour(value, format!("the SQL that is built from `{key}` is not written out"));
+            return detour(value, format!("it builds SQL from `{key}`, which is not a plain literal"));
         }
     }
     if built.value("sql")?.is_none() && built.expand.is_none() {
@@ -31,7 +31,7 @@ pub fn check<'a>(draft: &mut Draft<'a, '_>, built: &TaskCall<'a>) -> Plain<'a, C
     }
     let (script, needs) = built.script(draft)?;
     if script.shape.is_seen_as_list() {
-        return detour(script.node, "it checks the results of several statements");
+        return detour(script.node, "its SQL may be a list of statements");
     }
     script.check_result(draft, built.database()?, &built.label(draft)).map(|()| needs)
 }

@@ -11,7 +11,7 @@ use crate::splice::{self, Splice};
 /// `call` is the `hook.get_conn()`.
 pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, call: Node<'a>, hook: Receiver<'a>) -> Plain<'a, ClientNeeds> {
     let Some((object, name)) = call.get(Field::Function).and_then(|it| it.first().zip(it.get(Field::Attribute))) else {
-        return detour(call, "the client cannot be followed");
+        return detour(call, "clickshift cannot tell which hook the client comes from");
     };
     if let Some(only) = call.member().filter(|(name, _)| *name == "execute").and_then(|(_, method)| method.call()) {
         // A client for one statement is what the hook's own methods make and close.
@@ -29,7 +29,7 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, call: Node<'a>, hook: Receiver<'a>
     let Some(variable) =
         variable.filter(|it| it.is(Kind::Identifier) && call.function().is_some_and(|it| it == call.scope()))
     else {
-        return detour(call, "the client is not kept in a variable of a function");
+        return detour(call, "the client is not assigned to a local variable of a function");
     };
     let (mut needs, mut is_closed, mut last) = (ClientNeeds::default(), false, statement);
     for usage in draft.flow.usages(call).complete()? {
@@ -41,7 +41,7 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, call: Node<'a>, hook: Receiver<'a>
                 continue;
             }
             Usage::Member(name, method) if is_direct(method) && method.call().is_some() => (name, method),
-            _ => return detour(call, "the client is handed to other code"),
+            _ => return detour(call, "the client is passed to other code, which may call the old driver's methods"),
         };
         if name == "disconnect" {
             is_closed = true;
@@ -66,7 +66,7 @@ fn close_after<'a>(draft: &mut Draft<'a, '_>, variable: Node<'a>, opening: Node<
     let is_alone =
         crate::python::opens_line(text, opening.start()) && !text[last.end().min(line_end)..line_end].contains(';');
     if last.is(Kind::Block) || last.is(Kind::Return) || !is_alone {
-        return detour(opening, "the client is never closed, and no one place can close it");
+        return detour(opening, "the client is never closed, and there is no single place to close it");
     }
     let closing =
         format!("{}{}{}.close()", splice::newline(text), splice::indentation(text, opening.start()), variable.text());

@@ -2,7 +2,7 @@
 
 use crate::python::{Node, Unknown};
 
-pub const EXTENDS: &str = "it extends a class of the plugin";
+pub const EXTENDS: &str = "it is a subclass of a class of the plugin";
 
 #[derive(Clone)]
 pub struct Detour<'a> {

@@ -62,7 +62,7 @@ fn check_callback<'a>(draft: &mut Draft<'a, '_>, callback: Node<'a>) -> Plain<'a
         match lookup.and_then(|(key, value)| Some((flow.constant(key).ok()?, value))) {
             Some((key, _)) if key != "exception" => continue,
             Some((_, error)) if is_looked_into(flow, error) => {
-                return detour(error, format!("`{name}` looks into the error"));
+                return detour(error, format!("`{name}` inspects the exception, whose class and text change"));
             }
             _ => draft.ask(Topic::ErrorText, name),
         }
@@ -170,7 +170,7 @@ fn check_guards<'a>(draft: &mut Draft<'a, '_>, node: Node<'a>) -> Plain<'a, ()> 
                     || name.ends_with(".cursor")
             };
             if !flow.sole_origin(entered).and_then(|made| flow.callee(made)).is_ok_and(is_neutral) {
-                return detour(entered, "a `with` block around it may see its errors");
+                return detour(entered, "a `with` block around it may handle its exceptions");
             }
         }
     }
@@ -191,14 +191,14 @@ fn check_handler<'a>(draft: &mut Draft<'a, '_>, handler: Node<'a>) -> Plain<'a, 
         Err(_) => flow.sole_origin(class).is_ok_and(|made| made.is(Kind::Class)),
     };
     if let Some(class) = classes.into_iter().flatten().find(|&class| !is_neutral(class)) {
-        return detour(class, "a handler waits for errors that the provider's driver does not raise alike");
+        return detour(class, "an `except` block names an exception that the provider may not raise");
     }
     let name = head.and_then(|head| head.get(Field::Alias)?.first()).or(handler.get(Field::Alias));
     let by_traceback =
         handler.and_descendants().filter(|it| it.is(Kind::Call) && flow.callee(*it).is_ok_and(gives_error));
     for read in name.map(Node::reads).unwrap_or_default().into_iter().chain(by_traceback) {
         if is_looked_into(flow, read) {
-            return detour(read, "a handler looks into the error");
+            return detour(read, "an `except` block inspects the exception, whose class and text change");
         }
         if !is_only_shown(read) {
             draft.ask(Topic::ErrorText, handler.function().and_then(Node::label).unwrap_or("except"));

@@ -53,7 +53,7 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, references: &[Reference<'a>], site
                 Usage::Member(..) => {}
                 Usage::Read(read) if !matches!(read.parent().kind(), Kind::Interpolation | Kind::Binary) => {}
                 Usage::Argument { call: at, .. } | Usage::Called(at) | Usage::Read(at) | Usage::Base(at) => {
-                    return detour(at, "the hook is handed to other code");
+                    return detour(at, "the hook is passed to other code, which may call the plugin's methods");
                 }
             }
         }
@@ -77,7 +77,7 @@ fn check_arguments<'a>(draft: &mut Draft<'a, '_>, call: Node<'a>, kind: Hook) ->
         key == "clickhouse_conn_id" || key == database_key && (key == "database" || call.keyword(key).is_some())
     };
     if arguments.positional.len() > positions || !arguments.named.iter().all(|entry| is_known(&entry.key)) {
-        return detour(call, "an argument of the hook would mean something else to the provider's");
+        return detour(call, "the provider's hook may read one of its arguments differently");
     }
     let database = arguments.get(Some(1), database_key).filter(|database| !database.is(Kind::None));
     database.filter(|_| kind != Hook::Legacy).map_or(Ok(()), |database| settings::check_database(draft, database))?;
@@ -90,7 +90,7 @@ fn built_at<'a>(draft: &Draft<'a, '_>, expression: Node<'a>, hooks: &Hooks<'a>) 
     let made = origins.iter().map(|origin| origin.made()).filter(|made| !made.is_some_and(|made| made.is(Kind::None)));
     match made.map(|made| made.filter(|made| hooks.contains_key(made))).collect::<Option<Vec<_>>>() {
         Some(calls) if !calls.is_empty() && expression.module.path == draft.flow.home.path => Ok(calls),
-        _ => detour(expression, "the hook is shared with other code"),
+        _ => detour(expression, "the hook may come from another file, or be used there"),
     }
 }
 
@@ -98,8 +98,8 @@ fn check_annotation<'a>(draft: &Draft<'a, '_>, class: Node<'a>, hooks: &Hooks<'a
     let annotated = class.and_ancestors().filter(|node| node.is(Kind::Type)).last().and_then(|it| it.parent().first());
     match annotated {
         _ if class.parent().role() == Field::Superclasses => detour(class, EXTENDS),
-        _ if !is_annotation(class) => detour(class, "the class is used as a value"),
-        _ if hooks.is_empty() => detour(class, "the hook is built in another file"),
+        _ if !is_annotation(class) => detour(class, "the class is passed on or tested, not only called"),
+        _ if hooks.is_empty() => detour(class, "the hook is created in another file"),
         Some(name) if name.parameter().is_some() => {
             name.reads().into_iter().try_for_each(|read| built_at(draft, read, hooks).map(drop))
         }
@@ -115,7 +115,7 @@ fn rewrite_member<'a>(draft: &mut Draft<'a, '_>, name: &str, method: Node<'a>, h
     let (first, mut others) = (&hooks[&built[0]], built.iter().map(|call| &hooks[call]));
     if others.any(|other| other.kind != first.kind || other.database.map(Node::text) != first.database.map(Node::text))
     {
-        return detour(call, "hooks of several kinds or databases meet in one call");
+        return detour(call, "one call may get hooks of different classes or databases");
     }
     let receiver = Receiver { kind: first.kind, database: first.database, is_client: false };
     let needs = match name {

@@ -13,7 +13,7 @@ use crate::sql::StatementKind;
 
 pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, node: Node<'a>, receiver: Receiver<'a>) -> Plain<'a, ClientNeeds> {
     let Some(old) = node.get(Field::Function).and_then(|method| method.get(Field::Attribute)) else {
-        return detour(node, "the call cannot be followed");
+        return detour(node, "clickshift cannot tell which method is called");
     };
     let mut call = SqlCall::read(draft, node, receiver, old.text())?;
     let script = SqlArgument::of(draft.flow, value_of(call.sql));
@@ -21,7 +21,7 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, node: Node<'a>, receiver: Receiver
     if receiver.is_client
         && (script.shape.is_seen_as_list() || script.statements().any(|statement| statement.changes_session()))
     {
-        return detour(node, "the client keeps a session, which HTTP ends after a minute's rest");
+        return detour(node, "the client may rely on its session, which HTTP ends after 60 idle seconds");
     }
     let inserts =
         call.method == Method::InsertFrame || script.statements().any(|it| it.kind() == StatementKind::AwaitsRows);
@@ -66,7 +66,7 @@ fn rewrite_statement<'a>(
             ("query_df", "query")
         }
         (_, Method::QueryFrame, _) => {
-            return detour(script.node, "the old driver renamed columns that are not words");
+            return detour(script.node, "a column name may have punctuation, which only the old driver replaced");
         }
         (true, _, is_read) if is_read || is_query => ("query", "query"),
         (true, ..) => ("command", "cmd"),

@@ -34,10 +34,10 @@ pub fn rewrite<'a>(
     let (Some(rows), Some(targets), Some(written)) =
         (call.payload, targets, TABLE.captures(literal.text()).filter(|_| takes_rows))
     else {
-        return detour(literal, "the table and columns of its `INSERT` are not written out in the call");
+        return detour(literal, "its `INSERT` is not a string in the call that names the table and the columns");
     };
     if call.is_read {
-        return detour(call.node, "the provider does not return the number of rows");
+        return detour(call.node, "its row count may be used, and the provider returns none");
     }
     let database =
         call.receiver.database.map(|name| flow.constant(name).unwrap_or_else(|_| flow.gap_named("database").into()));
@@ -73,12 +73,14 @@ pub fn rewrite<'a>(
         .as_ref()
         .map(|names| format!("[{}]", names.iter().map(|name| quote(name)).collect::<Vec<_>>().join(", ")));
     match (new, listed) {
-        _ if rows.start() < call.sql.start() => return detour(rows, "its rows come before its SQL"),
+        _ if rows.start() < call.sql.start() => return detour(rows, "its rows are passed before its SQL"),
         // The old driver took the frame's columns by name, and passed over the rest.
         ("insert_df", Some(names)) if value_of(rows).is(Kind::Identifier) => {
             call.edit.splice(Splice::insert(rows.end(), format!("[{names}]")))
         }
-        ("insert_df", Some(_)) => return detour(rows, "its DataFrame has no name by which to pick the columns"),
+        ("insert_df", Some(_)) => {
+            return detour(rows, "its DataFrame is not in a variable, so its columns cannot be selected");
+        }
         ("bulk_insert_rows", None) => call.edit.add(Some(rows), call.edit.item("column_names", &quote("*"))),
         (_, Some(names)) => call.edit.add(Some(rows), call.edit.item("column_names", &names)),
         (_, None) => {}
@@ -96,7 +98,9 @@ fn check_columns<'a>(
     for column in columns.unwrap_or(&["*"]) {
         let question = match schema.likeness(table, column, Likeness::of_inserted_type) {
             Likeness::Same => continue,
-            Likeness::Different => return detour(at, format!("the drivers fill a column of `{table}` differently")),
+            Likeness::Different => {
+                return detour(at, format!("the provider may store other values in a column of `{table}`"));
+            }
             _ if sql::has_gap(table.name) => Question::in_file(Topic::InsertColumns, path, "of the INSERT"),
             _ if table.database.is_none_or(sql::has_gap) => {
                 Question::in_file(Topic::InsertColumns, path, &table.to_string())
@@ -128,12 +132,12 @@ fn are_plain_rows<'a>(flow: &Flow<'a>, rows: Node<'a>) -> Plain<'a, bool> {
     if let Some(made) =
         seen(flow.origins_through_callers(rows)).chain(unknown_calls).find(|&made| is_lazy_or_dicts(made))
     {
-        return detour(made, "the provider takes neither a generator nor dicts for rows");
+        return detour(made, "its rows may be dicts or a generator, which the provider does not take");
     }
     let mut are_plain = flow.elements(rows).complete().is_ok();
     for row in seen(flow.elements(rows)) {
         if matches!(row.kind(), Kind::Dict | Kind::DictComprehension) || flow.is_call_of(row, &["dict"]) {
-            return detour(row, "the provider takes neither a generator nor dicts for rows");
+            return detour(row, "its rows may be dicts or a generator, which the provider does not take");
         }
         let cells = row.children().filter(|_| row.is_sequence()).flat_map(|cell| seen(flow.origins(cell)));
         let is_time = |cell: &Node<'a>| {

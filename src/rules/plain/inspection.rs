@@ -35,7 +35,10 @@ pub fn check_repository<'a>(repository: &Repository, task: Node<'a>) -> Plain<'a
 pub fn check_module(module: &Module) -> Plain<'_, ()> {
     let mut attributes = INSPECTING.iter().flat_map(|name| module.attributes(name));
     match attributes.find(|attribute| attribute.text_of(Field::Object) != "self") {
-        Some(found) => detour(found, format!("code reaches tasks through `{}`", found.text_of(Field::Attribute))),
+        Some(found) => detour(
+            found,
+            format!("code uses `.{}`, and so may depend on the class of a task", found.text_of(Field::Attribute)),
+        ),
         None => Ok(()),
     }
 }

@@ -33,14 +33,14 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, built: &mut TaskCall<'a>) -> Plain
         script.check_result(draft, database, &label)?;
     }
     if script.shape == SqlShape::Varying || script.shape == SqlShape::Unknown && (ends_in_query || ends_in_command) {
-        return detour(script.node, "its result is read, and its SQL may be one statement or several");
+        return detour(script.node, "its XCom may be read, and its SQL may be one statement or a list");
     }
     if script.shape == SqlShape::List
         && built.kind == Task::Wrapper
         && !ends_in_command
         && script.statements().count() > 1
     {
-        return detour(script.node, "it gives a result for each of several statements");
+        return detour(script.node, "it pushes an XCom with a result for each of several statements");
     }
     if script.shape == SqlShape::List && built.kind != Task::Wrapper {
         built.edit.add(None, built.edit.item("output_processor", "lambda results, _: results[-1]"));
@@ -62,7 +62,7 @@ fn add_column_types<'a>(
         script.shape == SqlShape::One && script.statements().all(|it| it.opens_with("SELECT") && it.ends_in_code());
     let Some(keyword) = built.call.keyword("with_column_types").filter(|_| flag.is(Kind::True) && can_be_bracketed)
     else {
-        return detour(flag, "the provider may not give the types of its columns");
+        return detour(flag, "`with_column_types` may not work for this SQL on the provider");
     };
     let handler = built.edit.item("handler", "lambda c: (c.fetchall(), [d[:2] for d in c.description])");
     built.edit.splice(crate::splice::Splice::replace(keyword.range(), handler));

@@ -29,7 +29,7 @@ pub fn check<'a>(draft: &mut Draft<'a, '_>, given: Option<Node<'a>>, script: &Sq
         Err(unknown) => return Err(unknown.into()),
     };
     if entries.iter().next().is_none() {
-        return detour(given, "the drivers treat percent signs differently beside empty parameters");
+        return detour(given, "its parameters are empty, and the provider then treats `%` differently");
     }
     for entry in entries.iter() {
         // clickhouse-connect gives names that end so a meaning of their own.
@@ -37,7 +37,7 @@ pub fn check<'a>(draft: &mut Draft<'a, '_>, given: Option<Node<'a>>, script: &Sq
             || entry.key.ends_with('$')
             || flow.makers(entry.value).is_ok_and(|all| all.iter().any(|it| it.is(Kind::Dict)))
         {
-            return detour(entry.holder, format!("the drivers write the parameter `{}` differently", entry.key));
+            return detour(entry.holder, format!("the provider may format the parameter `{}` differently", entry.key));
         }
         if !is_written_alike(flow, entry.value, true) {
             draft.ask(Topic::ParameterTypes, entry.value.label().unwrap_or(&entry.key));

@@ -15,7 +15,7 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, built: &mut TaskCall<'a>) -> Plain
     xcom::reader(draft, built)?;
     if script.shape != SqlShape::One || script.statements().any(|statement| statement.kind() == StatementKind::Command)
     {
-        return detour(script.node, "`SqlSensor` takes one query");
+        return detour(script.node, "its SQL may not be a single query, which is all that `SqlSensor` takes");
     }
     // The sensors of 0.x and of the DB-API were `SqlSensor`s already.
     let reads_values = built.kind != Task::Sensor || rewrite_callables(draft, built, &script)?;

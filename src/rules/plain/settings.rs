@@ -34,7 +34,7 @@ pub fn is_kept(name: &str) -> bool {
 
 pub fn check<'a>(draft: &Draft<'a, '_>, settings: Node<'a>) -> Plain<'a, ()> {
     match draft.flow.entries(settings)?.iter().find(|entry| !is_kept(&entry.key)) {
-        Some(entry) => detour(entry.holder, format!("the setting `{}` does not do the same over HTTP", entry.key)),
+        Some(entry) => detour(entry.holder, format!("the setting `{}` may work differently over HTTP", entry.key)),
         None => Ok(()),
     }
 }

@@ -94,10 +94,10 @@ impl<'a> SqlArgument<'a> {
                 if text.ends_with(".sql") { template::files(draft, &text).unwrap_or_else(unseen) } else { vec![text] };
             for template in templates {
                 if template.ends_with(".json") || template.ends_with(".hql") || template.contains("task._") {
-                    return detour(self.node, "the new task would render its template differently");
+                    return detour(self.node, "the new task may render its template differently");
                 }
                 let Some(text) = sql::with_gaps_for_jinja(&template, |name| flow.gap_named(name)) else {
-                    return detour(self.node, "its SQL has a Jinja block");
+                    return detour(self.node, "its SQL has a Jinja block, which may render to any SQL");
                 };
                 texts.push((text, may_be_last));
             }
@@ -123,7 +123,9 @@ impl<'a> SqlArgument<'a> {
         let (loses_percent, mut needs) = (channel.is_cursor && !channel.has_parameters, ClientNeeds::default());
         for statement in self.statements() {
             let oddity = match statement.oddity() {
-                _ if statement.kind() == StatementKind::AwaitsRows => Some("waits for rows"),
+                _ if statement.kind() == StatementKind::AwaitsRows => {
+                    Some("is an `INSERT` that takes its rows from Python")
+                }
                 None if loses_percent && statement.has_double_percent() => {
                     Some("has a `%%`, which the provider would send as `%`")
                 }
@@ -131,7 +133,7 @@ impl<'a> SqlArgument<'a> {
                     Some("has a `{name:Type}` beside parameters")
                 }
                 None if !statement.names_set().all(settings::is_kept) => {
-                    Some("has a `SET` that would not hold over HTTP")
+                    Some("has a `SET` that may have no effect over HTTP")
                 }
                 oddity => oddity,
             };
@@ -158,7 +160,7 @@ impl<'a> SqlArgument<'a> {
         let database = database.as_deref().filter(|name| *name != "None");
         for statement in self.last() {
             if statement.kind() == StatementKind::Command {
-                return detour(self.node, "the result of a command is read");
+                return detour(self.node, "code may use the result of a statement that is not a query");
             }
             let columns = statement.result_columns(database, &|| repository.schema());
             for (position, column) in columns.iter().enumerate() {
@@ -182,7 +184,7 @@ impl<'a> SqlArgument<'a> {
                         draft.ask_server(about(Topic::ResultTypes), checks.collect(), database);
                     }
                     Likeness::Different => {
-                        return detour(self.node, format!("the provider gives other Python values for `{name}`"));
+                        return detour(self.node, format!("the provider may return other Python values for `{name}`"));
                     }
                 }
             }

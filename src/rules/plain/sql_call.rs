@@ -56,7 +56,7 @@ impl<'a> SqlCall<'a> {
         for (position, argument) in node.written_arguments().into_iter().enumerate() {
             match (argument.kind(), argument.text_of(Field::Name), position) {
                 (Kind::ListSplat | Kind::DictSplat | Kind::Generator, ..) => {
-                    return detour(argument, "its arguments are known only at run time");
+                    return detour(argument, "its arguments are passed with `*` or `**`, or by a generator");
                 }
                 (Kind::Keyword, "sql" | "query", _) => sql = Some(argument),
                 (Kind::Keyword, "params" | "parameters" | "dataframe", _) => payload = Some(argument),

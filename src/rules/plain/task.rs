@@ -26,7 +26,7 @@ pub fn rewrite<'a>(
         Some(_) => rewrite_call(draft, site, kind, name)?,
         None if is_annotation(reference.node) => draft.say(reference.node, format!("the type becomes `{name}`")),
         None if site.node.is(Kind::Class) => return detour(site.node, EXTENDS),
-        None => return detour(site.node, "the class is used as a value"),
+        None => return detour(site.node, "the class is passed on or tested, not only called"),
     }
     draft.redirect(reference, module, name, false);
     Ok(())

@@ -46,13 +46,13 @@ impl<'a> TaskCall<'a> {
     pub fn read(draft: &Draft<'a, '_>, kind: Task, call: Node<'a>) -> Plain<'a, Self> {
         let arguments = draft.flow.arguments(call)?;
         if let Some(&first) = arguments.positional.first() {
-            return detour(first, "it has an argument without a name");
+            return detour(first, "it has a positional argument");
         }
         let expand = call.member().filter(|(name, _)| *name == "expand").and_then(|(_, method)| method.call());
         let is_mapped_over_sql =
             expand.is_some_and(|it| it.written_arguments().len() == 1 && it.keyword("sql").is_some());
         if matches!(call.method(), Some((_, "partial"))) && !is_mapped_over_sql {
-            return detour(call, "it is mapped over more than `sql`");
+            return detour(call, "it is a mapped task that may expand more than `sql`");
         }
         let inherited = inherited_arguments(draft.flow, call)?;
         inherited.iter().flat_map(|it| &it.modules).try_for_each(|module| inspection::check_module(module))?;
@@ -67,7 +67,7 @@ impl<'a> TaskCall<'a> {
         };
         for key in refused {
             if let Some(value) = built.value(key)? {
-                return detour(value, format!("`{key}` would not do the same on the provider's class"));
+                return detour(value, format!("`{key}` may work differently on the new operator or sensor"));
             }
         }
         Ok(built)
@@ -83,7 +83,7 @@ impl<'a> TaskCall<'a> {
         match (self.own.value(key), inherited.next().flatten()) {
             (Some(own), _) => Ok(Some(own)),
             (None, first) if inherited.all(|other| other == first) => Ok(first),
-            _ => detour(self.call, format!("its `{key}` depends on the DAG that it is built in")),
+            _ => detour(self.call, format!("its `{key}` differs between the DAGs that it is part of")),
         }
     }
 
@@ -129,7 +129,10 @@ impl<'a> TaskCall<'a> {
             arguments.update(&self.own);
             failures::check_task(draft, &arguments, inherited.dag, stores_a_query)?;
             if let Some(option) = inherited.dag.and_then(|dag| dag.keyword("jinja_environment_kwargs")) {
-                return detour(option, "its DAG changes how Jinja is written");
+                return detour(
+                    option,
+                    "its DAG sets `jinja_environment_kwargs`, which may change how its SQL is rendered",
+                );
             }
         }
         Ok(())
@@ -151,7 +154,7 @@ impl<'a> TaskCall<'a> {
             .filter(|it| it.is_sequence())
             .flat_map(Node::children);
         match items.chain([value]).any(|value| draft.flow.texts(value).iter().any(differs)) {
-            true => detour(value, "one of its values would be taken for a template"),
+            true => detour(value, "one of its arguments may be rendered as a template, which the plugin did not do"),
             false => Ok(()),
         }
     }
@@ -163,7 +166,7 @@ impl<'a> TaskCall<'a> {
             return Ok(Some(Moved { text: value.text().to_owned(), keyword: Some(keyword) }));
         }
         if self.own.get(key).is_some() {
-            return detour(value, format!("`{key}` comes through `**`, from a dict that others may share"));
+            return detour(value, format!("`{key}` is passed with `**`, from a dict that other tasks may share"));
         }
         let is_in_sight = |source: &&Node<'a>| {
             let holds_it = draft.flow.entries(**source).is_ok_and(|entries| entries.value(key) == Some(value));
@@ -178,7 +181,12 @@ impl<'a> TaskCall<'a> {
             None if draft.flow.makers(value)?.into_iter().all(|made| draft.flow.is_text(made)) => {
                 quoted(&draft.flow.constant(value)?, self.call)
             }
-            None => return detour(value, format!("`{key}` comes from `default_args` that have no name here")),
+            None => {
+                return detour(
+                    value,
+                    format!("`{key}` is set in `default_args`, and no variable in scope at this task has that dict"),
+                );
+            }
         };
         Ok(Some(Moved { text, keyword: None }))
     }
@@ -191,7 +199,10 @@ impl<'a> TaskCall<'a> {
         if given.is_some_and(|id| {
             flow.texts(id).iter().any(|text| text == "None" || key != "conn_id" && text.contains("{{"))
         }) {
-            return detour(self.call, "its connection id would be read differently");
+            return detour(
+                self.call,
+                "its connection id may be `None` or a template, which the new task treats differently",
+            );
         }
         if key == "conn_id" && given.is_some() && twin.is_none() {
             return Ok(());
@@ -258,7 +269,10 @@ impl<'a> TaskCall<'a> {
                 (Some(_), _) => {}
                 (None, Some(keyword)) => self.edit.remove(keyword),
                 (None, None) => {
-                    return detour(self.call, format!("`{key}` comes through `**`, from a dict that others may share"));
+                    return detour(
+                        self.call,
+                        format!("`{key}` is passed with `**`, from a dict that other tasks may share"),
+                    );
                 }
             }
         }

@@ -39,7 +39,7 @@ pub fn reader<'a>(draft: &Draft<'a, '_>, built: &TaskCall<'a>) -> Plain<'a, Opti
             Usage::Read(read) if !read.parent().is(Kind::Subscript) => {}
             Usage::Member(name, attribute) => return detour(attribute, format!("code uses the task's `{name}`")),
             Usage::Argument { call: at, .. } | Usage::Called(at) | Usage::Read(at) | Usage::Base(at) => {
-                return detour(at, "the task is handed to other code");
+                return detour(at, "the task is passed to other code, which may depend on its class");
             }
         }
     }

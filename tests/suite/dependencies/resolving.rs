@@ -88,7 +88,7 @@ fn constraints_at_a_url_are_a_notice_and_a_step_of_the_deploy_order() {
     let airflows =
         |release| format!("https://example.invalid/apache/airflow/constraints-{release}/constraints-3.11.txt");
     for (url, expected) in [
-        (airflows("3.1.6"), "hold common-sql below"),
+        (airflows("3.1.6"), "pin common-sql below"),
         (airflows("3.3.2"), "were not read"),
         ("https://example.invalid/ours.txt".to_owned(), "were not read"),
     ] {

@@ -50,9 +50,9 @@ fn a_version_that_is_not_settled_is_not_guessed() {
 #[test]
 fn a_file_with_a_blocker_is_left_alone_and_so_is_one_that_includes_it() {
     let blockers = [
-        ("apache-airflow==2.10.5", "Airflow is held at 2.10.5"),
-        ("CONNECT==0.8.*", "clickhouse-connect is held at 0.8"),
-        ("apache-airflow-providers-common-sql<1.30", "common-sql is held below 1.30"),
+        ("apache-airflow==2.10.5", "pins Airflow to 2.10.5"),
+        ("CONNECT==0.8.*", "pins clickhouse-connect to 0.8"),
+        ("apache-airflow-providers-common-sql<1.30", "pins common-sql below 1.30"),
         ("airflow_providers_clickhouse", "claims the connection type"),
     ];
     for (line, expected) in blockers {
@@ -70,7 +70,7 @@ fn a_file_with_a_blocker_is_left_alone_and_so_is_one_that_includes_it() {
 #[test]
 fn an_image_with_an_old_python_blocks() {
     let scanned = Scanned::new(&[("Dockerfile", "FROM apache/airflow:2.11.0-python3.9\n")]);
-    assert!(scanned.scan.blockers[0].message.starts_with("Python is held at 3.9"));
+    assert!(scanned.scan.blockers[0].message.starts_with("this pins Python to 3.9"));
 }
 
 #[test]
