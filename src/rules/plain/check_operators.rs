@@ -19,21 +19,21 @@ const MAKE_SQL: [&str; 8] = [
     "max_threshold",
 ];
 
-pub fn check<'a>(draft: &mut Draft<'a, '_>, built: &TaskCall<'a>) -> Plain<'a, ClientNeeds> {
-    xcom::reader(draft, built)?;
+pub fn check<'a>(draft: &mut Draft<'a, '_>, task: &TaskCall<'a>) -> Plain<'a, ClientNeeds> {
+    xcom::reader(draft, task)?;
     for key in MAKE_SQL {
-        if let Some(value) = built.value(key)?.filter(|&value| !is_plain_literal(value, key.ends_with("_threshold"))) {
+        if let Some(value) = task.value(key)?.filter(|&value| !is_plain_literal(value, key.ends_with("_threshold"))) {
             return detour(value, format!("it builds SQL from `{key}`, which is not a plain literal"));
         }
     }
-    if built.value("sql")?.is_none() && built.expand.is_none() {
-        return built.check_failures(draft, false).map(|()| ClientNeeds::default());
+    if task.value("sql")?.is_none() && task.expand.is_none() {
+        return task.check_failures(draft, false).map(|()| ClientNeeds::default());
     }
-    let (script, needs) = built.script(draft)?;
-    if script.shape.is_seen_as_list() {
-        return detour(script.node, "its SQL may be a list of statements");
+    let (sql, needs) = task.sql(draft)?;
+    if sql.shape.is_seen_as_list() {
+        return detour(sql.node, "its SQL may be a list of statements");
     }
-    script.check_result(draft, built.database()?, &built.label(draft)).map(|()| needs)
+    sql.check_result(draft, task.database()?, &task.label(draft)).map(|()| needs)
 }
 
 /// Whether it is numbers and text as written, which the cursor sends as they are. A threshold may be a query.

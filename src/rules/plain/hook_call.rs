@@ -16,18 +16,18 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, node: Node<'a>, receiver: Receiver
         return detour(node, "clickshift cannot tell which method is called");
     };
     let mut call = SqlCall::read(draft, node, receiver, old.text())?;
-    let script = SqlArgument::of(draft.flow, value_of(call.sql));
-    failures::check_call(draft, node, script.may_store_a_query())?;
+    let sql = SqlArgument::of(draft.flow, value_of(call.sql));
+    failures::check_call(draft, node, sql.may_store_a_query())?;
     if receiver.is_client
-        && (script.shape.is_seen_as_list() || script.statements().any(|statement| statement.changes_session()))
+        && (sql.shape.is_seen_as_list() || sql.statements().any(|statement| statement.changes_session()))
     {
         return detour(node, "the client may rely on its session, which HTTP ends after 60 idle seconds");
     }
     let inserts =
-        call.method == Method::InsertFrame || script.statements().any(|it| it.kind() == StatementKind::AwaitsRows);
+        call.method == Method::InsertFrame || sql.statements().any(|it| it.kind() == StatementKind::AwaitsRows);
     let (new, needs) = match inserts {
-        true => (insert::rewrite(draft, &mut call, &script)?, ClientNeeds::default()),
-        false => rewrite_statement(draft, &mut call, &script)?,
+        true => (insert::rewrite(draft, &mut call, &sql)?, ClientNeeds::default()),
+        false => rewrite_statement(draft, &mut call, &sql)?,
     };
     draft.replace(old, new);
     draft.splice(call.edit.finish());
@@ -46,27 +46,27 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, node: Node<'a>, receiver: Receiver
 fn rewrite_statement<'a>(
     draft: &mut Draft<'a, '_>,
     call: &mut SqlCall<'a>,
-    script: &SqlArgument<'a>,
+    sql: &SqlArgument<'a>,
 ) -> Plain<'a, (&'static str, ClientNeeds)> {
     let is_client = call.receiver.is_client;
-    let has_parameters = parameters::check(draft, call.payload.map(value_of), script)?;
-    let needs = script.check_sending(draft, Channel { is_cursor: !is_client, has_parameters })?;
+    let has_parameters = parameters::check(draft, call.payload.map(value_of), sql)?;
+    let needs = sql.check_sending(draft, Channel { is_cursor: !is_client, has_parameters })?;
     let assigned = Some(call.node.parent()).filter(|parent| parent.is(Kind::Assignment)).and_then(Node::first);
     let owner = assigned.or(call.node.function()).and_then(Node::label).unwrap_or("the result");
     if call.is_read {
-        if script.shape.is_seen_as_list() {
-            return detour(script.node, "the provider gives a result for each statement of a list");
+        if sql.shape.is_seen_as_list() {
+            return detour(sql.node, "the provider gives a result for each statement of a list");
         }
-        script.check_result(draft, call.receiver.database, owner)?;
+        sql.check_result(draft, call.receiver.database, owner)?;
     }
-    let is_query = script.statements().any(|statement| statement.kind() == StatementKind::Query);
+    let is_query = sql.statements().any(|statement| statement.kind() == StatementKind::Query);
     let (new, sql_keyword) = match (is_client, call.method, call.is_read) {
-        (_, Method::QueryFrame, _) if script.statements().all(|statement| statement.has_plain_names()) => {
+        (_, Method::QueryFrame, _) if sql.statements().all(|statement| statement.has_plain_names()) => {
             draft.ask(Topic::DataFrame, owner);
             ("query_df", "query")
         }
         (_, Method::QueryFrame, _) => {
-            return detour(script.node, "a column name may have punctuation, which only the old driver replaced");
+            return detour(sql.node, "a column name may have punctuation, which only the old driver replaced");
         }
         (true, _, is_read) if is_read || is_query => ("query", "query"),
         (true, ..) => ("command", "cmd"),

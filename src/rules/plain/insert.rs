@@ -25,11 +25,11 @@ static TABLE: LazyLock<Regex> = LazyLock::new(|| {
 pub fn rewrite<'a>(
     draft: &mut Draft<'a, '_>,
     call: &mut SqlCall<'a>,
-    script: &SqlArgument<'a>,
+    sql: &SqlArgument<'a>,
 ) -> Plain<'a, &'static str> {
     let (flow, literal) = (draft.flow, value_of(call.sql));
     let takes_rows = matches!(call.method, Method::Execute | Method::InsertFrame) && call.receiver.kind != Hook::DbApi;
-    let statements: Vec<_> = script.statements().collect();
+    let statements: Vec<_> = sql.statements().collect();
     let targets: Option<Vec<_>> = statements.iter().map(|statement| statement.insert_target()).collect();
     let (Some(rows), Some(targets), Some(written)) =
         (call.payload, targets, TABLE.captures(literal.text()).filter(|_| takes_rows))

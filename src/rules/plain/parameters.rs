@@ -8,15 +8,14 @@ use crate::rules::draft::Draft;
 use crate::sql::{PLAIN_GAP, StatementKind};
 
 /// Proves that both drivers write the values alike, or asks. Returns whether there are any.
-pub fn check<'a>(draft: &mut Draft<'a, '_>, given: Option<Node<'a>>, script: &SqlArgument<'a>) -> Plain<'a, bool> {
+pub fn check<'a>(draft: &mut Draft<'a, '_>, given: Option<Node<'a>>, sql: &SqlArgument<'a>) -> Plain<'a, bool> {
     let Some(given) = given.filter(|given| !given.is(Kind::None)) else { return Ok(false) };
     let (flow, name) = (draft.flow, given.label().unwrap_or("parameters"));
     let is_other_literal = flow
         .sole_origin(given)
         .is_ok_and(|made| !matches!(made.kind(), Kind::Call | Kind::Dict | Kind::DictComprehension));
     let may_take_rows = || {
-        script
-            .statements()
+        sql.statements()
             .any(|it| it.kind() == StatementKind::Unknown || it.opens_with("INSERT") && !it.has_words(&["%", "("]))
     };
     let entries = match flow.entries(given) {

@@ -10,32 +10,27 @@ use crate::rules::draft::Draft;
 use crate::rules::plugin::Task;
 use crate::sql::StatementKind;
 
-pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, built: &mut TaskCall<'a>) -> Plain<'a, ClientNeeds> {
-    let (script, needs) = built.script(draft)?;
-    xcom::reader(draft, built)?;
-    if script.shape != SqlShape::One || script.statements().any(|statement| statement.kind() == StatementKind::Command)
-    {
-        return detour(script.node, "its SQL may not be a single query, which is all that `SqlSensor` takes");
+pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, task: &mut TaskCall<'a>) -> Plain<'a, ClientNeeds> {
+    let (sql, needs) = task.sql(draft)?;
+    xcom::reader(draft, task)?;
+    if sql.shape != SqlShape::One || sql.statements().any(|statement| statement.kind() == StatementKind::Command) {
+        return detour(sql.node, "its SQL may not be a single query, which is all that `SqlSensor` takes");
     }
     // The sensors of 0.x and of the DB-API were `SqlSensor`s already.
-    let reads_values = built.kind != Task::Sensor || rewrite_callables(draft, built, &script)?;
+    let reads_values = task.kind != Task::Sensor || rewrite_callables(draft, task, &sql)?;
     if reads_values {
-        script.check_result(draft, built.database()?, &built.label(draft))?;
+        sql.check_result(draft, task.database()?, &task.label(draft))?;
     }
     Ok(needs)
 }
 
 /// Returns whether a callable looks at more than how a cell compares with a number.
-fn rewrite_callables<'a>(
-    draft: &mut Draft<'a, '_>,
-    built: &mut TaskCall<'a>,
-    script: &SqlArgument<'a>,
-) -> Plain<'a, bool> {
+fn rewrite_callables<'a>(draft: &mut Draft<'a, '_>, task: &mut TaskCall<'a>, sql: &SqlArgument<'a>) -> Plain<'a, bool> {
     let mut reads_values = false;
     for (old, new) in [("is_success", "success"), ("is_failure", "failure")] {
-        let Some(callable) = built.value(old)? else { continue };
-        let cells = first_cells(callable).filter(|_| script.statements().all(|statement| statement.always_has_a_row()));
-        let (Some((rows, cells)), Some(keyword)) = (cells, built.call.keyword(old)) else {
+        let Some(callable) = task.value(old)? else { continue };
+        let cells = first_cells(callable).filter(|_| sql.statements().all(|statement| statement.always_has_a_row()));
+        let (Some((rows, cells)), Some(keyword)) = (cells, task.call.keyword(old)) else {
             return detour(callable, format!("`{old}` may need more than the first cell, or be called on no rows"));
         };
         let is_compared_with_number = |cell: &Node| {
@@ -43,11 +38,11 @@ fn rewrite_callables<'a>(
         };
         reads_values |= !cells.iter().all(is_compared_with_number);
         cells.into_iter().chain([rows]).for_each(|node| draft.replace(node, "cell"));
-        built.edit.name(keyword, new);
+        task.edit.name(keyword, new);
     }
-    if built.value("is_success")?.is_none() {
+    if task.value("is_success")?.is_none() {
         // Any row will do, whatever its first cell.
-        built.edit.add(None, built.edit.item("success", "lambda _: True"));
+        task.edit.add(None, task.edit.item("success", "lambda _: True"));
     }
     Ok(reads_values)
 }

@@ -34,15 +34,15 @@ pub fn rewrite<'a>(
 
 /// Rewrites the arguments at `site` for the class of `common.sql` with this name.
 pub fn rewrite_call<'a>(draft: &mut Draft<'a, '_>, site: &UseSite<'a>, kind: Task, name: &str) -> Plain<'a, ()> {
-    let mut built = TaskCall::read(draft, kind, site.node)?;
+    let mut task = TaskCall::read(draft, kind, site.node)?;
     let needs = match name {
-        "SqlSensor" => sensor::rewrite(draft, &mut built)?,
-        "SQLExecuteQueryOperator" => operator::rewrite(draft, &mut built)?,
-        _ => check_operators::check(draft, &built)?,
+        "SqlSensor" => sensor::rewrite(draft, &mut task)?,
+        "SQLExecuteQueryOperator" => operator::rewrite(draft, &mut task)?,
+        _ => check_operators::check(draft, &task)?,
     };
-    built.write_connection(draft, site)?;
-    built.write_hook_params(draft, needs)?;
-    draft.splice(built.edit.finish());
+    task.write_connection(draft, site)?;
+    task.write_hook_params(draft, needs)?;
+    draft.splice(task.edit.finish());
     draft.say(site.node, format!("the task becomes a `{name}`, with its `conn_id` written out"));
     Ok(())
 }

@@ -56,7 +56,7 @@ impl<'a> TaskCall<'a> {
         }
         let inherited = inherited_arguments(draft.flow, call)?;
         inherited.iter().flat_map(|it| &it.modules).try_for_each(|module| inspection::check_module(module))?;
-        let built = Self { kind, call, expand, inherited, edit: CallEdit::new(call), own: arguments.named };
+        let task = Self { kind, call, expand, inherited, edit: CallEdit::new(call), own: arguments.named };
 
         let refused = match kind {
             Task::Operator => [&DRIVERS_OWN[..], &NEWLY_OBEYED, &SEE_THE_TASK].concat(),
@@ -66,11 +66,11 @@ impl<'a> TaskCall<'a> {
             _ => [&NEWLY_OBEYED[..], &SEE_THE_TASK].concat(),
         };
         for key in refused {
-            if let Some(value) = built.value(key)? {
+            if let Some(value) = task.value(key)? {
                 return detour(value, format!("`{key}` may work differently on the new operator or sensor"));
             }
         }
-        Ok(built)
+        Ok(task)
     }
 
     /// The argument, its own or inherited, unless it is `None` or `False` as written.
@@ -104,23 +104,23 @@ impl<'a> TaskCall<'a> {
     }
 
     /// Its SQL, once it is proved or asked that the new class sends and fails alike.
-    pub fn script(&self, draft: &mut Draft<'a, '_>) -> Plain<'a, (SqlArgument<'a>, ClientNeeds)> {
+    pub fn sql(&self, draft: &mut Draft<'a, '_>) -> Plain<'a, (SqlArgument<'a>, ClientNeeds)> {
         let mapped = self.expand.and_then(|expand| expand.keyword("sql")?.get(Field::Value));
-        let script = match (mapped, self.value("sql")?) {
+        let sql = match (mapped, self.value("sql")?) {
             (Some(list), _) => SqlArgument::of_each(draft.flow, list),
             (None, Some(sql)) => SqlArgument::of(draft.flow, sql),
             (None, None) => return detour(self.call, "it has no SQL"),
         };
-        let (script, given) = (script.rendered(draft)?, self.value("parameters")?);
-        let has_parameters = parameters::check(draft, given, &script)?;
-        let needs = script.check_sending(draft, Channel { is_cursor: true, has_parameters })?;
+        let (sql, given) = (sql.rendered(draft)?, self.value("parameters")?);
+        let has_parameters = parameters::check(draft, given, &sql)?;
+        let needs = sql.check_sending(draft, Channel { is_cursor: true, has_parameters })?;
         let mappings =
             given.into_iter().chain(self.value_since_1("settings")?).filter_map(|it| draft.flow.entries(it).ok());
         let values: Vec<_> =
             mappings.flat_map(|entries| entries.iter().map(|entry| entry.value).collect::<Vec<_>>()).collect();
         values.into_iter().chain(self.database()?).try_for_each(|value| self.check_rendered_alike(draft, value))?;
-        self.check_failures(draft, script.may_store_a_query())?;
-        Ok((script, needs))
+        self.check_failures(draft, sql.may_store_a_query())?;
+        Ok((sql, needs))
     }
 
     pub fn check_failures(&self, draft: &mut Draft<'a, '_>, stores_a_query: bool) -> Plain<'a, ()> {

@@ -25,9 +25,9 @@ const COMMON_MEMBERS: [&str; 12] = [
 const ORDERING_CALLS: [&str; 5] = [".chain", ".chain_linear", ".cross_downstream", ".set_upstream", ".set_downstream"];
 
 /// The `path:line` of a reader, if there may be one. Fails unless the task is otherwise only put in order with others.
-pub fn reader<'a>(draft: &Draft<'a, '_>, built: &TaskCall<'a>) -> Plain<'a, Option<String>> {
+pub fn reader<'a>(draft: &Draft<'a, '_>, task: &TaskCall<'a>) -> Plain<'a, Option<String>> {
     let mut reader = None;
-    for usage in draft.flow.usages(built.expand.unwrap_or(built.call)).complete()? {
+    for usage in draft.flow.usages(task.expand.unwrap_or(task.call)).complete()? {
         match usage {
             Usage::Member("output", attribute) => reader = Some(attribute),
             Usage::Argument { call, callee, .. } if callee.ends_with(".XComArg") => reader = Some(call),
@@ -43,18 +43,18 @@ pub fn reader<'a>(draft: &Draft<'a, '_>, built: &TaskCall<'a>) -> Plain<'a, Opti
             }
         }
     }
-    Ok(reader.map(place).or_else(|| puller(draft, built)))
+    Ok(reader.map(place).or_else(|| puller(draft, task)))
 }
 
-fn puller<'a>(draft: &Draft<'a, '_>, built: &TaskCall<'a>) -> Option<String> {
+fn puller<'a>(draft: &Draft<'a, '_>, task: &TaskCall<'a>) -> Option<String> {
     let (program, pulls) = (draft.repository.program, draft.repository.pulls());
-    let id = built.call.keyword("task_id").and_then(|keyword| keyword.get(Field::Value));
+    let id = task.call.keyword("task_id").and_then(|keyword| keyword.get(Field::Value));
     let ids = id.map(|id| draft.flow.texts(id)).unwrap_or_default();
     let may_be = |id: &str, pulled: &str| {
         id.split_once(is_any_gap).map_or(id == pulled, |(prefix, _)| pulled.starts_with(prefix))
     };
     // The callables of a DAG's other tasks are in its own file or in one that it imports.
-    let paths = || built.inherited.iter().flat_map(|inherited| &inherited.modules).map(|module| module.path.as_str());
+    let paths = || task.inherited.iter().flat_map(|inherited| &inherited.modules).map(|module| module.path.as_str());
     let imported = paths().flat_map(|path| program.imported_by(path));
     let near =
         pulls.first_in(paths().chain(imported), |pulled| ids.is_empty() || ids.iter().any(|id| may_be(id, pulled)));
