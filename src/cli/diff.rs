@@ -3,13 +3,11 @@
 use std::io::Write;
 
 use anyhow::Result;
-use rayon::prelude::*;
 
 use super::arguments::{ChangeFlags, Folder};
 use super::output::warn;
 use super::{Outcome, Output, progress, summary};
 use crate::migration::{CommitPer, Options, Patch};
-use crate::workspace::Encoding;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -26,18 +24,15 @@ pub fn run(arguments: &Arguments, options: &Options, out: &mut Output) -> Result
     let options = Options { replaces_edited_bridge: arguments.replace_bridge, ..arguments.choice.answering(options) };
     let migration = progress::scan(&arguments.folder.path, &options)?;
     let selection = arguments.choice.selection(&migration, CommitPer::Step)?;
-    let plan = progress::during("Rewriting", |_| migration.plan_for_patch(&selection))?;
-    let (files, folder) = (plan.files(), migration.folder_in_git());
     let is_terminal = out.is_terminal;
-    let encoding = |file| if is_terminal { Encoding::UTF_8 } else { migration.workspace().encoding(file) };
-    let patches: Vec<_> = files.par_iter().filter_map(|file| Patch::new(file, &folder, encoding(file))).collect();
+    let (plan, patches) = progress::during("Rewriting", |_| migration.patches(&selection, is_terminal))?;
     patches.iter().try_for_each(|patch| write_patch(patch, out))?;
     out.flush()?;
 
     let mut notes = Vec::new();
     notes.extend(summary::held(&migration, &plan).into_iter().map(|line| format!("waiting: {line}")));
     notes.extend(summary::divisions(&migration, &plan.divisions, selection.split));
-    notes.extend(migration.notices.iter().cloned().chain(migration.refusal().filter(|_| !files.is_empty())));
+    notes.extend(migration.notices.iter().cloned().chain(migration.refusal().filter(|_| !patches.is_empty())));
     notes.extend(summary::left(&migration, &plan).map(|left| format!("After this patch, {left}")));
     let steps = migration.run_book_of(&plan, &[]).brief();
     notes.extend((!steps.is_empty()).then(|| format!("Deploy in this order\n  {}", steps.join("\n  "))));

@@ -24,8 +24,7 @@ use manifest::{Manifest, ManifestRole};
 use crate::uses::Use;
 use crate::workspace::Workspace;
 
-/// The dependency files, read once. The Airflow version comes from here and feeds the scan of the code, whose
-/// result `uninstall` needs.
+/// The dependency files, read once. `uninstall` also needs the result of the scan of the code.
 pub struct DependencyScan {
     /// Every place that settles the Airflow version, oldest version first.
     pub airflow: Vec<AirflowPin>,

@@ -100,7 +100,7 @@ impl CommitWriter<'_> {
         if id.is_some() && self.runs_other_programs()? {
             for name in self.git.names_changed_by(&self.git.head()?)? {
                 let Some(path) = self.git.workspace_path(&name) else { continue };
-                match workspace.bytes(path).ok().and_then(|bytes| String::from_utf8(bytes).ok()) {
+                match workspace.on_disk(path).ok().and_then(|bytes| String::from_utf8(bytes).ok()) {
                     Some(text) => self.tidied.borrow_mut().insert(path.to_owned(), text),
                     None => self.tidied.borrow_mut().remove(path),
                 };

@@ -137,7 +137,9 @@ impl Migration {
         }
         let exclude = &self.connection_options.exclude;
         let is_moved_by_hand = |(path, committed): &(String, String)| {
-            !exclude.is_match(path) && imports_plugin(committed) && !self.workspace.text_passes(path, imports_plugin)
+            !exclude.is_match(path)
+                && imports_plugin(committed)
+                && !self.workspace.text(path).is_ok_and(|text| imports_plugin(&text))
         };
         let Some((path, _)) = git.committed_versions()?.into_iter().find(is_moved_by_hand) else {
             return Ok(BTreeMap::new());

@@ -47,7 +47,7 @@ impl Dismissal {
 /// Whether anything in the file at `path` may be skipped or confirmed.
 pub(super) fn may_be_in(path: &str, config: &Config, workspace: &Workspace) -> bool {
     config.dismissed.keys().any(|key| key.path() == path)
-        || workspace.text_passes(path, |it| it.contains("clickshift:"))
+        || workspace.text(path).is_ok_and(|it| it.contains("clickshift:"))
 }
 
 impl Migration {

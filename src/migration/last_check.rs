@@ -11,6 +11,8 @@ use crate::workspace::{Scope, Swept, Whereabouts, Word, Workspace, imports_in};
 use crate::{rule, rules};
 
 const PACKAGE: &str = "airflow_clickhouse_plugin";
+/// Part of the package's name, and of each old name of its modules.
+const IN_EVERY_NAME: &str = "clickhouse_";
 /// Up to 0.5, Airflow's plugin manager offered the modules under its own name.
 static OLD_MODULE: LazyLock<Regex> = LazyLock::new(|| {
     let pattern =
@@ -26,7 +28,7 @@ pub(super) fn leftovers(
     scope: Scope,
 ) -> Vec<Use> {
     let mut swept = match scope {
-        Scope::Everything => workspace.sweep(scope),
+        Scope::Everything => workspace.sweep(scope, IN_EVERY_NAME),
         Scope::Unparsed => [workspace.unparsed_imports(), &with_old_names(workspace, code)].concat(),
     };
     let manual = code.uses.iter().filter(|usage| usage.verdict.risk() == Risk::Manual);
@@ -44,7 +46,7 @@ pub(super) fn leftovers(
             // A file that cannot be rendered is never written, and the plan says why.
             let rewritten = code.render(workspace, edits.iter().copied()).ok()?.pop()?;
             first_import(
-                &Swept { imports: Ok(imports_in(rewritten.text().as_bytes())), ..file.clone() },
+                &Swept { imports: Ok(imports_in(rewritten.text().as_bytes(), IN_EVERY_NAME)), ..file.clone() },
                 &in_docstrings,
             )?;
         }
@@ -56,14 +58,14 @@ pub(super) fn leftovers(
 }
 
 pub(super) fn imports_plugin(text: &str) -> bool {
-    imports_in(text.as_bytes()).iter().any(|(_, statement)| is_of_plugin(statement))
+    imports_in(text.as_bytes(), IN_EVERY_NAME).iter().any(|(_, statement)| is_of_plugin(statement))
 }
 
 /// The rules do not look at modules that have only these names, so a short check must.
 fn with_old_names(workspace: &Workspace, code: &rules::CodeScan) -> Vec<Swept> {
     let with_uses: BTreeSet<_> = code.uses.iter().map(|usage| usage.path.as_str()).collect();
     let read = |path: &str| {
-        let imports = Ok(imports_in(&*workspace.searchable(path).ok()?));
+        let imports = Ok(imports_in(&*workspace.searchable(path).ok()?, IN_EVERY_NAME));
         Some(Swept { path: path.to_owned(), whereabouts: Whereabouts::OnDisk, imports })
     };
     workspace.known_to_hold(Word::OldModule).filter(|path| !with_uses.contains(path)).filter_map(read).collect()
@@ -77,7 +79,7 @@ fn is_of_plugin(statement: &str) -> bool {
     let imported = after.split(|next: char| !is_name(next) && !" \t,(".contains(next)).next().unwrap_or_default();
     words_before.windows(2).any(|pair| pair[0] == "from" && names_it(pair[1]))
         || imported.split([',', '(']).filter_map(|item| item.split_whitespace().next()).any(names_it)
-        || statement.contains("clickhouse_") && statement.contains("airflow.") && OLD_MODULE.is_match(statement)
+        || statement.contains(IN_EVERY_NAME) && statement.contains("airflow.") && OLD_MODULE.is_match(statement)
 }
 
 fn first_import(file: &Swept, but_for: &[&str]) -> Option<usize> {

@@ -140,8 +140,6 @@ impl Migration {
         let named_airflow: Option<ReleaseNumber> = options.airflow.as_deref().map(str::parse).transpose()?;
         let config = Config::read(&workspace)?;
         let exclude = globs(&config.exclude).context(CONFIG_FILE)?;
-        let dependencies = dependencies::scan(&workspace, &exclude);
-        let airflow_major = named_airflow.map(|version| version.major).or(dependencies.airflow_major());
         let mut answers = options.answers.clone();
         answers.ids.extend(config.assumed.keys().cloned());
         answers.denied.extend(config.denied.keys().cloned());
@@ -158,7 +156,10 @@ impl Migration {
             let is_part = git.as_ref().is_some_and(|git| !git.prefix.is_empty());
             (history::moved_connections(git.as_ref(), &config), git.map(|git| git.state_dir()), is_part)
         };
-        let (mut code, (moved, state_dir, is_part)) = rayon::join(|| rules::scan(&workspace, &code_options), read_git);
+        let read_the_rest = || (dependencies::scan(&workspace, &exclude), read_git());
+        let (mut code, (dependencies, (moved, state_dir, is_part))) =
+            rayon::join(|| rules::scan(&workspace, &code_options), read_the_rest);
+        let airflow_major = named_airflow.map(|version| version.major).or(dependencies.airflow_major());
         // Work that the team has set aside does not fail a check, and so must not shorten this one.
         let is_work =
             |usage: &Use| usage.verdict.rewrite().is_some() && !dismissal::may_be_in(&usage.path, &config, &workspace);

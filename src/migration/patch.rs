@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
+use rayon::iter::Either;
 use rayon::prelude::*;
 use similar::{Algorithm, ChangeTag, DiffOp};
 
@@ -23,20 +24,27 @@ pub struct Patch(pub Vec<u8>);
 
 impl Migration {
     /// As `plan`, less each change whose patch would show a password, and all that depends on it.
-    pub fn plan_for_patch(&self, selection: &Selection) -> Result<Plan> {
+    /// The patches are in each file's own encoding, unless they are `for_display`.
+    pub fn patches(&self, selection: &Selection, for_display: bool) -> Result<(Plan, Vec<Patch>)> {
         const REASON: &str = "its patch would show a password, so it is left out; `clickshift apply` makes that change";
-        let shows_secret = |file: &FileChange| Patch::new(file, "", self.workspace.encoding(file)).is_none();
+        let folder = self.folder_in_git();
+        let encoding = |file: &FileChange| if for_display { Encoding::UTF_8 } else { self.workspace.encoding(file) };
+        let patch = |file: &FileChange| Patch::new(file, &folder, encoding(file));
         let mut obstacles = Obstacles::default();
         loop {
             let plan = self.plan_around(selection, obstacles.clone())?;
-            let withheld: Vec<_> = plan.files().into_par_iter().filter(shows_secret).collect();
+            let (patches, withheld): (Vec<_>, Vec<_>) =
+                plan.files().into_par_iter().partition_map(|file| match patch(&file) {
+                    Some(patch) => Either::Left(patch),
+                    None => Either::Right(file),
+                });
             if withheld.is_empty() {
-                return Ok(plan);
+                return Ok((plan, patches));
             }
             for FileChange { path, .. } in withheld {
                 let in_file = plan.landing().map(|index| &self.changes[index]).filter(|it| it.paths.contains(&path));
                 let shows_alone = |change: &&Change| {
-                    self.preview_file(&path, [*change]).ok().flatten().is_some_and(|it| shows_secret(&it))
+                    self.preview_file(&path, [*change]).ok().flatten().is_some_and(|it| patch(&it).is_none())
                 };
                 let culprits: Vec<_> = in_file.filter(shows_alone).collect();
                 ensure!(!obstacles.files.contains_key(&path), "a patch of {path} would show a password: use `apply`");

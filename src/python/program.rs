@@ -54,7 +54,8 @@ impl<'w> Program<'w> {
             by_stem.entry(file_name(module_path(source.path)).as_bytes()).or_default().files.push(index);
         }
         let search = |source: &workspace::File| {
-            source.search().map(|(words, bytes)| (words, bytes.len(), local_imports(source.path, &bytes, &by_stem)))
+            let bytes = workspace.on_disk(source.path)?;
+            Ok((source.learn_words(&bytes), bytes.len(), local_imports(source.path, &bytes, &by_stem)))
         };
         let paths = || sources.iter().map(|source| source.path);
         let (searched, (by_path, by_module)): (Vec<_>, _) = rayon::join(

@@ -18,7 +18,7 @@ pub fn uses<'a>(repository: &'a Repository<'a>) -> Vec<Use> {
     let paths = repository.files_with(&[Word::Driver]);
     let imports_more = |line: &str| line.starts_with("from clickhouse_driver") && !line.contains("errors");
     let needs_driver =
-        |path: &&str| repository.program.workspace.text_passes(path, |text| text.lines().any(imports_more));
+        |path: &&str| repository.program.workspace.text(path).is_ok_and(|text| text.lines().any(imports_more));
     if paths.iter().any(needs_driver) {
         return Vec::new();
     }

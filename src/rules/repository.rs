@@ -65,7 +65,10 @@ impl<'a> Repository<'a> {
     /// Of those, the valid modules whose text passes a further test.
     pub fn modules_where(&self, words: &[Word], test: impl Fn(&str) -> bool + Sync) -> Vec<&'a Module> {
         let program = self.program;
-        let wanted = self.files_with(words).into_par_iter().filter(|path| program.workspace.text_passes(path, &test));
+        let wanted = self
+            .files_with(words)
+            .into_par_iter()
+            .filter(|path| program.workspace.text(path).is_ok_and(|text| test(&text)));
         wanted.filter_map(|path| program.module(path)).filter(|module| module.syntax_error.is_none()).collect()
     }
 

@@ -66,7 +66,7 @@ fn find_uses<'a>(repository: &'a Repository<'a>) -> CodeScan {
         scan.mentions.append(&mut found.mentions);
     }
     scan.provider_connections = connection::of_provider_hooks(repository);
-    let sets_timeout = |path: &&str| program.workspace.text_passes(path, |text| text.contains("client_kwargs"));
+    let sets_timeout = |path: &&str| program.workspace.text(path).is_ok_and(|text| text.contains("client_kwargs"));
     scan.has_long_statements =
         scan.uses.iter().chain(&scan.bridged).any(|found| found.rule == crate::rule!("long-statement"))
             || repository.files_with(&[Word::Timeout]).iter().any(sets_timeout);

@@ -78,7 +78,7 @@ pub fn vendored(workspace: &Workspace) -> Vec<Use> {
 }
 
 fn first_line(workspace: &Workspace, path: &str, name: &str) -> Option<usize> {
-    let source = workspace.file(path)?.searchable().ok()?;
+    let source = workspace.contains(path).then(|| workspace.searchable(path))?.ok()?;
     let at = memmem::find(&source, name.as_bytes())?;
     Some(memchr::memchr_iter(b'\n', &source[..at]).count() + 1)
 }

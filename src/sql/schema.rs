@@ -47,6 +47,10 @@ impl Schema {
 
     /// Learns from every `CREATE TABLE`, `ADD COLUMN` and `MODIFY COLUMN` in `script`.
     pub fn read(&mut self, script: &str) {
+        let upper = script.to_ascii_uppercase();
+        if !upper.contains("ENGINE") && !upper.contains("ALTER") {
+            return;
+        }
         let tokens: Vec<_> = tokenize(script).collect();
         for statement in tokens.split(|token| token.is(";")) {
             let Some(at) = statement.iter().take(5).position(|token| token.is("TABLE")) else { continue };

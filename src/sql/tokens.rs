@@ -51,7 +51,9 @@ pub fn tokenize(sql: &str) -> impl Iterator<Item = SqlToken<'_>> {
             let rest = &sql[start..];
             let until = |end: &str| rest[1..].find(end).map_or(rest.len(), |at| 1 + at + end.len());
             let (class, length) = match rest.chars().next()? {
-                c if c.is_whitespace() || c == '\u{feff}' => (None, c.len_utf8()),
+                c if c.is_whitespace() || c == '\u{feff}' => {
+                    (None, c.len_utf8().max(rest.len() - rest.trim_ascii_start().len()))
+                }
                 _ if rest.starts_with("--") || rest.starts_with("# ") || rest.starts_with("#!") => (None, until("\n")),
                 _ if rest.starts_with("/*") => (None, until("*/")),
                 '\'' => (Some(Class::String), quoted_length(rest)),

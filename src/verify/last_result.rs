@@ -40,7 +40,7 @@ pub fn last(workspace: &Workspace) -> Option<Verification> {
 fn digest(workspace: &Workspace) -> u64 {
     let mut hasher = DefaultHasher::new();
     for path in workspace.files().iter().filter(|path| path.ends_with(".py") || path.ends_with(".sql")) {
-        (path, workspace.bytes(path).ok()).hash(&mut hasher);
+        (path, workspace.on_disk(path).ok()).hash(&mut hasher);
     }
     hasher.finish()
 }

@@ -1,4 +1,7 @@
 //! The user's files: listed once, read on demand, and written all or not at all.
+//!
+//! Read a file with `text` to parse or edit it, with `searchable` to look for something in it, and with `on_disk` to
+//! learn whether it has changed.
 
 mod encoding;
 mod kind;
@@ -22,7 +25,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use encoding::{Encoding, decode};
 pub use kind::FileKind;
-pub use paths::{file_name, folder_of, folders_above, join};
+pub use paths::{file_name, folder_of, folders_above, is_inside, join};
 pub use sweep::{Scope, Swept, Whereabouts, imports_in};
 pub use words::{Word, Words};
 pub use write::FileChange;
@@ -149,13 +152,13 @@ impl Workspace {
         &self.gaps.code
     }
 
-    /// As `File::searchable`.
+    /// The bytes of a file, to look for something in. They need not be UTF-8, and are read once while there is room.
     pub fn searchable(&self, path: &str) -> Result<Cow<'_, [u8]>, Unreadable> {
-        self.file(path).map_or_else(|| self.bytes(path).map(Cow::Owned), File::searchable)
+        self.file(path).map_or_else(|| self.on_disk(path).map(Cow::Owned), File::searchable)
     }
 
-    /// The file as it is now, turned into UTF-8 if it states another encoding.
-    pub fn bytes(&self, path: &str) -> Result<Vec<u8>, Unreadable> {
+    /// The file as it is now, whatever was read before, turned into UTF-8 if it states another encoding.
+    pub fn on_disk(&self, path: &str) -> Result<Vec<u8>, Unreadable> {
         let bytes = read(&self.root.join(path))?;
         let other = Some(Encoding::of(path, &bytes)).filter(|encoding| *encoding != Encoding::UTF_8);
         let decoded = other.and_then(|encoding| Some(encoding.decode(&bytes)?.into_owned()));
@@ -171,16 +174,7 @@ impl Workspace {
     /// The file as it was when first asked for: the text that edits and previews refer to.
     pub fn text(&self, path: &str) -> Result<Arc<str>, Unreadable> {
         let kept = self.texts().get(path).cloned();
-        kept.map_or_else(|| self.keep_text(path, &self.bytes(path)?), Ok)
-    }
-
-    /// Whether the text of the file passes a test. Unlike `text`, this keeps nothing.
-    pub fn text_passes(&self, path: &str, test: impl FnOnce(&str) -> bool) -> bool {
-        let kept = self.texts().get(path).cloned();
-        match kept {
-            Some(text) => test(&text),
-            None => self.bytes(path).is_ok_and(|bytes| str::from_utf8(&bytes).is_ok_and(test)),
-        }
+        kept.map_or_else(|| self.keep_text(path, &self.on_disk(path)?), Ok)
     }
 
     fn keep_text(&self, path: &str, bytes: &[u8]) -> Result<Arc<str>, Unreadable> {
@@ -196,7 +190,8 @@ impl Workspace {
 impl<'w> File<'w> {
     /// The telling words that it holds; none if it cannot be read.
     pub fn words(self) -> Words {
-        self.known.words.get().copied().or_else(|| Some(self.search().ok()?.0)).unwrap_or_default()
+        let read = || Some(self.learn_words(&self.workspace.on_disk(self.path).ok()?));
+        self.known.words.get().copied().or_else(read).unwrap_or_default()
     }
 
     /// Whether it holds one word. In a file that is not Python, no other is wanted, and one is quicker to find.
@@ -206,23 +201,21 @@ impl<'w> File<'w> {
         self.known.words.get().map_or_else(search, |words| words.has(word))
     }
 
-    /// Reads it for its words. The bytes are given for a further look, and not kept.
-    pub fn search(self) -> Result<(Words, Vec<u8>), Unreadable> {
-        let bytes = self.workspace.bytes(self.path)?;
-        let words = *self.known.words.get_or_init(|| Words::of(&bytes));
+    /// As `words`, for a caller that has read the file already.
+    pub fn learn_words(self, bytes: &[u8]) -> Words {
+        let words = *self.known.words.get_or_init(|| Words::of(bytes));
         if words.has(Word::Plugin) {
             // It is sure to be parsed. If it is not UTF-8, `text` will say so.
-            self.workspace.keep_text(self.path, &bytes).ok();
+            self.workspace.keep_text(self.path, bytes).ok();
         }
-        Ok((words, bytes))
+        words
     }
 
-    /// Its bytes, for a search that others will follow. They are read once, while there is room.
-    pub fn searchable(self) -> Result<Cow<'w, [u8]>, Unreadable> {
+    fn searchable(self) -> Result<Cow<'w, [u8]>, Unreadable> {
         if let Some(kept) = self.known.bytes.get() {
             return Ok(Cow::Borrowed(kept));
         }
-        let bytes = self.workspace.bytes(self.path)?;
+        let bytes = self.workspace.on_disk(self.path)?;
         if bytes.len() > MAX_KEPT_FILE_BYTES {
             return Ok(Cow::Owned(bytes));
         }

@@ -2,11 +2,12 @@
 //! parse, or committed and not in the working tree. It has its own walk, and shares no filter with the rules.
 
 use std::fs::{self, File};
-use std::io::{Cursor, Read, Seek};
+use std::io::{BufRead, BufReader, Cursor, Read, Seek};
+use std::ops::Range;
 use std::path::Path;
 
 use git2::{ObjectType, Repository, Tree, TreeEntry};
-use memchr::{memchr_iter, memmem};
+use memchr::{memchr_iter, memmem, memrchr_iter};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -62,15 +63,16 @@ pub struct Swept {
 struct Sweep<'w> {
     workspace: &'w Workspace,
     scope: Scope,
+    word: &'w str,
     listed_folders: FxHashSet<&'w str>,
 }
 
 impl Workspace {
-    /// Sorted by path.
-    pub fn sweep(&self, scope: Scope) -> Vec<Swept> {
+    /// The statements that have `word` in them, sorted by path.
+    pub fn sweep(&self, scope: Scope, word: &str) -> Vec<Swept> {
         let one_of_each_folder = self.files.chunk_by(|a, b| super::folder_of(a) == super::folder_of(b));
         let listed_folders = one_of_each_folder.flat_map(|files| folders_above(&files[0])).collect();
-        let sweep = Sweep { workspace: self, scope, listed_folders };
+        let sweep = Sweep { workspace: self, scope, word, listed_folders };
         let (mut found, absent) = rayon::join(|| sweep.folder(""), || sweep.absent().unwrap_or_default());
         found.extend(absent);
         found.retain(|swept| !swept.imports.as_ref().is_ok_and(Vec::is_empty));
@@ -80,7 +82,7 @@ impl Workspace {
 
     /// The sweep of what no rule parses. Ask once before any parallel work that asks again.
     pub fn unparsed_imports(&self) -> &[Swept] {
-        self.unparsed_imports.get_or_init(|| self.sweep(Scope::Unparsed))
+        self.unparsed_imports.get_or_init(|| self.sweep(Scope::Unparsed, ""))
     }
 }
 
@@ -104,15 +106,15 @@ impl Sweep<'_> {
         files.retain(|path| self.wants(path));
         folders.retain(|path| self.enters(path));
         let on_disk = |path: &String| {
+            let kind = FileKind::of(path);
             // The readers of connections and dependencies have these in memory, or soon will.
-            let is_settings = || matches!(FileKind::of(path), FileKind::Yaml | FileKind::Script | FileKind::Env);
-            if let Some(bytes) = self.workspace.file(path).filter(|_| is_settings()).and_then(|it| it.searchable().ok())
-            {
-                return Some(read(path, Cursor::new(bytes), Whereabouts::OnDisk));
+            let is_settings = matches!(kind, FileKind::Yaml | FileKind::Json | FileKind::Script | FileKind::Env);
+            if is_settings && let Some(Ok(bytes)) = self.workspace.file(path).map(|file| file.searchable()) {
+                return Some(read(path, Cursor::new(bytes), Whereabouts::OnDisk, self.word));
             }
             let file = File::open(self.workspace.root.join(path)).ok()?;
-            let is_bulk = file.metadata().ok()?.len() > MAX_FILE_BYTES && FileKind::of(path) == FileKind::Data;
-            (!is_bulk).then(|| read(path, file, Whereabouts::OnDisk))
+            let is_bulk = kind == FileKind::Data && file.metadata().ok()?.len() > MAX_FILE_BYTES;
+            (!is_bulk).then(|| read(path, file, Whereabouts::OnDisk, self.word))
         };
         let below = folders.par_iter().flat_map_iter(|path| self.folder(path));
         files.par_iter().filter_map(on_disk).flatten_iter().chain(below).collect()
@@ -159,7 +161,7 @@ impl Sweep<'_> {
                 }
                 Some(ObjectType::Blob) if !self.workspace.contains(&path) && self.is_absent_code(&path) => {
                     match repository.find_blob(entry.id()) {
-                        Ok(blob) => read(&path, Cursor::new(blob.content()), Whereabouts::Absent),
+                        Ok(blob) => read(&path, Cursor::new(blob.content()), Whereabouts::Absent, self.word),
                         Err(_) if FileKind::is_python(&path) || FileKind::may_run(&path) => unread(NOT_FETCHED),
                         Err(_) => Vec::new(),
                     }
@@ -176,11 +178,15 @@ impl Sweep<'_> {
     }
 }
 
-fn read(path: &str, mut file: impl Read + Seek, whereabouts: Whereabouts) -> Vec<Swept> {
-    let mut opening = Vec::new();
-    file.by_ref().take(4).read_to_end(&mut opening).ok();
-    if opening != b"PK\x03\x04" {
-        return vec![Swept { path: path.to_owned(), whereabouts, imports: Ok(imports_in(opening.chain(file))) }];
+fn read(path: &str, file: impl Read + Seek, whereabouts: Whereabouts, word: &str) -> Vec<Swept> {
+    let mut file = BufReader::new(file);
+    if !file.fill_buf().is_ok_and(|opening| opening.starts_with(b"PK\x03\x04")) {
+        let imports = Some(imports_in(file, word)).filter(|imports| !imports.is_empty());
+        return Vec::from_iter(imports.map(|imports| Swept {
+            path: path.to_owned(),
+            whereabouts,
+            imports: Ok(imports),
+        }));
     }
     // Airflow passes over a zip that is broken.
     let Ok(mut zip) = zip::ZipArchive::new(file) else { return Vec::new() };
@@ -188,7 +194,7 @@ fn read(path: &str, mut file: impl Read + Seek, whereabouts: Whereabouts) -> Vec
         let name = zip.name_for_index(index)?.ok()?.into_owned();
         let imports = match (FileKind::of(&name), zip.by_index(index)) {
             (FileKind::Document | FileKind::Log | FileKind::Data, _) => return None,
-            (_, Ok(contents)) => Ok(imports_in(contents.take(MAX_MEMBER_BYTES))),
+            (_, Ok(contents)) => Ok(imports_in(contents.take(MAX_MEMBER_BYTES), word)),
             (FileKind::Python, Err(_)) => Err("is a zip with Python that cannot be unpacked"),
             (_, Err(_)) => return None,
         };
@@ -197,8 +203,9 @@ fn read(path: &str, mut file: impl Read + Seek, whereabouts: Whereabouts) -> Vec
     members.filter_map(member).collect()
 }
 
-/// The statements around each `import`, with their lines. Comments are left out, and so is a file that is not text.
-pub fn imports_in(mut source: impl Read) -> Vec<(usize, String)> {
+/// The statements around each `import` that have `word` in them, with their lines. Comments are left out, and so is a
+/// file that is not text.
+pub fn imports_in(mut source: impl Read, word: &str) -> Vec<(usize, String)> {
     let (mut found, mut bytes) = (Vec::new(), Vec::with_capacity(CHUNK_BYTES as usize + 2 * REACH));
     // The bytes before `done` are kept only as the start of a statement. `line` is the line at `done`.
     let (mut done, mut line, mut is_utf_16) = (0, 1, None);
@@ -211,10 +218,11 @@ pub fn imports_in(mut source: impl Read) -> Vec<(usize, String)> {
             return found;
         }
         let (from, end) = (done, if is_last { bytes.len() } else { bytes.len().saturating_sub(REACH).max(done) });
-        for at in memmem::find_iter(&bytes[from..], "import").map(|at| from + at).take_while(|&at| at < end) {
+        let searched = memmem::find(&bytes, word.as_bytes()).map_or(&[][..], |_| &bytes[from..]);
+        for at in memmem::find_iter(searched, "import").map(|at| from + at).take_while(|&at| at < end) {
             line += memchr_iter(b'\n', &bytes[done..at]).count();
             done = at;
-            found.extend(statement_at(&bytes, at).map(|statement| (line, statement)));
+            found.extend(statement_at(&bytes, at).filter(|it| it.contains(word)).map(|statement| (line, statement)));
         }
         if is_last {
             return found;
@@ -233,12 +241,22 @@ fn statement_at(bytes: &[u8], at: usize) -> Option<String> {
     let text = |part: &[u8]| {
         String::from_utf8_lossy(part).replace("\\n", "\n").replace("\\t", " ").replace('\r', "").replace("\\\n", " ")
     };
-    let (before, after) = (text(&bytes[at.saturating_sub(REACH)..at]), text(&bytes[at..bytes.len().min(at + REACH)]));
+    let extent = extent_around(bytes, at);
+    let (before, after) = (text(&bytes[extent.start..at]), text(&bytes[at..extent.end]));
     let before = before.rsplit('\n').next()?;
     let line = after.lines().next()?;
     let after = if line.contains('(') { after.split(')').next()? } else { line };
     let is_comment = before.trim_start_matches([' ', '\t', '"', '\u{feff}']).starts_with('#') || before.contains(" # ");
     (!is_comment).then(|| format!("{}{}", before.trim_start(), after.replace('\n', " ")))
+}
+
+/// The lines that the statement at `at` may lie on: those that a backslash or an open bracket joins to its own.
+fn extent_around(bytes: &[u8], at: usize) -> Range<usize> {
+    let (first, last) = (at.saturating_sub(REACH), bytes.len().min(at + REACH));
+    let ends_statement = |&newline: &usize| bytes[..newline].iter().rfind(|&&byte| byte != b'\r') != Some(&b'\\');
+    let start = memrchr_iter(b'\n', &bytes[first..at]).map(|it| first + it).find(ends_statement).unwrap_or(first);
+    let end = memchr_iter(b'\n', &bytes[at..last]).map(|it| at + it).find(ends_statement).unwrap_or(last);
+    start..if bytes[at..end].contains(&b'(') { last } else { end }
 }
 
 #[cfg(test)]
@@ -255,7 +273,7 @@ mod tests {
         fn a_statement_is_found_once_wherever_a_chunk_ends(shift in 0..30_usize, is_at_reach: bool) {
             let lines = CHUNK_BYTES as usize - shift - if is_at_reach { REACH } else { 0 };
             let text = format!("{}from a import b\n# import c\n{}", "\n".repeat(lines), "\n".repeat(2 * REACH));
-            prop_assert_eq!(imports_in(text.as_bytes()), [(lines + 1, "from a import b".to_owned())]);
+            prop_assert_eq!(imports_in(text.as_bytes(), "a import b"), [(lines + 1, "from a import b".to_owned())]);
         }
     }
 }

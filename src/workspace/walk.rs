@@ -7,7 +7,7 @@ use ignore::{DirEntry, WalkBuilder, WalkState};
 use rustc_hash::FxHashSet;
 
 use super::unlisted::{Gap, Gaps};
-use super::{FileKind, file_name, folder_of, folders_above, join};
+use super::{FileKind, file_name, folder_of, is_inside, join};
 
 pub struct FileList {
     pub files: Vec<String>,
@@ -40,7 +40,7 @@ pub fn list(root: &Path) -> FileList {
     let settings = local_settings(root, &files);
     let git_ignored = add_unlisted(root, &mut files, &settings).into_iter().collect();
     for folder in virtualenvs(&files) {
-        files.retain(|path| !folders_above(path).any(|above| above == folder));
+        files.retain(|path| !is_inside(path, &folder));
         passed_over.retain(|(path, _)| !path.starts_with(&folder));
         gaps.notices.push(format!("{folder} is a virtual environment, and was not read"));
     }

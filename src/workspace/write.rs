@@ -43,7 +43,7 @@ impl Workspace {
             (Ok(metadata), Some(before)) => {
                 ensure!(metadata.is_file(), "{path} is not a regular file");
                 ensure!(!metadata.permissions().readonly(), "{path} is read-only: make it writable and try again");
-                ensure!(self.bytes(path)? == before.as_bytes(), "{path} was edited since its preview: scan again");
+                ensure!(self.on_disk(path)? == before.as_bytes(), "{path} was edited since its preview: scan again");
                 Ok(())
             }
         }

@@ -29,7 +29,7 @@ impl Deployment<'_> {
         let in_file = |path: &&str| {
             let (named, templated): (Vec<_>, Vec<_>) =
                 migration.dags_in(path).into_iter().partition(|id| !id.contains('{'));
-            let builds_dag = || migration.workspace.text_passes(path, |text| text.contains("DAG("));
+            let builds_dag = || migration.workspace.text(path).is_ok_and(|text| text.contains("DAG("));
             let has_unnamed = !templated.is_empty() || named.is_empty() && builds_dag();
             (named, has_unnamed.then(|| (*path).to_owned()))
         };

@@ -174,7 +174,8 @@ impl Copies {
             _ if names.is_empty() && copy.additions.is_empty() => None,
             _ => {
                 let module = SOURCE.module(&names);
-                let is_same = copy.state == CopyState::Unedited && of_source(Some(&module)) == of_source(Some(before));
+                let is_reformatted = || of_source(Some(&module)) == of_source(Some(before));
+                let is_same = copy.text.is_some() && copy.state == CopyState::Unedited && is_reformatted();
                 let licence: String =
                     before.split_inclusive('\n').take_while(|line| is_comment_or_blank(line)).collect();
                 Some(if is_same { before.to_owned() } else { licence + &in_own_endings(module) + &copy.additions })

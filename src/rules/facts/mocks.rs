@@ -53,7 +53,7 @@ impl<'a> Mocks<'a> {
     pub fn over(&self, program: &Program<'a>, module: &Module) -> Option<&'a str> {
         let importing = || {
             let mut tests = program.importers(&module.path).into_iter().filter(|path| is_test_path(path));
-            tests.find(|path| program.workspace.text_passes(path, uses_mocks))
+            tests.find(|path| program.workspace.text(path).is_ok_and(|text| uses_mocks(&text)))
         };
         self.over_all.or_else(|| self.by_module.get(module.path.as_str()).copied()).or_else(importing)
     }

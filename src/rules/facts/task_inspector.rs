@@ -20,7 +20,9 @@ pub struct TaskInspector(String);
 impl TaskInspector {
     pub fn find(program: &Program) -> Option<Self> {
         let first = |word, test: &dyn Fn(&str) -> bool| {
-            user_code::files_with(program, &[word]).into_iter().find(|path| program.workspace.text_passes(path, test))
+            user_code::files_with(program, &[word])
+                .into_iter()
+                .find(|path| program.workspace.text(path).is_ok_and(|text| test(&text)))
         };
         let reads_sql = |text: &str| {
             let is_on_other = |(at, name): (usize, &str)| {

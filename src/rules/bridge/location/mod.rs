@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use crate::python::Program;
 use crate::rules::bridge_path::is_module;
 use crate::rules::user_code;
-use crate::workspace::{FileKind, Word, file_name, folder_of, folders_above, join};
+use crate::workspace::{FileKind, Word, file_name, folder_of, folders_above, is_inside, join};
 use packages::{Packages, below};
 
 pub enum BridgePlace<'a> {
@@ -106,12 +106,15 @@ impl Location {
             return BridgePlace::Known { folder, package: "" };
         }
         let is_beside = |folder: &str| {
-            let siblings = ["dags/", "plugins/", "include/", "tests/"].map(|name| join(folder_of(folder), name));
-            !folder.is_empty() && siblings.iter().any(|sibling| path.starts_with(sibling))
+            let is_sibling = |above: &str| {
+                folder_of(above) == folder_of(folder)
+                    && ["dags", "plugins", "include", "tests"].contains(&file_name(above))
+            };
+            !folder.is_empty() && path.starts_with(folder_of(folder)) && folders_above(path).any(is_sibling)
         };
         let serves = |folder: &&String| match own {
             Some(own) => *folder == own || file_name(folder) == "plugins" && folder_of(folder) == folder_of(own),
-            None => folders_above(path).any(|above| above == *folder) || is_beside(folder),
+            None => is_inside(path, folder) || is_beside(folder),
         };
         let by_preference = [&self.existing, &self.plugins, &self.dags, &self.roots];
         match by_preference.into_iter().flatten().find(serves) {
