@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::layout::Reading;
 use crate::formats::{Quoting, Text, env, references};
 use crate::secrets::is_secret_name;
-use crate::workspace::{FileKind, Workspace, file_name, folder_of, folders_above};
+use crate::workspace::{FileKind, Workspace, file_name, folder_of, folders_above, is_inside};
 
 /// How many times one variable may lead to another.
 const MAX_INDIRECTION: usize = 8;
@@ -41,7 +41,7 @@ impl<'a> EnvFiles<'a> {
             let distance = |file: &str| folders.iter().position(|folder| *folder == folder_of(file));
             let files = self.workspace.files().iter();
             let mut files: Vec<_> =
-                files.filter(|file| distance(file).is_some() && FileKind::of(file) == FileKind::Env).collect();
+                files.filter(|file| is_inside(path, folder_of(file)) && FileKind::of(file) == FileKind::Env).collect();
             files.sort_by_key(|file| (is_example(file), distance(file), file_name(file) != ".env"));
             files.into_iter().flat_map(|file| self.in_file(file)).collect()
         };

@@ -4,6 +4,7 @@
 //! learn whether it has changed.
 
 mod encoding;
+mod gitignore;
 mod kind;
 mod paths;
 mod sweep;
@@ -44,6 +45,7 @@ pub struct Workspace {
     files: Vec<String>,
     git_ignored: FxHashSet<String>,
     gaps: unlisted::Gaps,
+    left_out: walk::LeftOut,
     texts: Mutex<FxHashMap<String, Arc<str>>>,
     /// By position in `files`.
     known: Vec<FileMemory>,
@@ -92,10 +94,21 @@ impl Workspace {
         let shown = root.display();
         let root = root.canonicalize().with_context(|| format!("cannot open {shown}"))?;
         ensure!(root.is_dir(), "{shown} is a file: give the folder of the repository");
-        let walk::FileList { files, git_ignored, gaps } = walk::list(&root);
+        let walk::FileList { files, git_ignored, gaps, left_out } = walk::list(&root);
         let (known, texts, searched_bytes) = (vec![FileMemory::default(); files.len()], Mutex::default(), 0.into());
         let unparsed_imports = OnceLock::new();
-        Ok(Self { root, files, git_ignored, gaps, texts, known, searched_bytes, unparsed_imports, has_filters: true })
+        Ok(Self {
+            root,
+            files,
+            git_ignored,
+            gaps,
+            left_out,
+            texts,
+            known,
+            searched_bytes,
+            unparsed_imports,
+            has_filters: true,
+        })
     }
 
     /// One in which every reader parses every file of its kind. A scan of it is slower, and must find the same.

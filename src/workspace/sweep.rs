@@ -1,5 +1,6 @@
 //! Gathers the import statements of files of any kind, wherever they lie: ignored by git, inside a zip, too large to
-//! parse, or committed and not in the working tree. It has its own walk, and shares no filter with the rules.
+//! parse, or committed and not in the working tree. A sweep of everything has its own walk, and shares no
+//! filter with the rules.
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Cursor, Read, Seek};
@@ -11,7 +12,7 @@ use memchr::{memchr_iter, memmem, memrchr_iter};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::{FileKind, MAX_FILE_BYTES, Workspace, file_name, folders_above, join};
+use super::{FileKind, MAX_FILE_BYTES, Workspace, file_name, folder_of, folders_above, join};
 
 /// Environments, logs, and what tools keep for themselves.
 const NEVER_RUN: [&str; 13] = [
@@ -70,10 +71,11 @@ struct Sweep<'w> {
 impl Workspace {
     /// The statements that have `word` in them, sorted by path.
     pub fn sweep(&self, scope: Scope, word: &str) -> Vec<Swept> {
-        let one_of_each_folder = self.files.chunk_by(|a, b| super::folder_of(a) == super::folder_of(b));
+        let one_of_each_folder = self.files.chunk_by(|a, b| folder_of(a) == folder_of(b));
         let listed_folders = one_of_each_folder.flat_map(|files| folders_above(&files[0])).collect();
         let sweep = Sweep { workspace: self, scope, word, listed_folders };
-        let (mut found, absent) = rayon::join(|| sweep.folder(""), || sweep.absent().unwrap_or_default());
+        let on_disk = || if scope == Scope::Everything { sweep.folder("") } else { sweep.unparsed() };
+        let (mut found, absent) = rayon::join(on_disk, || sweep.absent().unwrap_or_default());
         found.extend(absent);
         found.retain(|swept| !swept.imports.as_ref().is_ok_and(Vec::is_empty));
         found.sort_by(|a, b| a.path.cmp(&b.path));
@@ -97,15 +99,35 @@ impl Sweep<'_> {
                 folders.push(join(folder, &name));
             }
         }
-        let is_environment = files.iter().any(|path| file_name(path) == "pyvenv.cfg")
-            && !folder.is_empty()
-            && !folders.iter().any(|path| file_name(path) == "dags");
-        if is_environment {
+        if files.iter().any(|path| self.marks_environment(path)) {
             return Vec::new();
         }
-        files.retain(|path| self.wants(path));
-        folders.retain(|path| self.enters(path));
-        let on_disk = |path: &String| {
+        let files = files.iter().map(String::as_str).filter(|path| self.wants(path));
+        self.read_all(files.collect(), folders.iter().map(String::as_str))
+    }
+
+    /// The workspace's own walk has met these files and folders, so only the folders that it left out are listed here.
+    fn unparsed(&self) -> Vec<Swept> {
+        let Workspace { files, left_out, .. } = self.workspace;
+        let files = files.iter().filter(|path| !FileKind::is_python(path)).chain(&left_out.files).map(String::as_str);
+        let environments: Vec<_> = files.clone().filter(|path| self.marks_environment(path)).map(folder_of).collect();
+        let is_open = |folder: &str| {
+            folder.is_empty()
+                || self.enters(folder) && !environments.contains(&folder) && !left_out.folders.contains(folder)
+        };
+        let is_reached = |path: &&str| folders_above(path).all(is_open);
+        let files = files.filter(|path| self.wants(path)).filter(is_reached);
+        self.read_all(files.collect(), left_out.folders.iter().map(String::as_str).filter(is_reached))
+    }
+
+    /// Some teams make an environment of the project's own folder.
+    fn marks_environment(&self, path: &str) -> bool {
+        path.strip_suffix("/pyvenv.cfg").is_some_and(|folder| !self.workspace.root.join(folder).join("dags").is_dir())
+    }
+
+    fn read_all<'p>(&self, files: Vec<&str>, folders: impl Iterator<Item = &'p str>) -> Vec<Swept> {
+        let folders: Vec<_> = folders.filter(|path| self.enters(path)).collect();
+        let on_disk = |path: &str| {
             let kind = FileKind::of(path);
             // The readers of connections and dependencies have these in memory, or soon will.
             let is_settings = matches!(kind, FileKind::Yaml | FileKind::Json | FileKind::Script | FileKind::Env);
@@ -117,7 +139,7 @@ impl Sweep<'_> {
             (!is_bulk).then(|| read(path, file, Whereabouts::OnDisk, self.word))
         };
         let below = folders.par_iter().flat_map_iter(|path| self.folder(path));
-        files.par_iter().filter_map(on_disk).flatten_iter().chain(below).collect()
+        files.into_par_iter().filter_map(on_disk).flatten_iter().chain(below).collect()
     }
 
     fn enters(&self, folder: &str) -> bool {

@@ -1,11 +1,13 @@
 //! Lists the files of a repository.
 
-use std::path::{Path, PathBuf};
-use std::sync::mpsc;
+use std::fs::{self, FileType};
+use std::io;
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
-use ignore::{DirEntry, WalkBuilder, WalkState};
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::gitignore::IgnoreRules;
 use super::unlisted::{Gap, Gaps};
 use super::{FileKind, file_name, folder_of, is_inside, join};
 
@@ -13,25 +15,36 @@ pub struct FileList {
     pub files: Vec<String>,
     pub git_ignored: FxHashSet<String>,
     pub gaps: Gaps,
+    pub left_out: LeftOut,
+}
+
+/// What git ignores. The folders are not entered, though a tracked file in one is listed.
+#[derive(Default)]
+pub struct LeftOut {
+    pub files: Vec<String>,
+    pub folders: FxHashSet<String>,
 }
 
 enum WalkEntry {
     File(String),
     Gap(PathBuf, Gap),
-    /// A fault in a `.gitignore`, for example.
-    Error(String),
+    IgnoredFile(String),
+    IgnoredFolder(String),
 }
 
 const NOT_THE_USERS: [&str; 5] = [".git", "__pycache__", "node_modules", "site-packages", "dist-packages"];
 
 pub fn list(root: &Path) -> FileList {
-    let (found, tracked) = rayon::join(|| walk(root), || tracked_files(root).unwrap_or_default());
+    let (found, tracked) =
+        rayon::join(|| walk(root, root, &IgnoreRules::above(root)), || tracked_files(root).unwrap_or_default());
     let (mut files, mut passed_over, mut gaps) = (Vec::with_capacity(found.len()), Vec::new(), Gaps::default());
+    let mut left_out = LeftOut::default();
     for entry in found {
         match entry {
             WalkEntry::File(path) => files.push(path),
             WalkEntry::Gap(path, gap) => passed_over.push((path, gap)),
-            WalkEntry::Error(message) => gaps.notices.push(message),
+            WalkEntry::IgnoredFile(path) => left_out.files.push(path),
+            WalkEntry::IgnoredFolder(path) => _ = left_out.folders.insert(path),
         }
     }
     files.sort_unstable();
@@ -47,51 +60,44 @@ pub fn list(root: &Path) -> FileList {
     passed_over.into_iter().for_each(|(path, gap)| gaps.add(root, &path, gap, &files, &tracked));
     gaps.notices.sort();
     gaps.code.sort();
-    FileList { files, git_ignored, gaps }
+    left_out.files.retain(|path| files.binary_search(path).is_err());
+    FileList { files, git_ignored, gaps, left_out }
 }
 
-fn walk(root: &Path) -> Vec<WalkEntry> {
-    let (sender, receiver) = mpsc::channel();
-    WalkBuilder::new(root)
-        .hidden(false)
-        .ignore(false)
-        .filter_entry(|entry| !NOT_THE_USERS.iter().any(|name| entry.file_name() == *name))
-        .build_parallel()
-        .run(|| {
-            Box::new(|entry| {
-                if let Some(found) = describe(root, entry) {
-                    sender.send(found).expect("the receiver outlives the walk");
-                }
-                WalkState::Continue
-            })
-        });
-    drop(sender);
-    receiver.into_iter().collect()
-}
-
-fn describe(root: &Path, entry: Result<DirEntry, ignore::Error>) -> Option<WalkEntry> {
-    let entry = match entry {
-        Ok(entry) => entry,
-        Err(error) => return Some(unlistable(root, &error).unwrap_or_else(|| WalkEntry::Error(error.to_string()))),
+/// `inherited` are the rules of the folder above.
+fn walk(root: &Path, folder: &Path, inherited: &IgnoreRules) -> Vec<WalkEntry> {
+    let entries: Vec<_> = match fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>) {
+        Ok(entries) => entries.iter().filter_map(|entry| Some((entry.file_name(), entry.file_type().ok()?))).collect(),
+        Err(error) => return vec![WalkEntry::Gap(below(root, folder).into(), Gap::Folder(error.kind()))],
     };
-    let (relative, kind) = (entry.path().strip_prefix(root).ok()?, entry.file_type()?);
-    if kind.is_symlink() {
-        return Some(WalkEntry::Gap(relative.into(), Gap::Link(entry.path().canonicalize().ok()?)));
+    let rules = inherited.within(folder, |wanted| entries.iter().any(|(name, _)| name == wanted));
+    let (mut found, mut folders) = (Vec::new(), Vec::new());
+    for (name, kind) in entries.iter().filter(|(name, _)| !NOT_THE_USERS.iter().any(|other| name == other)) {
+        let path = folder.join(name);
+        match rules.ignore(&path, kind.is_dir()) {
+            false if kind.is_dir() => folders.push(path),
+            is_ignored => found.extend(describe(root, &path, *kind, is_ignored)),
+        }
     }
-    kind.is_file().then(|| match relative.to_str() {
-        Some(path) => WalkEntry::File(path.replace(std::path::MAIN_SEPARATOR, "/")),
-        None => WalkEntry::Gap(relative.into(), Gap::Name),
-    })
+    found.par_extend(folders.par_iter().flat_map_iter(|folder| walk(root, folder, &rules)));
+    found
 }
 
-fn unlistable(root: &Path, error: &ignore::Error) -> Option<WalkEntry> {
-    match error {
-        ignore::Error::WithDepth { err, .. } => unlistable(root, err),
-        ignore::Error::WithPath { path, err } => {
-            Some(WalkEntry::Gap(path.strip_prefix(root).ok()?.into(), Gap::Folder(err.io_error()?.kind())))
+fn describe(root: &Path, path: &Path, kind: FileType, is_ignored: bool) -> Option<WalkEntry> {
+    let relative = below(root, path);
+    let spelled = relative.to_str().map(|path| path.replace(MAIN_SEPARATOR, "/"));
+    match is_ignored {
+        true if kind.is_dir() => spelled.map(WalkEntry::IgnoredFolder),
+        true => spelled.filter(|_| kind.is_file()).map(WalkEntry::IgnoredFile),
+        false if kind.is_symlink() => Some(WalkEntry::Gap(relative.into(), Gap::Link(path.canonicalize().ok()?))),
+        false => {
+            kind.is_file().then(|| spelled.map_or_else(|| WalkEntry::Gap(relative.into(), Gap::Name), WalkEntry::File))
         }
-        _ => None,
     }
+}
+
+fn below<'p>(root: &Path, path: &'p Path) -> &'p Path {
+    path.strip_prefix(root).expect("the walk stays below its root")
 }
 
 /// Sorted, as git keeps them.
@@ -120,7 +126,7 @@ fn local_settings(root: &Path, files: &[String]) -> Vec<String> {
         others.filter(|path| deploys(file_name(path))).map(|path| folder_of(path)).chain([""]).collect();
     let mut found = Vec::new();
     for folder in folders {
-        let entries = std::fs::read_dir(root.join(folder)).into_iter().flatten().flatten();
+        let entries = fs::read_dir(root.join(folder)).into_iter().flatten().flatten();
         let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
         found.extend(names.filter(|name| holds_connections(name)).map(|name| join(folder, &name)));
     }

@@ -6,6 +6,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::os::unix::process::CommandExt;
 
+use clickshift::workspace::Workspace;
+
 use crate::support::repo::{BINARY, Repo, Run};
 use crate::support::samples::{OPERATOR_IMPORT, REQUIREMENTS, safe};
 
@@ -202,4 +204,25 @@ fn a_notebook_is_a_use_and_a_document_is_a_mention() {
     assert_eq!(files_with("manual", &check), ["explore.ipynb"]);
     assert_eq!(check["mentions"], serde_json::json!([{"path": "docs/howto.md", "line": 2}]));
     assert!(repo.clickshift(&["check"]).stdout.contains("docs/howto.md"));
+}
+
+#[test]
+fn the_files_that_are_listed_are_those_that_git_does_not_ignore() {
+    let repo = Repo::with(&[("a/tracked.tmp", ""), ("a/build/tracked.py", "")]).committed();
+    repo.git(&["worktree", "add", "--quiet", "linked"]);
+    repo.write(".git/info/exclude", "/linked\n*.own\n");
+    for top in ["", "linked/"] {
+        repo.write(&format!("{top}.gitignore"), "*.tmp\nbuild/\n/top.py\na/deep/*\n!a/deep/kept.py\n!kept.own\n");
+        repo.write(&format!("{top}a/.gitignore"), "!kept.tmp\n/local.py\n");
+        let names = "top.py local.py x.tmp kept.tmp x.own kept.own build/x.py file/build deep/x.py deep/kept.py";
+        for name in names.split(' ') {
+            ["", "a/", "a/b/"].iter().for_each(|folder| repo.write(&format!("{top}{folder}{name}"), ""));
+        }
+    }
+    for folder in [".", "a", "a/b", "linked", "linked/a"] {
+        let by_git = repo.git(&["-C", folder, "ls-files", "--cached", "--others", "--exclude-standard"]);
+        let mut expected: Vec<_> = by_git.lines().collect();
+        expected.sort();
+        assert_eq!(Workspace::open(&repo.path().join(folder)).unwrap().files(), expected, "{folder}");
+    }
 }
