@@ -53,7 +53,10 @@ impl<'a> Repository<'a> {
     /// Works out, side by side, the facts that nearly each of these files will ask for.
     pub fn prepare(&self, paths: &[&str]) {
         if !paths.is_empty() {
-            rayon::join(|| (self.bridge_location(), self.copies()), || (self.mocks(), self.task_inspector()));
+            rayon::join(
+                || (self.bridge_location(), self.copies()),
+                || (self.mocks(), self.task_inspector(), self.pulls()),
+            );
         }
     }
 

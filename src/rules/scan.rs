@@ -56,7 +56,7 @@ fn find_uses<'a>(repository: &'a Repository<'a>) -> CodeScan {
     let in_file = |path: &&str| program.module(path).map(|module| dispatch::in_file(repository, module));
     let ((uses, mentions), in_files) = rayon::join(
         || unparsed::other_formats(program.workspace),
-        || paths.par_iter().with_max_len(4).filter_map(in_file).collect::<Vec<_>>(),
+        || paths.par_iter().with_max_len(1).filter_map(in_file).collect::<Vec<_>>(),
     );
 
     let mut scan = CodeScan { uses, mentions, ..CodeScan::default() };
