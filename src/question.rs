@@ -8,7 +8,7 @@ use crate::uses::{Assumption, ConnectionId};
 
 macro_rules! topics {
     ($($variant:ident = $id:literal,)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Topic { $($variant,)* }
 
         impl Topic {
@@ -62,7 +62,7 @@ impl Topic {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Question {
     pub topic: Topic,
     /// The file that it is about. It is empty for a question about the database, which holds for all files.

@@ -1,8 +1,6 @@
 //! How much of the code is plain, how much is on the bridge, and which answers would change that.
 
-use std::collections::BTreeMap;
-
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Finding, Kind, Migration, Plan};
 use crate::question::Question;
@@ -88,7 +86,7 @@ impl Migration {
 
     /// The questions that keep uses on the bridge, those that free most first.
     pub fn open_questions(&self) -> Vec<OpenQuestion<'_>> {
-        let mut found = BTreeMap::new();
+        let mut found = FxHashMap::default();
         for Finding { usage, .. } in self.with_form() {
             for question in &usage.questions {
                 let open = found.entry(question).or_insert(OpenQuestion { question, uses: 0, alone: 0, noun: "task" });
@@ -99,7 +97,7 @@ impl Migration {
             }
         }
         let mut open: Vec<_> = found.into_values().collect();
-        open.sort_by_key(|it| std::cmp::Reverse((it.alone, it.uses)));
+        open.sort_by_key(|it| (std::cmp::Reverse((it.alone, it.uses)), it.question));
         open
     }
 }
