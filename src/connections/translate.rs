@@ -28,7 +28,7 @@ fn cost_of_dropping(name: &str) -> Option<&'static str> {
         "check_hostname" => "the name on the certificate is always checked while `verify` is on",
         "namedtuple_as_json" => "under `allow_experimental_object_type`, named tuples are read as dicts",
         "client_revision" => "values are no longer read as an older client read them, which matters for time zones",
-        "ssl_version" | "ciphers" => "TLS is no longer held to that choice",
+        "ssl_version" | "ciphers" => "TLS is no longer limited to that choice",
         "round_robin"
         | "sync_request_timeout"
         | "tcp_keepalive"

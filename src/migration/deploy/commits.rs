@@ -132,8 +132,8 @@ impl<'a> Commits<'a> {
     }
 
     /// How to go back from a commit that the user has yet to make.
-    pub fn back_to_tip(&self) -> Instruction {
-        between(&self.tip, &None, Vec::new()).1
+    pub fn back_to_last(&self) -> Instruction {
+        between(&self.all.last().and_then(|commit| commit.id.clone()), &None, Vec::new()).1
     }
 }
 

@@ -63,16 +63,12 @@ impl Deployment<'_> {
             ],
             dags: Some(self.dags_on(&old)),
             check: vec![say("The next run of each DAG succeeds.")],
-            way_back: vec![self.commits.back_to_tip()],
+            way_back: vec![self.commits.back_to_last()],
             ..DeployStep::default()
         };
-        self.switch_old(&old).into_iter().chain([fold, self.delete_twins(&new)]).collect()
-    }
-
-    fn switch_old(&self, ids: &[&str]) -> Option<DeployStep> {
-        let mut step = self.switch_without_code(ids)?;
-        step.title = format!("Optional: switch {}, which no code uses by now", names(ids));
-        Some(step)
+        let title = format!("Optional: switch {}, which no code uses by now", names(&old));
+        let switch = self.switch_without_code(&old).map(|step| DeployStep { title, ..step });
+        switch.into_iter().chain([fold, self.delete_twins(&new)]).collect()
     }
 
     fn delete_twins(&self, ids: &[&str]) -> DeployStep {

@@ -1,7 +1,7 @@
 //! The deploy order that `report` prints.
 
 use super::{assert_says, dag};
-use crate::support::repo::{Repo, Run};
+use crate::support::repo::{BINARY, Repo, Run, project_path};
 use crate::support::samples::{manual, safe};
 
 const WITH_TLS: &str = "AIRFLOW_CONN_A=clickhouse://etl:${CH_PASSWORD}@db.example:9440/sales\n";
@@ -16,6 +16,16 @@ fn step(repo: &Repo, words: &str) -> String {
 
 fn short_id(repo: &Repo, revision: &str) -> String {
     repo.git(&["rev-parse", revision])[..7].to_owned()
+}
+
+/// `SCHEDULER_AIRFLOW=2` or `3` picks the version.
+#[test]
+fn no_task_fails_while_each_order_is_followed_and_taken_back() {
+    let version = std::env::var("SCHEDULER_AIRFLOW").unwrap_or_else(|_| "3".to_owned());
+    let folder = Repo::with(&[]);
+    let run = Run::of(folder.command(project_path("tests/services/follow-run-book")).args([BINARY, &version]));
+    println!("{}", run.stdout);
+    assert_eq!(run.code, 0, "{}", run.stderr);
 }
 
 #[test]
