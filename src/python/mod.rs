@@ -1,5 +1,6 @@
 //! Python as the rules need it: syntax, names, values across modules, and edits in the file's own style.
 
+mod dynamic_imports;
 mod edit;
 mod expressions;
 mod flow;

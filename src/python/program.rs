@@ -7,6 +7,8 @@ use memchr::memmem;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::Node;
+use super::dynamic_imports::{self, DynamicRead};
 use super::import_index::each_import;
 use super::syntax::Module;
 use crate::workspace::{self, FileKind, Unreadable, Word, Words, Workspace, file_name, folder_of, folders_above, join};
@@ -26,6 +28,7 @@ pub struct Program<'w> {
     by_module: FxHashMap<&'w str, usize>,
     by_stem: FxHashMap<&'w [u8], Stem>,
     unreadable: Vec<(&'w str, Unreadable)>,
+    dynamic_reads: OnceLock<Vec<DynamicRead>>,
 }
 
 struct PythonFile<'w> {
@@ -71,7 +74,7 @@ impl<'w> Program<'w> {
             let imports = imports.into_iter().map(|(_, dotted)| dotted).collect();
             files.push(PythonFile { path, words, size, imports, module: OnceLock::new() });
         }
-        Self { workspace, files, by_path, by_module, by_stem, unreadable }
+        Self { workspace, files, by_path, by_module, by_stem, unreadable, dynamic_reads: OnceLock::new() }
     }
 
     /// The files whose words pass the test.
@@ -131,6 +134,17 @@ impl<'w> Program<'w> {
             if *file == path || file_name(file) == "__init__.py" { self.importers(file) } else { Vec::new() }
         };
         super::reachable(path, through).split_off(1)
+    }
+
+    /// A call that imports a module, and may take the global `name` from the one at `path`.
+    pub fn dynamic_reader(&self, path: &str, name: &str) -> Option<Node<'_>> {
+        let reads = self.dynamic_reads.get_or_init(|| {
+            let words = [Word::ImportModule, Word::ImportFunction, Word::ImportString];
+            let loaders = self.files_where(|its| self.workspace.lets_through(|| its.has_any(&words)));
+            loaders.into_iter().filter_map(|path| self.module(path)).flat_map(dynamic_imports::reads).collect()
+        });
+        let read = reads.iter().find(|read| read.may_take(file_name(module_path(path)), name))?;
+        Some(self.module(&read.path)?.node_at(read.offset))
     }
 
     /// The modules that something has led to so far.

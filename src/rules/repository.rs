@@ -13,7 +13,7 @@ use super::facts::{tables, unseen_importers};
 use super::options::CodeOptions;
 use super::user_code;
 use crate::python::{Module, Program};
-use crate::sql::Schema;
+use crate::sql::{self, Schema};
 use crate::workspace::{Word, file_name};
 
 /// Shared by all workers. Each fact is worked out when a rule first asks for it.
@@ -21,7 +21,8 @@ pub struct Repository<'a> {
     pub program: &'a Program<'a>,
     pub options: &'a CodeOptions,
     sql_files: OnceLock<Vec<&'a str>>,
-    sql_files_with_totals: OnceLock<Vec<&'a str>>,
+    /// Each with the views that it defines so.
+    sql_files_with_totals: OnceLock<Vec<(&'a str, Vec<String>)>>,
     schema: OnceLock<Schema>,
     bridge_location: OnceLock<Location>,
     copies: OnceLock<Copies>,
@@ -80,7 +81,7 @@ impl<'a> Repository<'a> {
         self.sql_files.get_or_init(|| files.filter(|path| path.ends_with(".sql")).collect())
     }
 
-    /// The `.sql` files with `WITH TOTALS` whose name `code` holds.
+    /// The `.sql` files with `WITH TOTALS` of which `code` names the file or a view.
     pub fn templates_with_totals<'s>(&'s self, code: &'s str) -> impl Iterator<Item = &'a str> + 's {
         let has_totals = |path: &&str| {
             self.program
@@ -88,9 +89,16 @@ impl<'a> Repository<'a> {
                 .file(path)
                 .is_some_and(|file| file.holds(Word::Totals) || file.holds(Word::LowerTotals))
         };
-        let all =
-            self.sql_files_with_totals.get_or_init(|| self.sql_files().iter().copied().filter(has_totals).collect());
-        all.iter().copied().filter(|path| code.contains(file_name(path)))
+        let with_views =
+            |path: &'a str| (path, sql::views_with_totals(&self.program.workspace.text(path).unwrap_or_default()));
+        let all = self
+            .sql_files_with_totals
+            .get_or_init(|| self.sql_files().iter().copied().filter(has_totals).map(with_views).collect());
+        let is_named =
+            |view: &String| code.split(|it: char| !it.is_alphanumeric() && it != '_').any(|word| word == view);
+        all.iter()
+            .filter(move |(path, views)| code.contains(file_name(path)) || views.iter().any(is_named))
+            .map(|it| it.0)
     }
 
     pub fn schema(&self) -> &Schema {

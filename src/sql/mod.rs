@@ -7,6 +7,7 @@ mod schema;
 mod statement;
 mod tokens;
 mod types;
+mod views;
 
 pub use gaps::{PLAIN_GAP, gap, gap_number, has_gap, is_any_gap};
 pub use jinja::{is_airflow_date, with_gaps_for_jinja};
@@ -14,3 +15,4 @@ pub use results::ResultColumn;
 pub use schema::{Column, Schema, TableName};
 pub use statement::{Filling, Statement, StatementKind};
 pub use types::Likeness;
+pub use views::with_totals as views_with_totals;

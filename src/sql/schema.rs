@@ -80,7 +80,7 @@ impl Schema {
 }
 
 /// Skips an opening `IF EXISTS` or `IF NOT EXISTS`.
-fn without_condition<'t, 'a>(tokens: &'t [SqlToken<'a>]) -> &'t [SqlToken<'a>] {
+pub(super) fn without_condition<'t, 'a>(tokens: &'t [SqlToken<'a>]) -> &'t [SqlToken<'a>] {
     &tokens[tokens.iter().take_while(|token| token.is_any(&["IF", "NOT", "EXISTS"])).count()..]
 }
 

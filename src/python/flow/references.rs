@@ -33,6 +33,9 @@ impl<'a> Flow<'a> {
         let is_global = binding.module.root().declared(binding.text()).contains(&binding);
         let mut exporters = Worklist::of(is_global.then_some((binding.module.root(), binding.text())));
         while let Some((exporter, name)) = exporters.pop() {
+            if let Some(loader) = self.program.dynamic_reader(&exporter.module.path, name) {
+                return Err(Why::Reflection.at(loader));
+            }
             let is_exporter = |owner: Node<'a>| self.origins(owner).each().any(|it| it == Ok(Value::Module(exporter)));
             for importer in self.modules_naming(exporter.module, name, binding)? {
                 let takes_from_exporter = |import: &Import| {

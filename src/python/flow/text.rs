@@ -35,10 +35,9 @@ pub(super) type Texts = Rc<[String]>;
 impl<'a> Flow<'a> {
     /// Each text that `expression` may hold. What is unknown in it is a gap, so this answer needs no `Known`.
     pub fn texts(&self, expression: Node<'a>) -> Vec<String> {
-        let is_date = |node: Node| names_airflow_date(node) || is_formatted_date(node);
         let of_origin = |origin: Known<'a, Value<'a>>| match origin {
             Ok(Value::Made(made)) => self.made_texts(made).to_vec(),
-            Err(unknown) if is_date(unknown.at) => vec![PLAIN_GAP.into()],
+            Err(unknown) if self.is_date(unknown.at) => vec![PLAIN_GAP.into()],
             Err(unknown) if expression.label().is_none() => self.gap_at(unknown.at),
             _ => self.gap_at(expression),
         };
@@ -46,6 +45,22 @@ impl<'a> Flow<'a> {
         texts.sort();
         texts.dedup();
         texts
+    }
+
+    /// A parameter such as `ds` is Airflow's date, unless a caller in sight passes something else for it.
+    fn is_date(&self, node: Node<'a>) -> bool {
+        let has_date_name = |node: Node| names_airflow_date(node) || is_formatted_date(node);
+        let reads_as_date = |text: &String| {
+            let rendered = sql::with_gaps_for_jinja(text, |name| self.gap_named(name));
+            rendered
+                .is_some_and(|it| it.chars().all(|it| it.is_ascii_digit() || it == PLAIN_GAP || "-:.+ TZ".contains(it)))
+        };
+        let is_one = |origin: Known<'a, Value<'a>>| match origin {
+            Ok(value) => value.made().is_some_and(|made| self.made_texts(made).iter().all(reads_as_date)),
+            Err(unknown) => has_date_name(unknown.at) || unknown.why == Why::UnseenCaller,
+        };
+        let passed = || self.passed_as(node).each().flatten().flat_map(|it| self.origins_through_callers(it).each());
+        has_date_name(node) && (node.parameter().is_none() || passed().all(is_one))
     }
 
     /// The one text that `expression` always holds.

@@ -53,8 +53,12 @@ fn is_written_alike<'a>(flow: &Flow<'a>, value: Node<'a>, may_be_list: bool) -> 
             || may_be_list
                 && flow.items(made).is_ok_and(|items| items.into_iter().all(|item| is_written_alike(flow, item, false)))
     };
-    let is_airflows_day = || value.text().contains("ds") && flow.texts(value) == [PLAIN_GAP.to_string()];
-    flow.makers(value).map_or_else(|_| is_airflows_day(), |all| all.into_iter().all(is_alike))
+    let is_airflows_day = || {
+        let mut passed_by_hand =
+            flow.origins_through_callers(value).each().flatten().filter_map(|origin| origin.made());
+        value.text().contains("ds") && flow.texts(value) == [PLAIN_GAP.to_string()] && passed_by_hand.all(&is_alike)
+    };
+    flow.makers(value).map_or_else(|_| is_airflows_day(), |all| all.into_iter().all(&is_alike))
 }
 
 pub fn is_number_or_text<'a>(flow: &Flow<'a>, made: Node<'a>) -> bool {

@@ -96,6 +96,9 @@ impl<'a> SqlArgument<'a> {
                 if template.ends_with(".json") || template.ends_with(".hql") || template.contains("task._") {
                     return detour(self.node, "the new task may render its template differently");
                 }
+                if template.contains("{{") && redefines_date(flow.home) {
+                    return detour(self.node, "its DAG may define `ds` or another of Airflow's dates for itself");
+                }
                 let Some(text) = sql::with_gaps_for_jinja(&template, |name| flow.gap_named(name)) else {
                     return detour(self.node, "its SQL has a Jinja block, which may render to any SQL");
                 };
@@ -191,4 +194,10 @@ impl<'a> SqlArgument<'a> {
         }
         Ok(())
     }
+}
+
+fn redefines_date(module: &crate::python::Module) -> bool {
+    let own = ["user_defined_macros", "user_defined_filters"].into_iter().flat_map(|name| module.identifiers(name));
+    let mut words = own.flat_map(|name| name.parent().text().split(|it: char| !it.is_alphanumeric() && it != '_'));
+    words.any(sql::is_airflow_date)
 }

@@ -112,7 +112,8 @@ fn other_messages(survey: &Survey, row: ReviewRow, height: u16, prose: &mut Pros
     others.sort_by_key(|(finding, _)| !finding.usage.is_for_bridge());
     let mut told = BTreeSet::from([row.anchor(survey).usage.gist()]);
     others.retain(|(finding, _)| told.insert(finding.usage.gist()));
-    let room = usize::from(height.saturating_sub(CRAMPED) / 4);
+    let spare = usize::from(height.saturating_sub(CRAMPED) / 4);
+    let room = if spare > 0 && others.len() == spare + 1 { others.len() } else { spare };
     for (finding, at) in others.iter().take(room) {
         let name = Some(&labels[*at].name).filter(|name| **name != labels[item.anchor].name);
         let text = format!("{}{}", name.map(|name| format!("{name}: ")).unwrap_or_default(), finding.usage.message);

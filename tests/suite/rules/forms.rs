@@ -309,6 +309,25 @@ fn totals_that_may_reach_the_bridge_unseen_are_asked_about() {
 }
 
 #[test]
+fn totals_inside_a_view_of_the_repository_are_asked_about() {
+    let view =
+        ("ddl/views.sql", "CREATE OR REPLACE VIEW shop.sums AS SELECT a, count() FROM t GROUP BY a WITH TOTALS;");
+    for (table, expected) in [("shop.sums", &["totals:ddl/views.sql"][..]), ("shop.sums_of_old", &[])] {
+        let code = format!("HOOK\nprint(ClickHouseHook().execute('SELECT * FROM {table}'))\n");
+        let scanned = Scanned::files(&[("dags/a.py", &code), view]);
+        let asked: Vec<_> = scanned.uses.iter().flat_map(|it| it.verdict.assumptions()).map(|it| &*it.id).collect();
+        assert_eq!(asked, expected);
+    }
+}
+
+#[test]
+fn a_dag_that_defines_ds_for_itself_goes_to_the_bridge() {
+    let code = "with DAG('d', user_defined_filters={'ds': describe}):\n    \
+                ClickHouseOperator(task_id='a', sql=\"DELETE FROM t WHERE a = '{{ params.a | ds }}'\")";
+    assert_bridged(OPERATOR, &[(code, "may define `ds`")]);
+}
+
+#[test]
 fn cycles_and_deep_nesting_end_quickly_and_lose_no_use() {
     let repo = Repo::with(&[
         ("a.py", &format!("{HOOK}from b import *\nhook = again(ClickHouseHook())\n")),

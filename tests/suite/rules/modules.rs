@@ -16,6 +16,10 @@ fn a_hook_that_another_module_can_reach_goes_to_the_bridge_and_that_module_stays
         ("dags/ch.py", format!("from ch import *\n{call}"), ("dags/other.py", "")),
         ("plugins/ch.py", format!("import ch as db\ndb.{call}"), ("dags/other.py", "")),
         ("dags/ch.py", "import ch\nload(getattr(ch, name))\n".to_owned(), ("dags/other.py", "")),
+        ("dags/ch.py", format!("import importlib\nimportlib.import_module('ch').{call}"), ("dags/other.py", "")),
+        ("dags/ch.py", format!("module = __import__(name)\nmodule.{call}"), ("dags/other.py", "")),
+        ("dags/ch.py", "load(import_string('ch.connect')())\n".to_owned(), ("dags/other.py", "")),
+        ("dags/ch.py", "load(getattr(import_module('ch'), name))\n".to_owned(), ("dags/other.py", "")),
         ("dags/ch.py", "from ch import ClickHouseHook\n".to_owned(), ("dags/other.py", "")),
     ];
     for (factory, user, other) in layouts {
@@ -23,7 +27,11 @@ fn a_hook_that_another_module_can_reach_goes_to_the_bridge_and_that_module_stays
         assert!(scanned.is_all(Form::Bridge), "{user}{:#?}", scanned.uses);
         assert_eq!(scanned.after["dags/team/user.py"], user);
     }
-    assert!(Scanned::files(&[("dags/ch.py", FACTORY), ("dags/user.py", "import ch\n")]).is_all(Form::Plain));
+    for user in
+        ["import ch\n", "import_module('ch')\n", "import_module('other').connect()\n", "import_module(name).run()\n"]
+    {
+        assert!(Scanned::files(&[("dags/ch.py", FACTORY), ("dags/user.py", user)]).is_all(Form::Plain), "{user}");
+    }
 }
 
 #[test]

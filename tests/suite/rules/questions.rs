@@ -33,6 +33,18 @@ fn each_doubt_asks_its_own_question_and_yes_makes_the_use_plain() {
         (hook("print(hook.execute('SELECT sum(price) FROM shop.t'))"), "decimals:shop.t.price", ".get_records("),
         (hook("print(hook.execute('SELECT max(at) FROM shop.t'))"), "server-zone", ".get_records("),
         (hook("hook.execute('DELETE FROM t WHERE id = %(id)s', {'id': wanted})"), "parameter-types:wanted", ".run("),
+        (
+            hook("def run(ds):\n    hook.execute(f\"DELETE FROM t WHERE a = '{ds}'\")\nrun(source)"),
+            "percent:ds",
+            ".run(",
+        ),
+        (
+            hook(
+                "import datetime\ndef run(ds):\n    hook.execute('DELETE FROM t WHERE a = %(a)s', {'a': ds})\nrun(datetime.datetime.now())",
+            ),
+            "parameter-types:ds",
+            ".run(",
+        ),
         // Whatever today's callers pass, the function will get new ones.
         (hook("def run(sql):\n    hook.execute(sql)\nrun('DROP TABLE t')"), "sql-text:sql", ".run(sql)"),
         (hook("class Job:\n    def run(self):\n        hook.execute('DROP TABLE t')"), "error-text:run", ".run("),
@@ -83,7 +95,7 @@ fn later_answers_move_uses_off_the_bridge_until_it_goes() {
     assert!(repo.read("dags/clickhouse_calls.py").contains("class ClickHouseOperator("));
     let check = repo.clickshift(&["check"]);
     assert!(check.code == 0 && check.stdout.contains("done, 2 on the bridge"), "{check:?}");
-    assert!(check.stdout.contains("percent:dags/a.py:name (makes 2 uses plain)"), "{check:?}");
+    assert!(check.stdout.contains("makes 2 tasks plain. [percent:dags/a.py:name]"), "{check:?}");
     let report = repo.clickshift(&["check", "--format", "json"]).json();
     assert!(report["uses"] == serde_json::json!([]) && report["bridged"][0]["form"] == "bridge", "{report}");
 
