@@ -124,7 +124,7 @@ impl Question {
                 format!("May the DataFrame of {it} follow clickhouse-connect's rules for types and times?")
             }
             Topic::KilledWrite => format!(
-                "May an `INSERT ... SELECT` in {path} run on after its task is killed or times out, even beside a retry?"
+                "Is it harmless if a write from a `SELECT` in {path} runs on after its task is killed, even beside a retry?"
             ),
             Topic::ErrorText => format!("May {it} get ClickHouse's errors in other words, and of other classes?"),
             Topic::DagsFolder => {

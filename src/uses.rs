@@ -27,13 +27,28 @@ pub struct Use {
     pub connections: BTreeSet<ConnectionId>,
     /// Uses that share a tie must land together, and so form one change.
     pub ties: Vec<Tie>,
+    /// It is `manual` only because other lines pin versions that rule out the provider.
+    pub awaits_pins: bool,
 }
 
 impl Use {
     pub fn new(path: &str, line: usize, rule: Rule, message: impl Into<String>, verdict: Verdict) -> Self {
         let (path, message) = (path.to_owned(), message.into());
         let (form, questions, answered, probes, connections, ties) = Default::default();
-        Self { path, line, rule, message, verdict, form, questions, answered, probes, connections, ties }
+        Self {
+            path,
+            line,
+            rule,
+            message,
+            verdict,
+            form,
+            questions,
+            answered,
+            probes,
+            connections,
+            ties,
+            awaits_pins: false,
+        }
     }
 
     pub fn is_for_bridge(&self) -> bool {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::dependencies::MINIMUM_AIRFLOW;
 use crate::migration::{Counts, Division, Forms, Kind, Migration, Plan, Split};
 use crate::wording::{count, some_of};
 
@@ -36,7 +37,7 @@ pub fn outlook(migration: &Migration) -> Vec<String> {
     let total = migration.counts().total();
     let now = if movable == total { "them all".to_owned() } else { format!("{movable} of them") };
     let answers = format!("say yes to the {} under review", count(migration.open_assumptions().len(), "question"));
-    let fixes = format!("fix the {}", count(migration.count_lines_to_fix(), "manual line"));
+    let fixes = format!("fix the {}", count(migration.lines_to_fix().len(), "manual line"));
     let both = if outlook.needs_both() { outlook.after_both } else { 0 };
     let ways = [
         (outlook.after_answers, answers.clone()),
@@ -51,7 +52,8 @@ pub fn outlook(migration: &Migration) -> Vec<String> {
             if gain == outlook.stuck || movable == 0 { "" } else { " more" }
         )
     });
-    (movable > 0).then(|| format!("`clickshift apply` can commit {now} now.")).into_iter().chain(ways).collect()
+    let flag = migration.refusal().map(|_| format!(" --airflow {MINIMUM_AIRFLOW}")).unwrap_or_default();
+    (movable > 0).then(|| format!("`clickshift apply{flag}` can commit {now} now.")).into_iter().chain(ways).collect()
 }
 
 pub const SHARED_CONNECTIONS: &str = "Connections that are shared with code that stays on the plugin";

@@ -54,17 +54,23 @@ pub fn uses(manifest: &Manifest, blocker: Option<&Blocker>) -> Vec<Use> {
                         list.insert(&manifest.text, index, &entries)
                     }
                 };
+                let added = match additions.len() {
+                    1 => PROVIDER.to_owned(),
+                    _ => format!("{PROVIDER} (with a bound on its driver, {CONNECT})"),
+                };
                 let message = match (&raise, old_plugin::to_swap(manifest)) {
-                    (Some(_), _) => format!("add {PROVIDER}, and {lifted}"),
+                    (Some(_), _) => format!("add {added}, and {lifted}"),
                     (None, Some(_)) => {
-                        format!("add {PROVIDER} in the place of a plugin that it cannot be installed beside")
+                        format!("add {added} in the place of a plugin that it cannot be installed beside")
                     }
-                    (None, None) => format!("add {PROVIDER} beside the plugin"),
+                    (None, None) => format!("add {added} beside the plugin"),
                 };
                 (message, Verdict::Safe(Rewrite::splices(&manifest.path, splices.into_iter().chain(raise))))
             }
         };
-        Some(Use::new(&manifest.path, manifest.line(plugin.span.start), rule!("install-provider"), message, verdict))
+        let usage =
+            Use::new(&manifest.path, manifest.line(plugin.span.start), rule!("install-provider"), message, verdict);
+        Some(Use { awaits_pins: manifest.is_stopped_by(blocker), ..usage })
     };
     manifest.lists.iter().filter_map(add).collect()
 }

@@ -48,6 +48,11 @@ pub struct Include {
 }
 
 impl Manifest {
+    /// A lock file is refreshed by its own tool, whatever else is in the way.
+    pub fn is_stopped_by(&self, blocker: Option<&super::Blocker>) -> bool {
+        blocker.is_some() && !matches!(self.role, ManifestRole::Lock(_))
+    }
+
     pub fn add_list(&mut self, layout: ListLayout, items: impl IntoIterator<Item = Item>) {
         let items: Vec<_> = items.into_iter().collect();
         // A YAML alias is read at the place of its anchor, and so may come twice.

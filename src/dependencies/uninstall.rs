@@ -43,7 +43,10 @@ pub fn uses(place: &InstallSite, needs: &DriverUsers) -> Vec<Use> {
     match left {
         Some((message, recipe)) => {
             let plugins = manifest.items().filter(|item| item.requirement.name == PLUGIN);
-            uses.extend(plugins.map(|item| manual(manifest, item.span.start, &message, &recipe)));
+            let awaits_pins = manifest.is_stopped_by(place.blocker);
+            uses.extend(
+                plugins.map(|item| Use { awaits_pins, ..manual(manifest, item.span.start, &message, &recipe) }),
+            );
         }
         None => uses.extend(manifest.lists.iter().flat_map(|list| removals(place, list, needs))),
     }

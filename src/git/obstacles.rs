@@ -31,7 +31,7 @@ impl fmt::Display for Obstacle {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let path = &self.path;
         match &self.reason {
-            Reason::Uncommitted => write!(out, "{path} has uncommitted changes: commit or stash them first"),
+            Reason::Uncommitted => write!(out, "{path} has uncommitted changes: commit them first"),
             Reason::Untracked => write!(out, "{path} is not tracked by git: commit it first"),
             Reason::Ignored => write!(out, "{path} is ignored by git, so it is never committed"),
             Reason::OtherRepository(folder) => {

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::index::{self, LockedIndex};
 use super::journal::{Journal, JournalEntry};
 use super::log::ID_TRAILER;
-use super::{Formatter, Git, Obstacle, Reason};
+use super::{Formatter, Git, Obstacle, Reason, program};
 use crate::workspace::{FileChange, Workspace, join};
 
 pub struct CommitWriter<'a> {
@@ -73,6 +73,14 @@ impl CommitWriter<'_> {
             Err(_) => repository.branch(name, &head, false)?,
         };
         Ok(repository.set_head(branch.get().name()?)?)
+    }
+
+    /// Commits these files as the user left them. It is no commit of the migration, so `undo` leaves it.
+    pub fn commit_as_they_are(&self, paths: &[String], subject: &str) -> Result<()> {
+        self.git.check_ready()?;
+        let names: Vec<_> = paths.iter().map(|path| self.git.tracked_name(path)).collect();
+        program::run(self.git.program().args(["commit", "--only", "-m", subject]).args(program::exactly(&names)))
+            .map(drop)
     }
 
     /// Writes `changes` and commits exactly those files, or changes nothing. Returns the commit's id.

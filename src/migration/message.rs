@@ -128,14 +128,11 @@ impl Migration {
         let is_telling =
             |it: &&Finding| it.usage.rule != rule!("import") || self.changes[it.change].findings.len() == 1;
         for finding in batch.iter().flat_map(|&index| self.findings_of(&self.changes[index])).filter(is_telling) {
-            *files
-                .entry(&finding.usage.path)
-                .or_default()
-                .entry((finding.step, &finding.usage.message))
-                .or_default() += 1;
+            *files.entry(&finding.usage.path).or_default().entry((finding.step, finding.usage.gist())).or_default() +=
+                1;
         }
-        let item = |((_, message), times): (&(u8, &String), &usize)| match times {
-            1 => (*message).clone(),
+        let item = |((_, message), times): (&(u8, &str), &usize)| match times {
+            1 => (*message).to_owned(),
             _ => format!("{message} ({times} times)"),
         };
         let listed =

@@ -26,6 +26,7 @@ mod labels;
 mod last_check;
 mod message;
 mod outlook;
+mod own_edits;
 mod patch;
 mod plan;
 mod prerequisites;
@@ -64,7 +65,7 @@ pub use history::AppliedHistory;
 pub use key::Key;
 pub use labels::Label;
 pub use message::ABOUT_BRIDGE;
-pub use outlook::Outlook;
+pub use outlook::{LineToFix, Outlook};
 pub use patch::Patch;
 pub use plan::Plan;
 pub use push::{Push, PushAction};
@@ -251,7 +252,7 @@ impl Migration {
             .map(|at| &self.connections[at])
     }
 
-    pub fn findings_of<'a>(&'a self, change: &'a Change) -> impl Iterator<Item = &'a Finding> {
+    pub fn findings_of<'a>(&'a self, change: &'a Change) -> impl Iterator<Item = &'a Finding> + Clone {
         change.findings.iter().map(|&index| &self.findings[index])
     }
 

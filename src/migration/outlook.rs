@@ -1,11 +1,15 @@
 //! How much can land now, and how much more after an answer or a fix by hand.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::decision::{Decision, Obstacles};
 use super::{Finding, Migration, Selection, Split};
-use crate::uses::Risk;
+use crate::dependencies::Blocker;
+use crate::rule;
+use crate::uses::{Risk, Use, Verdict};
 use crate::wording::count;
+
+const CHANGE_PIN: &str = "Change that line, and commit it. clickshift then moves the requirements by itself.";
 
 /// Every figure counts changes that would land, never those that are only selected.
 #[derive(Debug, Default)]
@@ -23,6 +27,20 @@ pub struct Outlook {
     pub after_both: usize,
     /// How many are left with neither.
     pub stuck: usize,
+}
+
+pub struct LineToFix<'a> {
+    pub path: &'a str,
+    pub line: usize,
+    pub message: &'a str,
+    pub recipe: &'a str,
+    pub rule: &'static str,
+}
+
+impl LineToFix<'_> {
+    pub fn place(&self) -> String {
+        format!("{}:{}", self.path, self.line)
+    }
 }
 
 impl Outlook {
@@ -66,13 +84,32 @@ impl Migration {
         }
     }
 
-    /// One line may hold several of `lines_to_fix`.
-    pub fn count_lines_to_fix(&self) -> usize {
-        self.lines_to_fix().map(|it| (&it.usage.path, it.usage.line)).collect::<FxHashSet<_>>().len()
+    /// The lines that only the user can mend, each once, in the order of their paths.
+    pub fn lines_to_fix(&self) -> Vec<LineToFix<'_>> {
+        let mut lines: Vec<_> = self.findings.iter().flat_map(|finding| self.fixes_for(finding)).collect();
+        lines.sort_by_key(|it| (it.path, it.line));
+        lines.dedup_by_key(|it| (it.path, it.line));
+        lines
     }
 
-    /// The uses that only the user can mend.
-    pub fn lines_to_fix(&self) -> impl Iterator<Item = &Finding> {
-        self.findings.iter().filter(|finding| finding.usage.verdict.risk() == Risk::Manual && self.is_open(finding))
+    /// What must be mended for `finding` to move: its own line, or the pins that are in its way.
+    pub fn fixes_for<'a>(&'a self, finding: &'a Finding) -> Vec<LineToFix<'a>> {
+        let Use { path, line, message, rule, verdict, awaits_pins, .. } = &finding.usage;
+        let pin = |Blocker { path, line, message, .. }: &'a Blocker| LineToFix {
+            path,
+            line: *line,
+            message,
+            recipe: CHANGE_PIN,
+            rule: rule!("install-provider").id,
+        };
+        match verdict {
+            Verdict::Manual { .. } if *awaits_pins && self.is_open(finding) => {
+                self.dependencies.blockers.iter().map(pin).collect()
+            }
+            Verdict::Manual { recipe } if self.is_open(finding) => {
+                vec![LineToFix { path, line: *line, message, recipe, rule: rule.id }]
+            }
+            _ => Vec::new(),
+        }
     }
 }

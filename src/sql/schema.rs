@@ -77,6 +77,15 @@ impl Schema {
         }
         if is_defined { worst } else { worst.max(Likeness::Unknown) }
     }
+
+    /// A column that speaks against `column`: its name, and its type without the arguments, which may hold data.
+    pub fn unlike_column(&self, table: TableName, column: &str, judge: fn(&str) -> Likeness) -> Option<(&str, &str)> {
+        let mut columns = self.tables.get(table.name)?.iter().map(|(_, column)| column);
+        let (name, kind) = columns
+            .find(|(name, kind)| [name.as_str(), "*"].contains(&column) && judge(kind) == Likeness::Different)?;
+        let mut words = kind.split(|it: char| !it.is_ascii_alphanumeric());
+        Some((name, words.find(|word| !["Nullable", "LowCardinality"].contains(word))?))
+    }
 }
 
 /// Skips an opening `IF EXISTS` or `IF NOT EXISTS`.

@@ -1,5 +1,6 @@
 //! Slow work, which runs off the drawing thread, and the messages that come back.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -41,10 +42,13 @@ pub enum Job {
         ticket: u64,
         survey: Arc<Survey>,
         selection: Selection,
+        edited: BTreeSet<String>,
     },
     Apply {
         draft: Arc<DraftPlan>,
         plan: Plan,
+        /// To commit first.
+        own_edits: Vec<String>,
         to: Destination,
     },
     /// Freeing a large scan takes longer than a frame.
@@ -149,13 +153,19 @@ impl Job {
                 let prospects = Prospects::new(&survey.migration, outlook, |at| choices[at].is_some());
                 send(Message::Weighed { ticket, prospects });
             }
-            Self::Plan { ticket, survey, selection } => {
-                let draft = survey.migration.plan(&selection).map(|plan| Arc::new(DraftPlan { survey, plan }));
+            Self::Plan { ticket, survey, selection, edited } => {
+                let draft = survey.migration.plan(&selection).map(|plan| {
+                    // Where git cannot tell, as before the first commit, the commit itself says why.
+                    let own_edits = survey.migration.own_edits(&plan, &edited).unwrap_or_default();
+                    Arc::new(DraftPlan { survey, plan, own_edits })
+                });
                 send(Message::Planned { ticket, draft });
             }
-            Self::Apply { draft, plan, to } => {
-                let progress = |done, total| send(Message::Committing { done, total });
-                send(Message::Applied(draft.survey.migration.apply(&plan, &to, progress)));
+            Self::Apply { draft, plan, own_edits, to } => {
+                let (migration, progress) =
+                    (&draft.survey.migration, |done, total| send(Message::Committing { done, total }));
+                let prepared = migration.commit_own_edits(&own_edits, &to);
+                send(Message::Applied(prepared.and_then(|()| migration.apply(&plan, &to, progress))));
             }
             Self::Discard(survey) => drop(survey),
             Self::Write(write) => send(Message::Written(write())),

@@ -11,6 +11,9 @@ use crate::uses::{ConnectionId, Form, Risk};
 /// A row spells out so many of the tasks and functions of its change.
 const MOST_NAMES: usize = 3;
 
+/// The form of a change that has both plain tasks and tasks on the bridge.
+pub const MIXED: &str = "mixed";
+
 pub struct ReviewIndex {
     /// In the order of the review: code by path, DAG and line, then the other files, then what Airflow ignores.
     pub items: Vec<ReviewItem>,
@@ -98,7 +101,7 @@ impl ReviewItem {
         let names: Vec<_> = telling.iter().map(|&at| &labels[at].name).filter(|name| seen.insert(*name)).collect();
         let has = |form| telling.iter().any(|at| finding(at).usage.form == Some(form));
         let form = match (has(Form::Plain), has(Form::Bridge)) {
-            (true, true) => Some("mixed"),
+            (true, true) => Some(MIXED),
             (true, false) => Some(Form::Plain.name()),
             (false, true) => Some(Form::Bridge.name()),
             (false, false) => None,

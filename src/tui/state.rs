@@ -1,5 +1,6 @@
 //! Everything that is on the screen or waits to be.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -68,6 +69,8 @@ pub struct State {
     pub live: LiveProspects,
     /// Where Esc leads from the questions.
     pub asked_from: Tab,
+    /// The files that were opened in the editor from here.
+    pub edited: BTreeSet<String>,
     pub drafting: Drafting,
     pub connection_tests: SessionTests,
     pub rehearsal: Rehearsal,
@@ -98,6 +101,7 @@ impl State {
             review: ReviewList::default(),
             live: LiveProspects::default(),
             asked_from: Tab::Checklist,
+            edited: BTreeSet::new(),
             drafting: Drafting::default(),
             connection_tests: SessionTests::default(),
             rehearsal: Rehearsal::default(),
@@ -182,6 +186,7 @@ impl State {
     }
 
     pub fn edit(&mut self, path: &str, line: usize) {
+        self.edited.insert(path.to_owned());
         self.effects.push(Effect::Edit { file: self.root.join(path), line });
     }
 

@@ -75,7 +75,7 @@ impl Subject {
                 // The same thousands of lines would follow every change that needs them.
                 if let Some(bridge) = files.extract_if(.., |file| is_bridge(&file.path) && file.before.is_none()).next()
                 {
-                    let note = format!("It adds the bridge, `{}`, which the Commit screen shows.", bridge.path);
+                    let note = format!("It adds `{}`.", bridge.path);
                     page.prose.styled(&note, theme::QUIET);
                 }
                 files.iter().map(diff).collect()

@@ -34,6 +34,7 @@ pub struct CauseList<'a> {
     style: Style,
     /// What stops the migration is cut last.
     is_urgent: bool,
+    footnote: Option<&'static str>,
     causes: Vec<Cause<'a>>,
     by_text: FxHashMap<(&'a str, &'a str), usize>,
 }
@@ -53,6 +54,10 @@ impl<'a> CauseList<'a> {
 
     pub fn urgent(self) -> Self {
         Self { is_urgent: true, ..self }
+    }
+
+    pub fn with_footnote(self, footnote: &'static str) -> Self {
+        Self { footnote: Some(footnote), ..self }
     }
 
     /// Places come in the order of their paths and lines.
@@ -76,6 +81,7 @@ impl<'a> CauseList<'a> {
         let mut lines: Vec<_> = shown.iter().flat_map(|cause| cause.lines(cut)).collect();
         let places = rest.iter().map(Cause::places).sum();
         lines.extend((!rest.is_empty()).then(|| format!("  and {} more, at {}", rest.len(), count(places, "place"))));
+        lines.extend(self.footnote.map(|footnote| format!("  {footnote}")));
         lines
     }
 }

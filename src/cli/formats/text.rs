@@ -61,7 +61,9 @@ fn add_message<'a>(section: &mut CauseList<'a>, finding: &'a Finding) {
 
 fn on_bridge(migration: &Migration) -> CauseList<'_> {
     let mut section = CauseList::new("Off the plugin, through the bridge (clickhouse_calls.py)", Style::new());
-    migration.bridged().for_each(|finding| section.add(finding.usage.gist(), "", "", place(finding)));
+    migration
+        .bridged()
+        .for_each(|finding| section.add(finding.usage.gist(), finding.usage.rule.id, "", place(finding)));
     section
 }
 
@@ -71,7 +73,8 @@ fn safe(migration: &Migration) -> CauseList<'_> {
     let is_safe = |it: &&Finding| migration.is_open(it) && migration.changes[it.change].risk == Risk::Safe;
     for finding in migration.with_form().filter(is_safe) {
         let is_plain = finding.usage.form == Some(Form::Plain);
-        section.add(if is_plain { TO_PLAIN } else { finding.usage.gist() }, "", "", place(finding));
+        let (text, id) = if is_plain { (TO_PLAIN, "") } else { (finding.usage.gist(), finding.usage.rule.id) };
+        section.add(text, id, "", place(finding));
     }
     // An import or a handler is told only where nothing else of its change is.
     let is_told = |it: &Finding| {
@@ -119,10 +122,11 @@ fn to_review(migration: &Migration) -> CauseList<'_> {
 }
 
 fn to_fix(migration: &Migration) -> CauseList<'_> {
-    let heading = format!("manual: {} for you to make, as each > says", count(migration.counts().manual, "change"));
+    let (changes, lines) = (count(migration.counts().manual, "change"), migration.lines_to_fix());
+    let heading = format!("manual: {changes}, for which you edit {} as > says", count(lines.len(), "line"));
     let mut section = CauseList::new(heading, AnsiColor::Red.on_default()).urgent();
-    migration.lines_to_fix().for_each(|finding| add_message(&mut section, finding));
-    section
+    lines.iter().for_each(|it| section.add(it.message, it.rule, it.recipe, (it.path, it.line)));
+    section.with_footnote("If you have checked that one needs no edit: clickshift confirm FILE:LINE --reason TEXT")
 }
 
 fn under_airflowignore(migration: &Migration) -> CauseList<'_> {
@@ -150,11 +154,14 @@ fn write_standing(migration: &Migration, out: &mut Output) -> Result<()> {
         0 => write!(out, "No use of the plugin is left")?,
         total => write!(out, "{} left: {}", count(total, "change"), summary::counts(counts))?,
     }
-    match migration.changes.iter().filter(|change| change.dismissed).count() {
+    match migration.changes.iter().filter(|change| change.dismissed && change.needs_plugin).count() {
         0 => writeln!(out, ".")?,
-        dismissed => writeln!(out, ", apart from {dismissed} skipped or confirmed.")?,
+        dismissed => writeln!(out, ", apart from {dismissed} that you skipped.")?,
     }
     out.lines("", &summary::forms(migration.forms()))?;
+    if !migration.has_work_left() && done < migration.steps.len() {
+        writeln!(out, "A step that is `unknown` cannot be seen from here. It is yours to check, and fails no build.")?;
+    }
     if counts.total() > 0 {
         out.lines("", &summary::outlook(migration).join("\n"))?;
         writeln!(

@@ -99,7 +99,9 @@ fn check_columns<'a>(
         let question = match schema.likeness(table, column, Likeness::of_inserted_type) {
             Likeness::Same => continue,
             Likeness::Different => {
-                return detour(at, format!("the provider may store other values in a column of `{table}`"));
+                let unlike = schema.unlike_column(table, column, Likeness::of_inserted_type);
+                let column = unlike.map_or("a column".to_owned(), |(name, kind)| format!("the {kind} column `{name}`"));
+                return detour(at, format!("the provider may store other values in {column} of `{table}`"));
             }
             _ if sql::has_gap(table.name) => Question::in_file(Topic::InsertColumns, path, "of the INSERT"),
             _ if table.database.is_none_or(sql::has_gap) => {

@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 
 use super::review_list::ReviewRow;
 use super::{Detail, bullets, verdict_style};
-use crate::migration::{Change, Finding, Kind, Migration};
+use crate::migration::{Change, Finding, Kind, LineToFix, Migration};
+use crate::tui::review_index::MIXED;
 use crate::tui::state::State;
 use crate::tui::subject::Subject;
 use crate::tui::survey::Survey;
 use crate::tui::text::span;
 use crate::tui::theme;
 use crate::tui::widgets::prose::Prose;
-use crate::uses::{Risk, Verdict};
+use crate::uses::Risk;
 use crate::wording::{count, some_of};
 
 /// Details of up to this many rows leave out what the diff shows anyway.
@@ -26,22 +27,25 @@ pub fn of_group(survey: &Survey, row: ReviewRow) -> Detail {
 
 pub fn of_change(state: &State, survey: &Survey, row: ReviewRow) -> Detail {
     let (change, anchor) = (row.change(survey), row.anchor(survey));
-    let (path, line) = (anchor.usage.path.clone(), anchor.usage.line);
-    let mut detail = Detail { title: anchor.place(), start_at: Some((path.clone(), line)), ..Detail::default() };
+    let (path, line) = row.line(survey);
+    let mut detail =
+        Detail { title: format!("{path}:{line}"), start_at: Some((path.clone(), line)), ..Detail::default() };
     if state.review.compares_forms && row.item(survey).form.is_some() && change.risk != Risk::Manual {
         detail.subject = Some(Subject::BothForms(change.key.clone()));
         return detail;
     }
     let prose = &mut detail.prose;
     let verdict = if change.is_settled { "done" } else { change.risk.name() };
-    prose.hanging(span(format!("{verdict}: "), verdict_style(change.risk).bold()), &anchor.usage.message, theme::PLAIN);
+    let fixes: Vec<_> = survey.migration.findings_of(change).flat_map(|it| survey.migration.fixes_for(it)).collect();
+    let message = fixes.first().map_or_else(|| headline(survey, row), |fix| fix.message.to_owned());
+    prose.hanging(span(format!("{verdict}: "), verdict_style(change.risk).bold()), &message, theme::PLAIN);
     if let Some(why) =
         survey.migration.findings_of(change).find_map(|it| it.dismissal.as_ref()).filter(|_| change.dismissed)
     {
         prose.styled(&format!("Set aside, as {}: {}", why.name(), why.reason()), theme::ACCENT);
     }
     if change.risk == Risk::Manual {
-        recipes(&survey.migration, change, anchor, prose);
+        recipes(&fixes, anchor, prose);
     } else {
         other_messages(survey, row, state.pane().reader_area().height, prose);
         review_questions(state, survey, row, prose);
@@ -59,18 +63,31 @@ pub fn of_change(state: &State, survey: &Survey, row: ReviewRow) -> Detail {
     detail
 }
 
-fn recipes(migration: &Migration, change: &Change, anchor: &Finding, prose: &mut Prose) {
-    if let Verdict::Manual { recipe } = &anchor.usage.verdict {
-        prose.gap().markdown(recipe);
+fn headline(survey: &Survey, row: ReviewRow) -> String {
+    if row.item(survey).form != Some(MIXED) {
+        return row.anchor(survey).usage.message.clone();
+    }
+    let moving = survey.migration.findings_of(row.change(survey)).filter(|it| it.has_form());
+    let [plain, bridge] = [false, true].map(|bridge| {
+        moving
+            .clone()
+            .filter(|it| it.usage.is_for_bridge() == bridge)
+            .map(Finding::place)
+            .collect::<BTreeSet<_>>()
+            .len()
+    });
+    format!("these share an import, and so move as one: {plain} to the provider's own API, {bridge} to the bridge")
+}
+
+fn recipes(fixes: &[LineToFix], anchor: &Finding, prose: &mut Prose) {
+    let Some((first, others)) = fixes.split_first() else { return };
+    prose.gap().markdown(first.recipe);
+    let others: BTreeSet<_> = others.iter().map(LineToFix::place).filter(|place| *place != first.place()).collect();
+    if !others.is_empty() {
+        prose.say(&format!("Also to change: {}.", some_of(others.into_iter())));
     }
     if anchor.kind == Kind::Connection {
         prose.styled("Screen `3` can test it from here.", theme::QUIET);
-    }
-    let is_another =
-        |it: &&Finding| it.key != anchor.key && it.usage.verdict.risk() == Risk::Manual && migration.is_open(it);
-    let others: Vec<_> = migration.findings_of(change).filter(is_another).map(Finding::place).collect();
-    if !others.is_empty() {
-        prose.gap().say(&format!("Also to mend: {}.", some_of(others.into_iter())));
     }
 }
 
@@ -96,10 +113,10 @@ fn plain_questions(migration: &Migration, change: &Change, prose: &mut Prose) {
     let questions: BTreeSet<_> = migration.findings_of(change).flat_map(|it| &it.usage.questions).collect();
     let text = match Vec::from_iter(questions)[..] {
         [] => return,
-        [only] => only.text(),
-        ref several => format!("`p` shows {}.", count(several.len(), "question")),
+        [only] => format!("{} Yes makes it plain: press `p`.", only.text()),
+        ref several => format!("{} would make it plain: press `p`.", count(several.len(), "answer")),
     };
-    prose.hanging(span("Plain if yes: ", theme::ACCENT), &text, theme::PLAIN);
+    prose.hanging(span("Optional: ", theme::ACCENT), &text, theme::PLAIN);
 }
 
 /// What else the change does. The diff matters more, so this gets only the rows that the window can spare.
@@ -110,7 +127,7 @@ fn other_messages(survey: &Survey, row: ReviewRow, height: u16, prose: &mut Pros
     others.retain(|(finding, _)| finding.has_form());
     // Why something takes the bridge is what the diff cannot show.
     others.sort_by_key(|(finding, _)| !finding.usage.is_for_bridge());
-    let mut told = BTreeSet::from([row.anchor(survey).usage.gist()]);
+    let mut told = BTreeSet::from_iter((item.form != Some(MIXED)).then(|| row.anchor(survey).usage.gist()));
     others.retain(|(finding, _)| told.insert(finding.usage.gist()));
     let spare = usize::from(height.saturating_sub(CRAMPED) / 4);
     let room = if spare > 0 && others.len() == spare + 1 { others.len() } else { spare };
@@ -120,7 +137,7 @@ fn other_messages(survey: &Survey, row: ReviewRow, height: u16, prose: &mut Pros
         prose.hanging(span("• ", theme::QUIET), &text, theme::QUIET);
     }
     if others.len() > room {
-        prose.styled(&format!("`i` lists {} more.", others.len() - room), theme::QUIET);
+        prose.styled(&format!("Press `i` for {}.", count(others.len() - room, "more detail")), theme::QUIET);
     }
 }
 

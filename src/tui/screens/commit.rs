@@ -68,7 +68,9 @@ impl Screen for Commit {
     }
 
     fn row(&self, state: &State, index: usize, width: usize) -> Line<'static> {
-        let Some(DraftPlan { survey, plan }) = state.drafting.draft().map(Arc::as_ref) else { return Line::default() };
+        let Some(DraftPlan { survey, plan, .. }) = state.drafting.draft().map(Arc::as_ref) else {
+            return Line::default();
+        };
         if let Some(commit) = plan.commits.get(index) {
             let subject = state.drafting.message(commit).lines().next().unwrap_or_default();
             let left = vec![span(format!("{:>2} ", index + 1), theme::QUIET), span(subject, theme::PLAIN)];

@@ -90,6 +90,34 @@ pub fn commit(state: &mut State) {
     if ask_what_is_open(state) {
         return;
     }
+    state.drafting.commits_own_edits = false;
+    match state.drafting.current().map(|draft| draft.own_edits.clone()) {
+        Some(paths) if !paths.is_empty() => own_edits(state, &paths),
+        _ => destination(state),
+    }
+}
+
+fn own_edits(state: &mut State, paths: &[String]) {
+    let mut prose = Prose::default();
+    super::bullets(&mut prose, paths.iter().cloned());
+    let mut choices = [
+        ('l', "Leave these files out, and what depends on them", false),
+        ('c', "Commit my edits first, in a commit of their own", true),
+    ];
+    // Enter commits only what was edited from here, never other work in progress.
+    if paths.iter().all(|path| state.edited.contains(path)) {
+        choices.reverse();
+    }
+    let dialog = Dialog::new("You have uncommitted edits", &prose);
+    state.dialog = Some(choices.into_iter().fold(dialog, |dialog, (key, label, commits)| {
+        dialog.choice(key, label, move |state| {
+            state.drafting.commits_own_edits = commits;
+            destination(state);
+        })
+    }));
+}
+
+fn destination(state: &mut State) {
     let (Some(draft), Some(history)) = (state.drafting.current(), &state.history) else { return };
     let to = |destination: Destination| {
         let draft = draft.clone();

@@ -19,6 +19,8 @@ use crate::wording::count;
 pub struct DraftPlan {
     pub survey: Arc<Survey>,
     pub plan: Plan,
+    /// Files of the plan, or edited from here, in which the user has uncommitted work.
+    pub own_edits: Vec<String>,
 }
 
 pub struct Revision {
@@ -39,6 +41,7 @@ pub struct Drafting {
     is_requested: bool,
     is_current: bool,
     pub has_asked: bool,
+    pub commits_own_edits: bool,
 }
 
 impl Drafting {
@@ -74,7 +77,7 @@ pub fn plan_if_outdated(state: &mut State) {
     drafting.is_requested = true;
     let (split, commit_per) = (drafting.split.unwrap_or_default(), drafting.commit_per);
     let selection = Selection { split, commit_per, ..state.decisions.selection(&survey.migration.changes) };
-    state.run(Job::Plan { ticket: state.drafting.ticket, survey, selection });
+    state.run(Job::Plan { ticket: state.drafting.ticket, survey, selection, edited: state.edited.clone() });
 }
 
 pub fn planned(state: &mut State, ticket: u64, draft: Result<Arc<DraftPlan>>) {
@@ -99,7 +102,8 @@ pub fn apply(state: &mut State, draft: Arc<DraftPlan>, to: Destination) {
         commit.message = state.drafting.message(commit).to_owned();
     }
     state.writing = Some("Writing…".to_owned());
-    state.run(Job::Apply { draft, plan, to });
+    let own_edits = if state.drafting.commits_own_edits { draft.own_edits.clone() } else { Vec::new() };
+    state.run(Job::Apply { draft, plan, own_edits, to });
 }
 
 pub fn applied(state: &mut State, applied: Result<Applied>) {
@@ -124,7 +128,10 @@ pub fn applied(state: &mut State, applied: Result<Applied>) {
     super::bullets(&mut prose, [&applied.failures[..], &applied.notices].concat().into_iter());
     if !applied.failures.is_empty() {
         prose.gap().say("What was left out is still accepted. Put the cause right, then commit again.");
-        state.dialog = Some(Dialog::new("Not everything was committed", &prose));
+        state.dialog = Some(Dialog::new(
+            if commits.is_empty() { "Nothing was committed" } else { "Not everything was committed" },
+            &prose,
+        ));
     } else if !applied.notices.is_empty() {
         state.dialog = Some(Dialog::new("Good to know", &prose));
     }

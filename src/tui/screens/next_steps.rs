@@ -79,17 +79,20 @@ impl Prospects {
         let Outlook { committable, movable, after_answers, after_fixes, .. } = &outlook;
         let unread = movable.iter().filter(|&&change| !is_decided(change)).count();
         let freed = |gain: usize| if gain == outlook.stuck { Freed::Everything } else { Freed::Changes(gain) };
-        let fix = NextStep::Fix { lines: migration.count_lines_to_fix(), frees: freed(*after_fixes) };
+        let lines = migration.lines_to_fix().len();
+        let fix = NextStep::Fix { lines, frees: freed(*after_fixes) };
         let answer = NextStep::Answer { questions: migration.open_assumptions().len(), frees: freed(*after_answers) };
         let review = (NextStep::Review(unread), if unread > 0 { movable.len() } else { 0 });
-        let worth = |alone: usize| if outlook.needs_both() { outlook.after_both } else { alone };
-        let mut work = vec![(fix, worth(*after_fixes)), review, (answer, worth(*after_answers))];
+        let worth = |alone: usize| if outlook.needs_both() { outlook.after_both + alone } else { alone };
+        // No commit is made on an Airflow that is too old.
+        let fix_worth = if lines > 0 && migration.refusal().is_some() { usize::MAX } else { worth(*after_fixes) };
+        let mut work = vec![(fix, fix_worth), review, (answer, worth(*after_answers))];
         work.sort_by_key(|(_, gain)| Reverse(*gain));
         // What is one key away comes before the commit. An edit by hand does only if it buys more.
         let is_before_commit = |(step, gain): &(NextStep, usize)| *gain > 0 && (*step != fix || gain > committable);
         let at = work.iter().rposition(is_before_commit).map_or(0, |at| at + 1);
         work.insert(at, (NextStep::Commit(*committable), *committable));
-        work.retain(|(step, gain)| *gain > 0 || *step == fix && migration.lines_to_fix().next().is_some());
+        work.retain(|(step, gain)| *gain > 0 || *step == fix && lines > 0);
         Self {
             counts: migration.counts(),
             movable: movable.iter().filter(|&&change| migration.changes[change].kind != Kind::Bridged).count(),
@@ -189,9 +192,11 @@ impl NextStep {
         let (migration, mut prose) = (&survey.migration, Prose::default());
         match self {
             Self::Fix { .. } => {
-                prose.say("These have no rewrite. `Enter` shows how to mend each, and `e` there opens your editor.");
-                let lines: Vec<_> = migration.lines_to_fix().collect();
-                bullets(prose.gap(), lines.iter().map(|it| format!("`{}`: {}", it.place(), it.usage.message)));
+                prose.say(
+                    "These lines are yours to change. `Enter` shows how to mend each, and `e` there opens your editor.",
+                );
+                let lines = migration.lines_to_fix();
+                bullets(prose.gap(), lines.iter().map(|it| format!("`{}`: {}", it.place(), it.message)));
             }
             Self::Answer { .. } => {
                 prose.say("The source cannot settle these. `Enter` asks each beside its diff.");
@@ -239,7 +244,9 @@ fn with_gain(action: String, frees: Freed) -> String {
 }
 
 fn explain_terms(migration: &Migration, prose: &mut Prose) {
-    prose.gap().say("A change is a task, a hook with its calls, a connection or a requirement. It:");
+    prose
+        .gap()
+        .say("A change is what moves as one: a task or a few, a hook with its calls, a connection, a requirement. It:");
     for (risk, meaning) in VERDICTS {
         prose.hanging(span(format!("{:<7}", risk.name()), verdict_style(risk)), meaning, theme::PLAIN);
     }

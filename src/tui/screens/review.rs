@@ -23,6 +23,8 @@ use crate::wording::count;
 
 pub struct Review;
 
+const SHORTEST_NAME: usize = 14;
+
 fn letter(key: char, act: fn(&mut State), help: &'static str) -> Command<Act> {
     Command::letter(key, Act::Do(act), help)
 }
@@ -59,7 +61,7 @@ impl Screen for Review {
     fn title(&self, state: &State) -> String {
         match state.review.filter.value() {
             "" => "By DAG".to_owned(),
-            filter => format!("{} for “{filter}”", state.review.change_count),
+            filter => format!("Only “{filter}”: {}", state.review.change_count),
         }
     }
 
@@ -80,6 +82,9 @@ impl Screen for Review {
             (Some(survey), None) if survey.migration.findings.is_empty() => {
                 detail.prose.say("Nothing here uses the plugin.")
             }
+            (Some(_), None) if !state.review.was_typed => {
+                detail.prose.say("None of these is left. `Esc` shows what is next.")
+            }
             (Some(_), None) => detail.prose.say("No change matches the filter. `Esc` clears it."),
             (None, _) => detail.prose.say("Scanning…"),
         };
@@ -87,7 +92,7 @@ impl Screen for Review {
     }
 
     fn narrow_list(&self) -> Option<u16> {
-        Some(29)
+        Some(32)
     }
 
     fn widest_row(&self, state: &State) -> u16 {
@@ -133,8 +138,8 @@ fn row_commands(state: &State, survey: &Survey, row: ReviewRow) -> Vec<Command<A
         read_command(),
     ]);
     if !row.is_heading && change.kind != Kind::Bridged {
-        let hint = if survey.migration.is_open(row.anchor(survey)) { "set aside" } else { "bring back" };
-        let dismiss = letter('x', dismissing::toggle, "set it aside with a reason, or bring it back");
+        let hint = if survey.migration.is_open(row.anchor(survey)) { "skip or confirm" } else { "bring back" };
+        let dismiss = letter('x', dismissing::toggle, "skip it, or confirm that it needs no edit; or take that back");
         commands.push(dismiss.hint_if(needs_hand, hint));
     }
     commands
@@ -167,8 +172,10 @@ fn decision(state: &State, survey: &Survey, row: ReviewRow, width: usize) -> Lin
         Risk::Safe => (item.form.unwrap_or_default(), theme::QUIET),
         risk => (risk.name(), verdict_style(risk)),
     };
-    let name = name_within(item, width.saturating_sub(mark.width() + word.len() + 1));
-    text::spread_if_room(vec![mark, span(name, theme::PLAIN)], span(format!(" {word}"), style), width)
+    // The word gives way to the name only where too little of that would be left.
+    let room = width.saturating_sub(mark.width() + word.len() + usize::from(!word.is_empty()));
+    let name = name_within(item, if room >= SHORTEST_NAME { room } else { width.saturating_sub(mark.width()) });
+    text::spread_if_room(vec![mark, span(name, theme::PLAIN)], span(format!(" {word}").trim_end(), style), width)
 }
 
 /// As many of its tasks and functions as fit, and the number of the others.
@@ -178,7 +185,12 @@ fn name_within(item: &ReviewItem, width: usize) -> String {
         0 => names[..shown].join(", "),
         others => format!("{} +{others}", names[..shown].join(", ")),
     };
-    (2..=names.len()).rev().map(first).find(|name| name.width() <= width).unwrap_or_else(|| first(1))
+    let cut = || {
+        let others = if *total > 1 { format!(" +{}", total - 1) } else { String::new() };
+        let kept = text::fitting(names[0].chars(), width.saturating_sub(others.len() + 1));
+        format!("{}…{others}", &names[0][..kept])
+    };
+    (1..=names.len()).rev().map(first).find(|name| name.width() <= width).unwrap_or_else(cut)
 }
 
 fn asks(survey: &Survey, change: &Change, question: &Question) -> bool {
@@ -198,7 +210,8 @@ fn compare(state: &mut State) {
 
 fn edit(state: &mut State) {
     if let Some((survey, row)) = review_list::selected(state) {
-        state.edit(&row.anchor(&survey).usage.path, row.anchor(&survey).usage.line);
+        let (path, line) = row.line(&survey);
+        state.edit(&path, line);
     }
 }
 

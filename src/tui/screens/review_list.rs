@@ -44,6 +44,13 @@ impl ReviewRow {
         &survey.migration.changes[self.item(survey).change]
     }
 
+    /// The line to show and to edit: one that needs a fix, or else that of the anchor.
+    pub fn line(self, survey: &Survey) -> (String, usize) {
+        let anchor = self.anchor(survey);
+        let fix = survey.migration.fixes_for(anchor).into_iter().next();
+        fix.map_or_else(|| (anchor.usage.path.clone(), anchor.usage.line), |fix| (fix.path.to_owned(), fix.line))
+    }
+
     pub fn anchor(self, survey: &Survey) -> &Finding {
         &survey.migration.findings[self.item(survey).anchor]
     }

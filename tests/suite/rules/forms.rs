@@ -173,7 +173,10 @@ fn what_the_provider_would_send_or_answer_differently_goes_to_the_bridge() {
             (&read("'SELECT 1', settings={'use_numpy': True}"), "`settings`"),
             (&read("'SELECT %(a)s', {'a': {'b': 1}}"), "the parameter `a`"),
             (&read("'INSERT INTO shop.t (id) VALUES', [(1,)]"), "row count"),
-            ("ClickHouseHook().execute('INSERT INTO shop.t VALUES', rows)", "other values in a column of `shop.t`"),
+            (
+                "ClickHouseHook().execute('INSERT INTO shop.t VALUES', rows)",
+                "other values in the FixedString column `code` of `shop.t`",
+            ),
             ("ClickHouseHook().execute('INSERT INTO u VALUES', [{'a': 1}])", "dicts"),
             ("def rows():\n    yield (1,)\nClickHouseHook().execute('INSERT INTO u VALUES', rows())", "generator"),
             ("ClickHouseHook().execute(\"INSERT INTO FUNCTION file('a') VALUES\", [(1,)])", "not a string in the call"),

@@ -80,8 +80,32 @@ fn a_file_with_uncommitted_work_is_left_alone_and_named() {
     let repo = simple_repo();
     let edited = operator_dag("daily") + "# mine\n";
     repo.write("dags/daily.py", &edited);
-    accept_all_and_commit(&mut open(&repo)).press("h").see("dags/daily.py has uncommitted changes");
+    accept_all_and_commit(&mut open(&repo))
+        .see("uncommitted edits")
+        .press("\rh")
+        .see("dags/daily.py has uncommitted changes");
     assert_eq!(repo.read("dags/daily.py"), edited);
+}
+
+#[test]
+fn a_pin_is_raised_in_the_editor_at_its_own_line_and_committed_first() {
+    let repo = simple_repo();
+    repo.write("requirements.txt", format!("# ours\n{}", REQUIREMENTS.replace("2.11.0", "2.7.3")));
+    repo.git(&["commit", "-qam", "Pin"]);
+    let mut command = clickshift(&repo);
+    command.env("EDITOR", r#"edit() { sed -i "${1#+}s/2.7.3/2.11.0/" "$2"; }; edit"#);
+    let mut terminal = start(command, SMALL);
+    terminal.see("fix 1 line").press("/manual\r").see("requirements.txt:2").press("e").see("No change matches");
+    terminal.press("1").see("5 of 5 changes");
+    accept_all_and_commit(&mut terminal)
+        .see("uncommitted edits")
+        .press(ENTER)
+        .see("On a new branch")
+        .press(ENTER)
+        .see("Made ");
+    assert_eq!(repo.subjects()[..2], ["Pin", "Prepare for the ClickHouse provider"]);
+    assert_eq!(repo.git(&["log", "-1", "--format=%s", "main"]), "Pin\n");
+    assert!(repo.git(&["status", "--porcelain"]).is_empty() && !repo.uses_plugin("requirements.txt"));
 }
 
 #[test]

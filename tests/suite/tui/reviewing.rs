@@ -17,7 +17,7 @@ fn click(terminal: &mut Terminal, text: &str) {
 fn a_change_a_file_and_a_rule_are_decided_and_each_decision_is_undone() {
     let repo = simple_repo();
     let mut terminal = open(&repo);
-    terminal.press("/rollup\r").see("2 for “rollup”");
+    terminal.press("/rollup\r").see("“rollup”: 2");
     terminal.press("n").see("1 rejected").press("a").see("1 accepted").see("1 rejected");
     terminal.press("u").see("0 accepted").press("u").see("0 rejected");
     terminal.press("r").see("2 accepted").press("F").see("1 accepted").see("1 rejected");
@@ -45,7 +45,7 @@ fn one_answer_settles_every_change_that_asks_and_no_bulk_key_answers() {
 fn a_yes_to_its_question_makes_a_change_plain_and_is_committed_with_it() {
     let repo = Repo::airflow(&[("dags/clicks.py", &templated_dag("clicks"))]);
     let mut terminal = open(&repo);
-    terminal.press("2/clicks\r").see("Plain if yes").see("from clickhouse_calls").press("p").see("[ ] params.page");
+    terminal.press("2/clicks\r").see("Optional: ").see("from clickhouse_calls").press("p").see("[ ] params.page");
     terminal
         .press("y")
         .see("You said yes")
@@ -119,7 +119,7 @@ fn a_no_to_a_guessed_dags_folder_asks_for_the_right_one() {
     let repo = Repo::with(&[("pipelines/loading/events.py", &loader)]);
     let mut terminal = start(clickshift(&repo), LARGE);
     terminal.press("2").see("DAGs folder").press("nf").press(CLEAR_FIELD).press("../\r").see("is not a folder");
-    terminal.press("\rnf").press(CLEAR_FIELD).press("./pipelines/\r").see("the bridge, pipelines/clickhouse_calls.py");
+    terminal.press("\rnf").press(CLEAR_FIELD).press("./pipelines/\r").see("adds pipelines/clickhouse_calls.py");
     assert!(repo.read("clickshift.toml").contains("dags_folder = \"pipelines\""));
 }
 
@@ -139,7 +139,7 @@ fn the_filter_takes_a_path_a_dag_a_verdict_and_a_step() {
             .see("/ filter")
             .see(&format!("“{filter}”"))
             .text();
-        assert!(screen.contains(" 1 for “") && screen.contains(&format!("╭ dags/{only_file}.py:")), "{screen}");
+        assert!(screen.contains("”: 1 ") && screen.contains(&format!("╭ dags/{only_file}.py:")), "{screen}");
     }
     terminal.press("/nothing\r").see("No change matches");
 }
@@ -180,7 +180,7 @@ fn a_use_is_set_aside_with_a_reason_and_brought_back() {
         .press("retired in May\r")
         .see("as skipped: retired in May");
     assert!(repo.read("clickshift.toml").contains("retired in May"));
-    terminal.press("x").see("x set aside");
+    terminal.press("x").see("x skip or confirm");
     assert!(!repo.read("clickshift.toml").contains("retired in May"));
 }
 

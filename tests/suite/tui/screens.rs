@@ -29,7 +29,11 @@ fn snapshots(size: (u16, u16)) {
     snapshot("checklist", "", &["Next:"]);
     snapshot("review_safe", "/daily\r", &["database=", "/ filter"]);
     snapshot("help", "?", &["Keys"]);
-    snapshot("review_bridge", &format!("?/{CLEAR_FIELD}events\r"), &["“events”", "import Click", "p make plain"]);
+    snapshot(
+        "review_bridge",
+        &format!("?/{CLEAR_FIELD}events\r"),
+        &["“events”", "from clickhouse_calls", "p make plain"],
+    );
     snapshot("both_forms", "b", &["- on the bridge", "── dags/events.py"]);
     snapshot("questions", "bp", &["Why it is asked"]);
     snapshot("review_question", &format!("2/{CLEAR_FIELD}review\r"), &["“review”", "── dags/sums.py", "y yes"]);
