@@ -56,7 +56,7 @@ impl Migration {
         }
         let for_rules = TwinIds {
             by_old_id: self.in_every_spelling(&ids),
-            taken_by_all: ids.iter().filter(|(id, _)| self.all_move(id, decision)).map(|it| it.1.clone()).collect(),
+            moving_files: self.files_that_move_whole(decision),
             locked_files: obstacles.files.keys().cloned().collect(),
             ..TwinIds::default()
         };
@@ -64,12 +64,12 @@ impl Migration {
         Ok(Some(Twins { ids, definitions, complete, rescan }))
     }
 
-    /// Whether every use that may open `id` lands, those that the team has set aside among them.
-    fn all_move(&self, id: &str, decision: &Decision) -> bool {
-        let ids = [ConnectionId::Named(id.to_owned()), ConnectionId::Unknown];
-        let code = self.findings.iter().filter(|finding| finding.kind == Kind::Code);
-        let mut users = code.filter(|finding| ids.iter().any(|id| finding.usage.connections.contains(id)));
-        users.all(|finding| decision.landing.binary_search(&finding.change).is_ok())
+    /// A use that the team has set aside stays, like any other that does not land.
+    fn files_that_move_whole(&self, decision: &Decision) -> BTreeSet<String> {
+        let code: Vec<_> = self.findings.iter().filter(|finding| finding.kind == Kind::Code).collect();
+        let files = code.chunk_by(|one, other| one.usage.path == other.usage.path);
+        let whole = files.filter(|uses| uses.iter().all(|it| decision.landing.binary_search(&it.change).is_ok()));
+        whole.map(|uses| uses[0].usage.path.clone()).collect()
     }
 
     /// The rules know an id as the code spells it, which for a variable may differ in case from place to place.

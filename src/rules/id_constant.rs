@@ -6,11 +6,11 @@ use super::plugin::{self, Symbol};
 use super::repository::Repository;
 use crate::python::{Field, Flow, Kind, Node, Usage};
 
-/// The literal of `NAME = "id"` that `id` always holds, if it may become `twin`.
-pub fn literal_behind<'a>(draft: &Draft<'a, '_>, id: Node<'a>, twin: &str) -> Option<Node<'a>> {
+/// The literal of `NAME = "id"` that `id` always holds, if it may take the new id.
+pub fn literal_behind<'a>(draft: &Draft<'a, '_>, id: Node<'a>) -> Option<Node<'a>> {
     let twins = &draft.repository.options.twins;
     let literal = draft.flow.sole_origin(id).ok()?;
-    if !twins.taken_by_all.contains(twin) || literal.string().is_none() || !literal.parent().is(Kind::Assignment) {
+    if literal.string().is_none() || !literal.parent().is(Kind::Assignment) {
         return None;
     }
     let (key, judged) =
@@ -25,24 +25,25 @@ fn may_change<'a>(repository: &'a Repository<'a>, literal: Node<'a>) -> bool {
     let (options, path) = (&repository.options, &literal.module.path);
     // From a reader's file, only the modules that load with that one would be searched. From here, all are.
     let flow = Flow::new(repository.program, literal.module);
+    let moves = |usage: Usage<'a>| {
+        call_given_id(&flow, usage, literal).is_some_and(|call| options.twins.moving_files.contains(&call.module.path))
+    };
     !options.twins.locked_files.contains(path)
         && !options.exclude.is_match(path)
         && !repository.program.workspace.is_git_ignored(path)
         && check_syntax(literal.module).is_ok()
-        && flow.usages(literal).each().all(|usage| usage.is_ok_and(|usage| is_id_for_plugin(&flow, &usage, literal)))
+        && flow.usages(literal).each().all(|usage| usage.is_ok_and(moves))
 }
 
-/// Whether the value goes to a class of the plugin as its connection id, and is the only value that does.
-fn is_id_for_plugin<'a>(flow: &Flow<'a>, usage: &Usage<'a>, literal: Node<'a>) -> bool {
-    let Usage::Argument { call, callee, keyword } = usage else { return false };
-    let Some(Symbol { role, .. }) = Symbol::named(callee).filter(|_| plugin::is_in_plugin(callee)) else {
-        return false;
-    };
+/// The call, if the value goes to a class of the plugin as its connection id, and is the only value that does.
+fn call_given_id<'a>(flow: &Flow<'a>, usage: Usage<'a>, literal: Node<'a>) -> Option<Node<'a>> {
+    let Usage::Argument { call, callee, keyword } = usage else { return None };
+    let role = Symbol::named(&callee).filter(|_| plugin::is_in_plugin(&callee))?.role;
     let unnamed: Vec<_> = call.written_arguments().into_iter().filter(|it| !it.is(Kind::Keyword)).collect();
     let argument = match (keyword, &unnamed[..]) {
-        (Some(key), _) if *key == role.connection_key() => call.keyword(key).and_then(|it| it.get(Field::Value)),
+        (Some(key), _) if key == role.connection_key() => call.keyword(key).and_then(|it| it.get(Field::Value)),
         (None, [only]) if role.connection_position() == Some(0) => Some(*only),
         _ => None,
     };
-    argument.is_some_and(|argument| flow.sole_origin(argument) == Ok(literal))
+    (flow.sole_origin(argument?) == Ok(literal)).then_some(call)
 }

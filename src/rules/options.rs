@@ -27,8 +27,8 @@ pub struct CodeOptions {
 pub struct TwinIds {
     /// The old id, then the new one.
     pub by_old_id: BTreeMap<String, String>,
-    /// The new ids that every use of the old one takes, so that no code stays behind on a shared constant.
-    pub taken_by_all: BTreeSet<String>,
+    /// The files in which every use of the plugin moves, so that none stays behind on a shared constant.
+    pub moving_files: BTreeSet<String>,
     /// Files that cannot be edited now.
     pub locked_files: BTreeSet<String>,
     /// Whether the literal at a path and offset may change. Each of its readers asks.

@@ -48,7 +48,7 @@ pub fn point_at_twin<'a>(
 
 /// Makes `id` give `twin`, at the places where nothing else changes and no variable or parameter is left unused.
 pub fn replace_id<'a>(draft: &mut Draft<'a, '_>, id: Node<'a>, twin: &str) {
-    if let Some(literal) = id_constant::literal_behind(draft, id, twin) {
+    if let Some(literal) = id_constant::literal_behind(draft, id) {
         let splice = Splice::replace(literal.range(), quoted(twin, literal.statement()));
         return draft.act(&literal.module.path, Action::Splice(splice));
     }

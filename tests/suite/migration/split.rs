@@ -144,6 +144,14 @@ fn a_second_id_is_written_where_the_first_is_defined_and_in_one_commit() {
 }
 
 #[test]
+fn a_constant_takes_the_second_id_although_code_that_does_not_read_it_stays() {
+    let tasks = on_constant(format!("{OPERATOR_IMPORT}{}{}", task("one", "a"), task("two", "a")));
+    let repo = Repo::airflow(&[("dags/ids.py", CONSTANT), ("dags/can.py", &tasks), ("dags/cannot.py", &manual("a"))]);
+    repo.clickshift(&["apply", "--split", "twin"]);
+    assert_eq!(repo.git(&["grep", "-l", "a_provider"]), "dags/ids.py\n");
+}
+
+#[test]
 fn a_constant_stays_where_anything_else_depends_on_it() {
     let stays = on_constant(manual("a"));
     let as_database = on_constant(safe("a").replace("sql=", "database=\"a\", sql="));
