@@ -51,7 +51,7 @@ pub enum Command {
     Verify(super::verify::Arguments),
     /// List, test, convert or push the ClickHouse connections
     #[command(subcommand)]
-    Connections(super::connections::Command),
+    Connections(super::connections::ConnectionsCommand),
     /// Explain a rule, a step or a question, or list them all
     Explain(explain::Arguments),
     /// Print completions for a shell

@@ -34,7 +34,7 @@ pub fn run(arguments: &Arguments, options: &Options, out: &mut Output) -> Result
     notes.extend(summary::divisions(&migration, &plan.divisions, selection.split));
     notes.extend(migration.notices.iter().cloned().chain(migration.refusal().filter(|_| !patches.is_empty())));
     notes.extend(summary::left(&migration, &plan).map(|left| format!("After this patch, {left}")));
-    let steps = migration.run_book_of(&plan, &[]).brief();
+    let steps = migration.brief_run_book(&plan);
     notes.extend((!steps.is_empty()).then(|| format!("Deploy in this order\n  {}", steps.join("\n  "))));
     warn(&notes.join("\n"));
     Ok(Outcome::done_if(!migration.has_work_left()))

@@ -69,7 +69,7 @@ pub use outlook::{LineToFix, Outlook};
 pub use patch::Patch;
 pub use plan::Plan;
 pub use push::{Push, PushAction};
-pub use run_book::{Instruction, RunBook};
+pub use run_book::{DeployInstruction, RunBook};
 pub use selection::{CommitPer, Filter, Selection, Split, globs};
 pub use switching::{SwitchMode, SwitchRequest};
 

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use super::{ABOUT_BRIDGE, Finding, Instruction, Migration, RunBook, State};
+use super::{ABOUT_BRIDGE, DeployInstruction, Finding, Migration, RunBook, State};
 use crate::rules::is_bridge;
 use crate::secrets;
 use crate::verify;
@@ -70,11 +70,11 @@ fn write_run_book(book: &RunBook, out: &mut Vec<u8>) -> Result<()> {
     Ok(())
 }
 
-fn write_instructions(label: &str, instructions: &[Instruction], out: &mut Vec<u8>) -> Result<()> {
-    let is_command = |it: &Instruction| matches!(it, Instruction::Run(_));
+fn write_instructions(label: &str, instructions: &[DeployInstruction], out: &mut Vec<u8>) -> Result<()> {
+    let is_command = |it: &DeployInstruction| matches!(it, DeployInstruction::Run(_));
     let mut paragraphs = Vec::new();
     for alike in instructions.chunk_by(|one, other| is_command(one) == is_command(other)) {
-        let texts = alike.iter().map(Instruction::to_string);
+        let texts = alike.iter().map(DeployInstruction::to_string);
         paragraphs.push(if is_command(&alike[0]) {
             // No command is a line of backticks alone, so none can close the fence.
             format!("```sh\n{}```", texts.map(|it| format!("{}\n", printable(&secrets::mask(&it)))).collect::<String>())

@@ -14,17 +14,17 @@ pub struct RunBook {
 #[derive(Clone, Debug, Default)]
 pub struct DeployStep {
     pub title: String,
-    pub actions: Vec<Instruction>,
+    pub actions: Vec<DeployInstruction>,
     /// `None` for a step that touches no DAG.
     pub dags: Option<TouchedDags>,
-    pub check: Vec<Instruction>,
+    pub check: Vec<DeployInstruction>,
     /// For a step that only Airflow's own data can show to be impossible.
-    pub fallback: Vec<Instruction>,
-    pub way_back: Vec<Instruction>,
+    pub fallback: Vec<DeployInstruction>,
+    pub way_back: Vec<DeployInstruction>,
 }
 
 #[derive(Clone, Debug)]
-pub enum Instruction {
+pub enum DeployInstruction {
     Say(String),
     /// A line for a POSIX shell.
     Run(String),
@@ -55,13 +55,15 @@ impl RunBook {
         let (mut lines, mut is_committed) = (Vec::new(), false);
         for (number, step) in (1..).zip(&self.steps) {
             let commit = step.actions.iter().find_map(|action| match action {
-                Instruction::Deploy { commit, only } if only.is_empty() => Some(format!(" (commit {commit})")),
-                Instruction::Deploy { commit, only } => Some(format!(" ({} from commit {commit})", in_code(only))),
+                DeployInstruction::Deploy { commit, only } if only.is_empty() => Some(format!(" (commit {commit})")),
+                DeployInstruction::Deploy { commit, only } => {
+                    Some(format!(" ({} from commit {commit})", in_code(only)))
+                }
                 _ => None,
             });
             is_committed |= commit.is_some();
             lines.push(format!("{number}. {}{}.", step.title, commit.unwrap_or_default()));
-            let commands = step.actions.iter().filter(|action| matches!(action, Instruction::Run(_)));
+            let commands = step.actions.iter().filter(|action| matches!(action, DeployInstruction::Run(_)));
             lines.extend(commands.map(|command| format!("     {command}")));
             lines.extend((!step.fallback.is_empty()).then(|| FALLBACK_IN_BRIEF.to_owned()));
         }
@@ -74,13 +76,13 @@ const FALLBACK_IN_BRIEF: &str = "   If it refuses, stop, and migrate with `--spl
 
 impl DeployStep {
     /// What follows the actions, under its label.
-    pub fn afterwards(&self) -> impl Iterator<Item = (&'static str, &[Instruction])> {
+    pub fn afterwards(&self) -> impl Iterator<Item = (&'static str, &[DeployInstruction])> {
         let parts = [("Check", &self.check), ("If it refuses", &self.fallback), ("To go back", &self.way_back)];
         parts.into_iter().filter(|(_, part)| !part.is_empty()).map(|(label, part)| (label, &part[..]))
     }
 }
 
-impl fmt::Display for Instruction {
+impl fmt::Display for DeployInstruction {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Say(text) | Self::Run(text) => out.write_str(text),

@@ -5,7 +5,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::live_tests::{LiveTest, Reach, run_tests};
-use super::{ConnectionSource, Outcome, Output, Reading, list, print_json};
+use super::{ConnectionReading, ConnectionSource, Outcome, Output, list, print_json};
 use crate::cli::progress;
 use crate::migration::{DEFAULT_HOURS, ServerAnswer};
 
@@ -20,7 +20,7 @@ pub struct Arguments {
     reach: Reach,
 }
 
-pub(super) fn run(arguments: &Arguments, reading: &Reading, out: &mut Output) -> Result<Outcome> {
+pub(super) fn run(arguments: &Arguments, reading: &ConnectionReading, out: &mut Output) -> Result<Outcome> {
     let mut tests = LiveTest::of_each_connection(&arguments.reach, reading);
     ensure!(!tests.is_empty(), list::NOTHING_FOUND);
     run_tests(&mut tests, &arguments.reach, reading)?;

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use serde_json::json;
 
-use super::{ConnectionSource, Consent, Outcome, Output, Reading, list, print_json};
+use super::{ConnectionReading, ConnectionSource, Consent, Outcome, Output, list, print_json};
 use crate::connections::{self, DefinitionPlace, Progress};
 use crate::migration::{Options, SwitchMode, SwitchRequest};
 
@@ -26,7 +26,7 @@ pub struct Arguments {
 pub(super) fn run(arguments: &Arguments, options: &Options, out: &mut Output) -> Result<Outcome> {
     let consent = &arguments.consent;
     let request = SwitchRequest { mode: consent.split.into(), accepts: &|assumption| consent.accepts(assumption) };
-    let reading = &Reading::for_switch(&arguments.source, options, request.mode)?;
+    let reading = &ConnectionReading::for_switch(&arguments.source, options, request.mode)?;
     ensure!(!arguments.write || reading.airflow.is_none(), "--write edits files: `connections push` writes to Airflow");
     let as_twins = request.mode == SwitchMode::Twin;
     ensure!(

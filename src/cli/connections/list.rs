@@ -3,14 +3,14 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{Outcome, Output, Reading, print_json};
+use super::{ConnectionReading, Outcome, Output, print_json};
 use crate::connections::neighbours::{self, Neighbour};
 use crate::connections::{Connection, Definition, DefinitionPlace, Fields, Progress, Standing};
 
 pub(super) const NOTHING_FOUND: &str =
     "No ClickHouse connection was found. Name one with --id if its type is not clickhouse.";
 
-pub(super) fn run(reading: &Reading, out: &mut Output) -> Result<Outcome> {
+pub(super) fn run(reading: &ConnectionReading, out: &mut Output) -> Result<Outcome> {
     let mut neighbours = neighbours::sql_operators(reading.migration.workspace(), &reading.scan);
     let is_wanted = |it: &&Neighbour| {
         reading.source.id.is_empty() || reading.source.id.iter().any(|id| it.connection.as_ref() == Some(id))
@@ -26,7 +26,7 @@ pub(super) fn run(reading: &Reading, out: &mut Output) -> Result<Outcome> {
     Ok(Outcome::Done)
 }
 
-pub(super) fn print_connections(reading: &Reading, out: &mut Output) -> Result<()> {
+pub(super) fn print_connections(reading: &ConnectionReading, out: &mut Output) -> Result<()> {
     if reading.scan.connections.is_empty() {
         out.lines("", NOTHING_FOUND)?;
     }
@@ -74,7 +74,7 @@ fn print_neighbours(neighbours: &[Neighbour], out: &mut Output) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn connections_json(reading: &Reading) -> Value {
+pub(super) fn connections_json(reading: &ConnectionReading) -> Value {
     let connection = |connection: &Connection| {
         let state = |standing| match standing {
             Standing::Done => "done",

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::{Output, Reading};
+use super::{ConnectionReading, Output};
 use crate::cli::progress;
 use crate::connections::live::{self, Stage, TestReport, TestTarget};
 use crate::connections::neighbours::Neighbour;
@@ -36,7 +36,7 @@ pub(super) struct LiveTest {
 }
 
 /// Tests all that can be tested at once, and keeps the results for the checklist.
-pub(super) fn run_tests(tests: &mut [LiveTest], reach: &Reach, reading: &Reading) -> Result<()> {
+pub(super) fn run_tests(tests: &mut [LiveTest], reach: &Reach, reading: &ConnectionReading) -> Result<()> {
     let is_alone = reading.scan.connections.len() == 1;
     ensure!(is_alone || reach.host.is_none(), "--host is for one connection: name it with --id");
     for target in tests.iter_mut().filter_map(|test| test.target.as_mut().ok()) {
@@ -74,7 +74,7 @@ impl LiveTest {
     }
 
     /// One for each definition. An example counts only where there is no other.
-    pub fn of_each_connection(reach: &Reach, reading: &Reading) -> Vec<Self> {
+    pub fn of_each_connection(reach: &Reach, reading: &ConnectionReading) -> Vec<Self> {
         let mut tests = Vec::new();
         for connection in &reading.scan.connections {
             let real = connection.definitions.iter().filter(|definition| !definition.is_example());
@@ -95,7 +95,7 @@ impl LiveTest {
     }
 
     /// A connection that nothing defines is made up of `--host` and the variables of its ready command.
-    fn entered(connection: &Connection, reach: &Reach, reading: &Reading) -> Self {
+    fn entered(connection: &Connection, reach: &Reach, reading: &ConnectionReading) -> Self {
         let target = reach.host.as_ref().map(|host| {
             let mut target = TestTarget::new(&connection.id, host);
             target.login = std::env::var("CLICKHOUSE_USER").unwrap_or(target.login);

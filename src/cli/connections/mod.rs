@@ -19,10 +19,10 @@ use super::Outcome;
 use super::arguments::{Consent, Folder, Format};
 use super::output::Output;
 use crate::migration::{Options, Split};
-use reading::Reading;
+use reading::ConnectionReading;
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum ConnectionsCommand {
     /// Show each connection, where it is defined and what has to change, and the tools beside it
     List(ConnectionSource),
     /// Open each connection in the provider's form from this machine, and report stage by stage
@@ -67,14 +67,18 @@ fn split_of_connections(split: Arg) -> Arg {
         .value_parser(PossibleValuesParser::new(choices).try_map(|choice| Split::from_str(&choice, false)))
 }
 
-pub fn run(command: &Command, options: &Options, out: &mut Output) -> Result<Outcome> {
+pub fn run(command: &ConnectionsCommand, options: &Options, out: &mut Output) -> Result<Outcome> {
     match command {
-        Command::List(source) => list::run(&Reading::of(source, options)?, out),
-        Command::Test(arguments) => test::run(arguments, &Reading::of(&arguments.source, options)?, out),
-        Command::Ask(arguments) => ask::run(arguments, &Reading::of(&arguments.source, options)?, out),
-        Command::Convert(arguments) => convert::run(arguments, options, out),
-        Command::Fold(arguments) => fold::run(arguments, options, out),
-        Command::Push(arguments) => push::run(arguments, options, out),
+        ConnectionsCommand::List(source) => list::run(&ConnectionReading::of(source, options)?, out),
+        ConnectionsCommand::Test(arguments) => {
+            test::run(arguments, &ConnectionReading::of(&arguments.source, options)?, out)
+        }
+        ConnectionsCommand::Ask(arguments) => {
+            ask::run(arguments, &ConnectionReading::of(&arguments.source, options)?, out)
+        }
+        ConnectionsCommand::Convert(arguments) => convert::run(arguments, options, out),
+        ConnectionsCommand::Fold(arguments) => fold::run(arguments, options, out),
+        ConnectionsCommand::Push(arguments) => push::run(arguments, options, out),
     }
 }
 

@@ -7,7 +7,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::live_tests::{LiveTest, Reach, run_tests};
-use super::{ConnectionSource, Consent, Outcome, Output, Reading, list, print_json};
+use super::{ConnectionReading, ConnectionSource, Consent, Outcome, Output, list, print_json};
 use crate::connections::{airflow, live};
 use crate::migration::{Options, Push, PushAction, SwitchMode, SwitchRequest};
 use crate::wording::printable;
@@ -38,7 +38,7 @@ pub(super) fn run(arguments: &Arguments, options: &Options, out: &mut Output) ->
     ensure!(arguments.source.from.as_deref().is_some_and(airflow::is_url), NEEDS_ADDRESS);
     let mode = if arguments.serve_both { SwitchMode::ServeBoth } else { arguments.consent.split.into() };
     let action = if arguments.rollback { PushAction::RollBack(mode) } else { PushAction::Write(mode) };
-    let mut reading = Reading::for_switch(&arguments.source, options, mode)?;
+    let mut reading = ConnectionReading::for_switch(&arguments.source, options, mode)?;
     if let PushAction::Write(_) = action {
         ask_for_ports_and_databases(&mut reading, &arguments.reach)?;
     }
@@ -74,7 +74,7 @@ fn verbs(action: PushAction) -> (&'static str, &'static str) {
     }
 }
 
-fn ask_for_ports_and_databases(reading: &mut Reading, reach: &Reach) -> Result<()> {
+fn ask_for_ports_and_databases(reading: &mut ConnectionReading, reach: &Reach) -> Result<()> {
     let asking = reading.definitions().filter(|(_, definition)| definition.needs_server());
     let mut tests: Vec<_> = asking.map(|(connection, definition)| LiveTest::of(connection, definition)).collect();
     if !tests.is_empty() {
@@ -88,7 +88,7 @@ fn prepare_writes(
     push: &mut Push,
     mode: SwitchMode,
     arguments: &Arguments,
-    reading: &Reading,
+    reading: &ConnectionReading,
     out: &mut Output,
 ) -> Result<Vec<LiveTest>> {
     let request = SwitchRequest { mode, accepts: &|assumption| arguments.consent.accepts(assumption) };
@@ -108,7 +108,7 @@ fn prepare_writes(
     Ok(tests)
 }
 
-fn prepare_rollback(push: &mut Push, reading: &Reading, out: &mut Output) -> Result<()> {
+fn prepare_rollback(push: &mut Push, reading: &ConnectionReading, out: &mut Output) -> Result<()> {
     push.prepare_rollback(&reading.source.id)?;
     for update in push.ready().filter(|_| !reading.is_json()) {
         let fate = match update.creates() {
@@ -127,7 +127,7 @@ fn confirm(question: &str, out: &mut Output) -> Result<bool> {
     Ok(["y", "yes"].contains(&&*answer.trim().to_lowercase()))
 }
 
-fn print_result(push: &Push, action: PushAction, reading: &Reading, out: &mut Output) -> Result<()> {
+fn print_result(push: &Push, action: PushAction, reading: &ConnectionReading, out: &mut Output) -> Result<()> {
     for id in &push.written {
         out.lines("", &format!("`{id}` was {}.", verbs(action).1))?;
     }

@@ -11,7 +11,7 @@ use crate::connections::airflow::{self, AirflowApi};
 use crate::connections::{self, Connection, ConnectionOptions, ConnectionScan, Definition};
 use crate::migration::{Migration, Options, SwitchMode};
 
-pub(super) struct Reading<'a> {
+pub(super) struct ConnectionReading<'a> {
     pub source: &'a ConnectionSource,
     pub migration: Migration,
     pub scan: ConnectionScan,
@@ -19,7 +19,7 @@ pub(super) struct Reading<'a> {
     options: ConnectionOptions,
 }
 
-impl<'a> Reading<'a> {
+impl<'a> ConnectionReading<'a> {
     pub fn of(source: &'a ConnectionSource, options: &Options) -> Result<Self> {
         Self::for_switch(source, options, SwitchMode::WhenUnused)
     }

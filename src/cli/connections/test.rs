@@ -5,7 +5,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::live_tests::{LiveTest, Reach, run_tests};
-use super::{ConnectionSource, Outcome, Output, Reading, list, print_json};
+use super::{ConnectionReading, ConnectionSource, Outcome, Output, list, print_json};
 use crate::connections::live;
 
 #[derive(Args)]
@@ -16,7 +16,7 @@ pub struct Arguments {
     reach: Reach,
 }
 
-pub(super) fn run(arguments: &Arguments, reading: &Reading, out: &mut Output) -> Result<Outcome> {
+pub(super) fn run(arguments: &Arguments, reading: &ConnectionReading, out: &mut Output) -> Result<Outcome> {
     let reach = &arguments.reach;
     let mut tests = LiveTest::of_each_connection(reach, reading);
     if reading.source.id.is_empty() && reach.host.is_none() {

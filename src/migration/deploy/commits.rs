@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::say;
 use crate::git::{Git, LoggedCommit};
 use crate::migration::message::trailer;
-use crate::migration::run_book::Instruction;
+use crate::migration::run_book::DeployInstruction;
 use crate::migration::{Plan, Step};
 
 pub(super) struct DeployedCommit<'a> {
@@ -106,7 +106,10 @@ impl<'a> Commits<'a> {
     }
 
     /// How to deploy the commits that pass the test, and how to take that back. `None` if there are none.
-    pub fn ship(&self, test: impl Fn(&DeployedCommit<'a>) -> bool) -> Option<(Option<Instruction>, Instruction)> {
+    pub fn ship(
+        &self,
+        test: impl Fn(&DeployedCommit<'a>) -> bool,
+    ) -> Option<(Option<DeployInstruction>, DeployInstruction)> {
         let (first, last) = (self.all.iter().position(&test)?, self.all.iter().rposition(&test)?);
         Some(between(&self.all[first].parent, &self.all[last].id, Vec::new()))
     }
@@ -115,7 +118,7 @@ impl<'a> Commits<'a> {
     pub fn ship_before_code(
         &self,
         test: impl Fn(&DeployedCommit<'a>) -> bool,
-    ) -> Option<(Option<Instruction>, Instruction)> {
+    ) -> Option<(Option<DeployInstruction>, DeployInstruction)> {
         let (first, last) = (self.all.iter().position(&test)?, self.all.iter().rposition(&test)?);
         let carries_code = self.all[..=last].iter().any(DeployedCommit::moves_code);
         let only = if carries_code { self.files(test).into_iter().map(str::to_owned).collect() } else { Vec::new() };
@@ -123,7 +126,7 @@ impl<'a> Commits<'a> {
     }
 
     /// All up to what must wait for the code to run, so that the lines that the user moved by hand are in it.
-    pub fn code(&self) -> (Option<Instruction>, Instruction) {
+    pub fn code(&self) -> (Option<DeployInstruction>, DeployInstruction) {
         let twinned: Vec<_> = self.twins().into_keys().collect();
         let after_code = self.all.iter().rev().take_while(|commit| !commit.moves_code());
         let waiting = after_code.filter(|commit| commit.removes_plugin() || commit.switches(&twinned)).last();
@@ -132,12 +135,17 @@ impl<'a> Commits<'a> {
     }
 
     /// How to go back from a commit that the user has yet to make.
-    pub fn back_to_last(&self) -> Instruction {
+    pub fn back_to_last(&self) -> DeployInstruction {
         between(&self.all.last().and_then(|commit| commit.id.clone()), &None, Vec::new()).1
     }
 }
 
-fn between(before: &Option<String>, after: &Option<String>, only: Vec<String>) -> (Option<Instruction>, Instruction) {
-    let deploy = |commit: &Option<String>| Some(Instruction::Deploy { commit: commit.clone()?, only: only.clone() });
+fn between(
+    before: &Option<String>,
+    after: &Option<String>,
+    only: Vec<String>,
+) -> (Option<DeployInstruction>, DeployInstruction) {
+    let deploy =
+        |commit: &Option<String>| Some(DeployInstruction::Deploy { commit: commit.clone()?, only: only.clone() });
     (deploy(after), deploy(before).unwrap_or_else(|| say("Deploy what ran before this step.")))
 }

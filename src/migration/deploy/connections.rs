@@ -1,6 +1,6 @@
 //! The steps that give a connection the provider's form under the id that it has.
 
-use super::{DeployStep, Deployment, FROM_AIRFLOW, Instruction, RESTART, id_flags, names, push, run, say};
+use super::{DeployInstruction, DeployStep, Deployment, FROM_AIRFLOW, RESTART, id_flags, names, push, run, say};
 use crate::connections::Standing;
 use crate::migration::Migration;
 use crate::migration::message::trailer;
@@ -21,20 +21,20 @@ impl Deployment<'_> {
         self.add_rest_of_switch(&mut step, &ids, SERVE_BOTH);
         step.title = format!("Make {} serve both packages", names(&ids));
         step.check = vec![say(STILL_RUNS), run(format!("clickshift connections test{}", id_flags(&ids)))];
-        (!ids.is_empty()).then(|| DeployStep { dags: Some(self.dags_on(&ids)), ..step })
+        (!ids.is_empty()).then(|| DeployStep { dags: self.lists_dags.then(|| self.dags_on(&ids)), ..step })
     }
 
     pub(super) fn serve_both_in_airflow(&self, ids: &[&str]) -> Option<DeployStep> {
         let why = "No file here has the definition, so `push` reads it from Airflow. It writes only what the plugin \
                    can still use: the type `clickhouse`, and no port in place of 9000. In a secrets backend, make that \
                    edit by hand, if the connection has port 9000 or none, and no extras.";
-        let instead = "Do not go on. A connection with TLS, extras or another port cannot serve both packages, so let the \
-                       code take a second connection. Run these, with the flags that you gave `apply` before, and \
-                       follow the new deploy order, which has no pause either.";
+        let instead = "Do not go on. If it says that a connection cannot serve both packages, let the code take a \
+                       second connection: run these, with the flags that you gave `apply` before, and follow the new \
+                       deploy order, which has no pause either.";
         (!ids.is_empty()).then(|| DeployStep {
             title: format!("Make {} serve both packages, in Airflow's database", names(ids)),
             actions: vec![say(why), push(ids, SERVE_BOTH)],
-            dags: Some(self.dags_on(ids)),
+            dags: self.lists_dags.then(|| self.dags_on(ids)),
             check: vec![say(STILL_RUNS), run(format!("clickshift connections test {FROM_AIRFLOW}{}", id_flags(ids)))],
             fallback: vec![say(instead), run("clickshift undo --all"), run("clickshift apply --split twin")],
             way_back: vec![push(ids, &format!("{SERVE_BOTH} --rollback"))],
@@ -94,7 +94,7 @@ impl Deployment<'_> {
         self.left_out(self.migration.connection(id).into_iter().flat_map(|it| &it.switches).copied())
     }
 
-    fn how_to_switch(&self, id: &str) -> [Instruction; 2] {
+    fn how_to_switch(&self, id: &str) -> [DeployInstruction; 2] {
         let Migration { changes, workspace, .. } = self.migration;
         let switches = self.migration.connection(id).map_or(&[][..], |it| &it.switches);
         let can_commit = |&index: &usize| {

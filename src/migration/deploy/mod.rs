@@ -13,7 +13,7 @@ use anyhow::Result;
 
 use super::graph::Native;
 use super::message::trailer;
-use super::run_book::{DeployStep, Instruction, RunBook};
+use super::run_book::{DeployInstruction, DeployStep, RunBook};
 use super::{Migration, Plan, Split};
 use crate::connections::{Connection, live};
 use crate::git::Git;
@@ -29,6 +29,8 @@ struct Deployment<'a> {
     /// For each change of the scan, whether the commits hold it.
     landed: Vec<bool>,
     program: OnceCell<Program<'a>>,
+    /// Finding them reads every file again, which the short form can do without.
+    lists_dags: bool,
 }
 
 /// The connections that keep their id, by when they can take the provider's form.
@@ -52,9 +54,15 @@ impl Migration {
     }
 
     /// For a plan of this scan. `ids` are those of its commits, once they are made.
-    pub fn run_book_of(&self, plan: &Plan, ids: &[String]) -> RunBook {
+    pub(super) fn run_book_of(&self, plan: &Plan, ids: &[String]) -> RunBook {
         let git = ids.first().and_then(|_| Git::open(self.workspace.root()).ok().flatten());
         Deployment::new(self, Commits::planned(plan, ids, git.as_ref()), plan.landing()).run_book()
+    }
+
+    /// As `RunBook::brief`, for a plan that is not committed.
+    pub fn brief_run_book(&self, plan: &Plan) -> Vec<String> {
+        let deployment = Deployment::new(self, Commits::planned(plan, &[], None), plan.landing());
+        Deployment { lists_dags: false, ..deployment }.run_book().brief()
     }
 }
 
@@ -62,7 +70,7 @@ impl<'a> Deployment<'a> {
     fn new(migration: &'a Migration, commits: Commits<'a>, landing: impl IntoIterator<Item = usize>) -> Self {
         let mut landed = vec![false; migration.changes.len()];
         landing.into_iter().for_each(|index| landed[index] = true);
-        Self { migration, commits, landed, program: OnceCell::new() }
+        Self { migration, commits, landed, program: OnceCell::new(), lists_dags: true }
     }
 
     fn run_book(&self) -> RunBook {
@@ -116,7 +124,7 @@ impl<'a> Deployment<'a> {
         let mut step = DeployStep {
             title: "Deploy the code".to_owned(),
             actions: Vec::from_iter(deploy),
-            dags: Some(self.dags_of_code()),
+            dags: self.lists_dags.then(|| self.dags_of_code()),
             check: vec![say("No file fails to load, and the next run of each DAG succeeds."), run(IMPORT_ERRORS)],
             way_back: vec![way_back],
             ..DeployStep::default()
@@ -134,7 +142,7 @@ impl<'a> Deployment<'a> {
 
     fn setup(&self, steps: &[DeployStep]) -> Vec<String> {
         let instructions = steps.iter().flat_map(|step| [&step.actions, &step.check, &step.way_back]).flatten();
-        let mut commands = instructions.filter(|it| matches!(it, Instruction::Run(_))).peekable();
+        let mut commands = instructions.filter(|it| matches!(it, DeployInstruction::Run(_))).peekable();
         let mut setup = Vec::from_iter(commands.peek().map(|_| WHERE_TO_RUN.to_owned()));
         if commands.any(|it| it.to_string().contains(FROM_AIRFLOW)) {
             let in_airflow = self.opened().into_iter().filter(|id| self.may_be_in_database(id));
@@ -177,12 +185,12 @@ fn do_not_deploy(id: &str, place: &str) -> DeployStep {
     DeployStep { title, actions: vec![say("Move that code, and apply again.")], ..DeployStep::default() }
 }
 
-fn say(sentence: impl Into<String>) -> Instruction {
-    Instruction::Say(sentence.into())
+fn say(sentence: impl Into<String>) -> DeployInstruction {
+    DeployInstruction::Say(sentence.into())
 }
 
-fn run(command: impl Into<String>) -> Instruction {
-    Instruction::Run(command.into())
+fn run(command: impl Into<String>) -> DeployInstruction {
+    DeployInstruction::Run(command.into())
 }
 
 /// `--id` for each. Where code picks its id at run time, any connection may be meant, so there is none.
@@ -192,7 +200,7 @@ fn id_flags(ids: &[&str]) -> String {
     if ids.contains(&trailer::ANY_CONNECTION) { String::new() } else { ids.iter().map(flag).collect() }
 }
 
-fn push(ids: &[&str], flags: &str) -> Instruction {
+fn push(ids: &[&str], flags: &str) -> DeployInstruction {
     run(format!("clickshift connections push {FROM_AIRFLOW}{}{flags}", id_flags(ids)))
 }
 

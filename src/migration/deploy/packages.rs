@@ -67,7 +67,7 @@ impl Deployment<'_> {
             title: "Let the DAGs run, and see that nothing arrives over the native protocol".to_owned(),
             actions: [say(wait)].into_iter().chain(ask).collect(),
             check: vec![say("It ends with exit code 0: no query came natively, and none failed over HTTP.")],
-            way_back: vec![say("Nothing to do: it only reads.")],
+            way_back: vec![say("Nothing to do: it only reads from Airflow and ClickHouse.")],
             ..DeployStep::default()
         }
     }

@@ -61,7 +61,7 @@ impl Deployment<'_> {
                 run("git commit --message 'Use the old ClickHouse connection ids again' -- '*.py'"),
                 say("Deploy the new commit."),
             ],
-            dags: Some(self.dags_on(&old)),
+            dags: self.lists_dags.then(|| self.dags_on(&old)),
             check: vec![say("The next run of each DAG succeeds.")],
             way_back: vec![self.commits.back_to_last()],
             ..DeployStep::default()

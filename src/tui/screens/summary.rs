@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use ratatui::text::Line;
 
 use super::{Detail, Screen, bullets, checklist, read_command, rehearsal, verdict_counts};
-use crate::migration::{self, Instruction, Migration, RunBook};
+use crate::migration::{self, DeployInstruction, Migration, RunBook};
 use crate::secrets;
 use crate::tui::commands::Act;
 use crate::tui::dialog::Dialog;
@@ -132,18 +132,18 @@ fn run_book(book: &RunBook, prose: &mut Prose) {
     for (number, step) in numbered() {
         prose.gap().hanging(number, &step.title, theme::STRONG);
         instructions("Do", &step.actions, prose);
-        step.dags.iter().for_each(|dags| instructions("DAGs", &[Instruction::Say(dags.to_string())], prose));
+        step.dags.iter().for_each(|dags| instructions("DAGs", &[DeployInstruction::Say(dags.to_string())], prose));
         step.afterwards().for_each(|(label, part)| instructions(label, part, prose));
     }
 }
 
-fn instructions(label: &str, instructions: &[Instruction], prose: &mut Prose) {
+fn instructions(label: &str, instructions: &[DeployInstruction], prose: &mut Prose) {
     if !instructions.is_empty() {
         prose.hanging(span("   ", theme::PLAIN), label, theme::QUIET);
     }
     for instruction in instructions {
         match instruction {
-            Instruction::Run(command) => {
+            DeployInstruction::Run(command) => {
                 prose.spans(span("     $ ", theme::QUIET), vec![span(secrets::mask(command), theme::CODE)])
             }
             sentence => prose.hanging(span("     ", theme::PLAIN), &sentence.to_string(), theme::PLAIN),
