@@ -2,14 +2,14 @@
 
 use super::{Decoder, Quoting, Text, shell};
 
-pub struct Instruction {
+pub struct DockerInstruction {
     /// In upper case.
     pub keyword: String,
     /// Continued lines joined, comment lines left out, and any here-document after a line break.
     pub arguments: Text,
 }
 
-pub fn instructions(text: &Text) -> Vec<Instruction> {
+pub fn instructions(text: &Text) -> Vec<DockerInstruction> {
     let (mut found, mut at) = (Vec::new(), 0);
     let mut lines = text.split_inclusive('\n').map(|line| {
         at += line.len();
@@ -30,7 +30,10 @@ pub fn instructions(text: &Text) -> Vec<Instruction> {
         }
         let whole = decoder.finish().trimmed();
         let end = whole.find(char::is_whitespace).unwrap_or(whole.len());
-        found.push(Instruction { keyword: whole[..end].to_ascii_uppercase(), arguments: whole.after(end).trimmed() });
+        found.push(DockerInstruction {
+            keyword: whole[..end].to_ascii_uppercase(),
+            arguments: whole.after(end).trimmed(),
+        });
     }
     found
 }
@@ -40,7 +43,7 @@ fn here_document_marker(line: &str) -> Option<&str> {
     Some(marker.trim_matches(['"', '\''])).filter(|marker| marker.starts_with(char::is_alphabetic))
 }
 
-impl Instruction {
+impl DockerInstruction {
     /// The names and values that an `ENV` or `ARG` sets.
     pub fn variables(&self) -> Vec<(Text, Text)> {
         let words = shell::words(&self.arguments);

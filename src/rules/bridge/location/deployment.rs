@@ -69,7 +69,7 @@ fn mounts(compose: &Text) -> Vec<(String, String)> {
 
 /// As in `COPY --chown=airflow pipelines/ /opt/airflow/dags/`, or with the two in a JSON list.
 fn copies(text: &Text) -> Vec<(String, String)> {
-    let copy = |instruction: dockerfile::Instruction| {
+    let copy = |instruction: dockerfile::DockerInstruction| {
         let is_copy = matches!(&*instruction.keyword, "COPY" | "ADD") && !instruction.arguments.contains("--from");
         let [source, target] = operands(&instruction.arguments).try_into().ok().filter(|_| is_copy)?;
         Some((source, target))
