@@ -66,7 +66,8 @@ pub struct Statement<'a> {
 
 impl<'a> Statement<'a> {
     pub fn new(text: &'a str) -> Self {
-        let mut tokens: Vec<_> = tokenize(text).collect();
+        let mut tokens = Vec::with_capacity(text.len() / 4);
+        tokens.extend(tokenize(text));
         while tokens.pop_if(|token| token.is(";")).is_some() {}
         Self { tokens, text }
     }

@@ -57,7 +57,7 @@ impl<'o> Assembly<'o> {
 
     /// Takes one statement with all its decorators and clauses from the front of `lines`.
     fn compound(&self, lines: &mut &'o [LogicalLine]) -> Option<(Shape, Vec<Hole<'o>>)> {
-        let (mut shape, mut holes) = (Shape::default(), Vec::new());
+        let (mut shape, mut holes) = (Shape::with_capacity(2 * lines.first()?.shape.len()), Vec::new());
         while let line = self.clause(lines, &mut shape, &mut holes)?
             && self.goes_on(line, lines)
         {}

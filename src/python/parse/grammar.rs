@@ -78,7 +78,8 @@ pub(super) fn limit_passed_by(text: &[u8]) -> Option<Limit> {
 
 fn flatten(parsed: &tree_sitter::Tree, text: &[u8]) -> SyntaxTree {
     let (grammar, has_error) = (&*GRAMMAR, parsed.root_node().has_error());
-    let mut tree = SyntaxTree::default();
+    let mut tree =
+        SyntaxTree { nodes: Vec::with_capacity(parsed.root_node().descendant_count()), ..SyntaxTree::default() };
     let mut cursor = parsed.walk();
     let mut open: Vec<u32> = Vec::new();
     loop {

@@ -45,7 +45,7 @@ pub(super) fn operands(shape: &[u8]) -> Vec<Range<usize>> {
 
 /// `shape` with a name in the place of each operand.
 pub(super) fn without(shape: &[u8], operands: &[Range<usize>]) -> Shape {
-    let (mut outer, mut copied) = (Shape::default(), 0);
+    let (mut outer, mut copied) = (Shape::with_capacity(shape.len()), 0);
     for operand in operands {
         outer.copy(shape, copied..operand.start);
         outer.push(b'a', operand.start, operand.end);

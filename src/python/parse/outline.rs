@@ -37,7 +37,7 @@ impl<'t> Outline<'t> {
             return None;
         }
         let at = if text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
-        let shapes = Shape { text: Vec::with_capacity(text.len() / 3), spans: Vec::with_capacity(text.len() / 3) };
+        let shapes = Shape::with_capacity(text.len() / 3);
         let mut outline = Self { text, lines: Vec::new(), shapes, comments: Vec::new(), at };
         while outline.at < text.len() {
             outline.line()?;

@@ -21,13 +21,16 @@ pub(super) struct Span {
 }
 
 /// Python that parses to the same tree as its source, with one span for each byte.
-#[derive(Default)]
 pub(super) struct Shape {
     pub text: Vec<u8>,
     pub spans: Vec<Span>,
 }
 
 impl Shape {
+    pub fn with_capacity(bytes: usize) -> Self {
+        Self { text: Vec::with_capacity(bytes), spans: Vec::with_capacity(bytes) }
+    }
+
     pub fn push(&mut self, byte: u8, start: usize, end: usize) {
         self.text.push(byte);
         self.spans.push(Span { start: start as u32, end: end as u32 });
@@ -39,12 +42,12 @@ impl Shape {
 }
 
 #[derive(Default)]
-struct ParsedShape {
+struct ParsedShapes {
     trees: FxHashMap<Box<[u8]>, Arc<[FlatNode]>>,
     nodes: usize,
 }
 
-static KNOWN: LazyLock<RwLock<ParsedShape>> = LazyLock::new(RwLock::default);
+static KNOWN: LazyLock<RwLock<ParsedShapes>> = LazyLock::new(RwLock::default);
 
 /// The nodes of a shape, its root first, unless it has an error.
 pub(super) fn nodes_of(shape: &[u8]) -> Option<Arc<[FlatNode]>> {
@@ -59,7 +62,7 @@ fn learn(shape: &[u8], splits: usize) -> Option<Arc<[FlatNode]>> {
     let nodes: Arc<[FlatNode]> = from_operands(shape, splits).or_else(|| Some(parse()?.nodes))?.into();
     let mut known = KNOWN.write().expect("no panic while the lock is held");
     if known.nodes > MAX_KNOWN_NODES {
-        *known = ParsedShape::default();
+        *known = ParsedShapes::default();
     }
     known.nodes += nodes.len();
     known.trees.insert(shape.into(), nodes.clone());
