@@ -157,10 +157,7 @@ impl Migration {
             let is_part = git.as_ref().is_some_and(|git| !git.prefix.is_empty());
             (history::moved_connections(git.as_ref(), &config), git.map(|git| git.state_dir()), is_part)
         };
-        let read_the_rest = || (dependencies::scan(&workspace, &exclude), read_git());
-        let (mut code, (dependencies, (moved, state_dir, is_part))) =
-            rayon::join(|| rules::scan(&workspace, &code_options), read_the_rest);
-        let airflow_major = named_airflow.map(|version| version.major).or(dependencies.airflow_major());
+        let (mut code, (moved, state_dir, is_part)) = rayon::join(|| rules::scan(&workspace, &code_options), read_git);
         // Work that the team has set aside does not fail a check, and so must not shorten this one.
         let is_work =
             |usage: &Use| usage.verdict.rewrite().is_some() && !dismissal::may_be_in(&usage.path, &config, &workspace);
@@ -181,7 +178,11 @@ impl Migration {
             exclude,
             ..Default::default()
         };
-        let definitions = connections::scan(&workspace, &connection_options);
+        let (definitions, dependencies) = rayon::join(
+            || connections::scan(&workspace, &connection_options),
+            || dependencies::scan(&workspace, &connection_options.exclude),
+        );
+        let airflow_major = named_airflow.map(|version| version.major).or(dependencies.airflow_major());
 
         code.uses.extend(definitions.native_neighbours());
         definitions.unify_spellings(&mut code.uses);

@@ -44,7 +44,6 @@ impl<'a> SqlToken<'a> {
 }
 
 pub fn tokenize(sql: &str) -> impl Iterator<Item = SqlToken<'_>> {
-    let is_word = |c: char| c.is_alphanumeric() || c == '_' || is_any_gap(c);
     let (mut start, mut depth) = (0, 0_usize);
     std::iter::from_fn(move || {
         loop {
@@ -58,7 +57,7 @@ pub fn tokenize(sql: &str) -> impl Iterator<Item = SqlToken<'_>> {
                 _ if rest.starts_with("/*") => (None, until("*/")),
                 '\'' => (Some(Class::String), quoted_length(rest)),
                 '`' | '"' => (Some(Class::QuotedName), quoted_length(rest)),
-                c if is_word(c) => (Some(Class::Word), rest.find(|c| !is_word(c)).unwrap_or(rest.len())),
+                c if is_word(c) => (Some(Class::Word), word_length(rest)),
                 c => (Some(Class::Symbol), c.len_utf8()),
             };
             let (text, token_start) = (&rest[..length], start);
@@ -70,6 +69,15 @@ pub fn tokenize(sql: &str) -> impl Iterator<Item = SqlToken<'_>> {
             return Some(token);
         }
     })
+}
+
+fn is_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_' || is_any_gap(c)
+}
+
+fn word_length(text: &str) -> usize {
+    let ascii = text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
+    text[ascii..].find(|c| !is_word(c)).map_or(text.len(), |rest| ascii + rest)
 }
 
 fn quoted_length(text: &str) -> usize {
