@@ -3,17 +3,10 @@
 use std::collections::BTreeMap;
 
 use crate::dependencies::MINIMUM_AIRFLOW;
-use crate::migration::{Counts, Division, Forms, Kind, Migration, Plan, Split};
+use crate::migration::{Division, Forms, Kind, Migration, Plan, Split};
 use crate::wording::{count, some_of};
 
-/// `3 safe, 1 manual`
-pub fn counts(Counts { safe, review, manual }: Counts) -> String {
-    let present =
-        [(safe, "safe"), (review, "review"), (manual, "manual")].into_iter().filter(|(number, _)| *number > 0);
-    present.map(|(number, name)| format!("{number} {name}")).collect::<Vec<_>>().join(", ")
-}
-
-/// `Plain: 56% of the tasks and calls. 7 use the bridge.`
+/// How much of the code is plain, and how much is on the bridge.
 pub fn forms(forms: Forms) -> String {
     let plain = match (forms.percent_plain(), forms.staying_on_bridge()) {
         (None, _) => return String::new(),
@@ -81,7 +74,7 @@ pub fn held(migration: &Migration, plan: &Plan) -> Vec<String> {
 pub fn left(migration: &Migration, plan: &Plan) -> Option<String> {
     let left = migration.counts_after(plan);
     (left.total() > 0)
-        .then(|| format!("{} left ({}): `clickshift check` lists them.", count(left.total(), "change"), counts(left)))
+        .then(|| format!("{} left ({left}): `clickshift check` lists them.", count(left.total(), "change")))
 }
 
 /// What `plan` leaves on the bridge, and how it can go on from there.

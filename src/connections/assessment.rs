@@ -6,7 +6,7 @@ use super::case::Case;
 use super::compose::ComposeFiles;
 use super::definition::{Definition, DefinitionPlace, Progress};
 use super::fields::{DEFAULT_DATABASE, Fields, PROVIDER_TYPE, plain};
-use super::layout::{AsWritten, FieldLayout};
+use super::layout::{AsWritten, FieldLayout, RecordReader};
 use super::live::{StoredTest, TestTarget};
 use super::neighbours::Neighbour;
 use super::ownership::Claim;
@@ -161,7 +161,7 @@ impl Assessor<'_> {
                 let_code_set_timeout(&mut after);
             }
         }
-        if case.can_serve_both(&after, self.options) {
+        if case.can_serve_both(&after, self.options) && *definition.site.layout.reader() == RecordReader::Airflow {
             after.port.clear();
         }
         if case.is_unchanged(&after) {

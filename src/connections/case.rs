@@ -4,6 +4,7 @@ use super::compose::Service;
 use super::definition::{Definition, DefinitionPlace};
 use super::fields::{DEFAULT_DATABASE, Fields, PROVIDER_TYPE};
 use super::layout::FieldLayout;
+use super::layout::RecordReader;
 use super::live::{TestTarget, proxy_variable};
 use super::ownership::{Claim, share_a_variable};
 use super::translate::{Translation, is_false_as_text, tidied};
@@ -121,6 +122,11 @@ impl Case<'_> {
                  If not, add the host to `NO_PROXY`."
             );
             assumptions.push(self.assume("proxy", question));
+        }
+        if let (RecordReader::Function(name), true) = (definition.site.layout.reader(), self.before.port.is_empty()) {
+            let question =
+                format!("Does `{name}` leave the port of `{id}` empty? If it has a default, pass that in this call.");
+            assumptions.push(self.assume("port", question));
         }
         if let Some(shared) = &definition.site.anchor {
             assumptions.push(self.assume("value", format!("Is `{id}` the only reader of `{shared}`?")));

@@ -92,6 +92,12 @@ impl Git {
         Some(self.repository.revparse_single(revision).ok()?.id().to_string()[..7].to_owned())
     }
 
+    /// The files of this workspace that differ between `commit` and the latest one.
+    pub fn files_changed_since(&self, commit: &LoggedCommit) -> Result<Vec<String>> {
+        let names = self.names_changed_between(&self.repository.find_commit(commit.id.parse()?)?, &self.head()?)?;
+        Ok(names.iter().filter_map(|name| self.workspace_path(name)).map(str::to_owned).collect())
+    }
+
     /// What `commit` did to each of its files.
     pub fn versions(&self, commit: &LoggedCommit) -> Result<Vec<FileVersions>> {
         let after = self.repository.find_commit(commit.id.parse()?)?;

@@ -75,7 +75,7 @@ pub use switching::{SwitchMode, SwitchRequest};
 
 use crate::dependencies::{self, ReleaseNumber};
 use crate::question::Answers;
-use crate::uses::Use;
+use crate::uses::{ConnectionId, Use};
 use crate::workspace::{Scope, Workspace};
 use crate::{connections, git, rules};
 use airflowignore::AirflowIgnore;
@@ -186,6 +186,11 @@ impl Migration {
 
         code.uses.extend(definitions.native_neighbours());
         definitions.unify_spellings(&mut code.uses);
+        // Code that reads the port of a connection sees no change if that has no port, and gets none.
+        let keeps_form =
+            |id: &ConnectionId| id.name().and_then(|id| definitions.connection(id)).is_some_and(|it| it.serves_both());
+        let is_undisturbed = |usage: &Use| !usage.connections.is_empty() && usage.connections.iter().all(keeps_form);
+        code.uses.retain(|usage| usage.rule != crate::rule!("driver-connection") || !is_undisturbed(usage));
         code.driver_importers.extend(definitions.driver_users());
 
         let is_clickhouse =

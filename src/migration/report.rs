@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use super::{ABOUT_BRIDGE, DeployInstruction, Finding, Migration, RunBook, State};
+use super::{ABOUT_BRIDGE, DeployInstruction, Finding, Kind, Migration, RunBook, State};
 use crate::rules::is_bridge;
 use crate::secrets;
 use crate::verify;
@@ -35,13 +35,12 @@ fn markdown(migration: &Migration) -> Result<String> {
     });
     section("Assumptions accepted", assumed, out)?;
 
-    let mut open: Vec<_> = migration.findings.iter().filter(|finding| migration.is_open(finding)).collect();
+    let changes = migration.changes.iter().filter(|change| !change.dismissed && change.kind != Kind::Bridged);
+    let mut open: Vec<_> = changes.map(|change| &migration.findings[change.lead]).collect();
     open.sort_by_key(|finding| std::cmp::Reverse(finding.usage.verdict.risk()));
     let left = |finding: &Finding| {
         let verdict = migration.changes[finding.change].risk.name();
-        let cause = migration.awaited_place(finding);
-        let wait = cause.map(|place| format!(" (waits for {})", code(&place))).unwrap_or_default();
-        format!("- {} **{verdict}** {}{wait}", code(&finding.place()), escaped(&finding.usage.message))
+        format!("- {} **{verdict}** {}", code(&finding.place()), escaped(&finding.usage.message))
     };
     section("What is left", open.into_iter().map(left), out)?;
     let dismissed: Vec<_> = migration.findings.iter().filter_map(|it| Some((it, it.dismissal.as_ref()?))).collect();
@@ -58,7 +57,8 @@ fn markdown(migration: &Migration) -> Result<String> {
 
 fn write_run_book(book: &RunBook, out: &mut Vec<u8>) -> Result<()> {
     if book.steps.is_empty() {
-        return section("Deploy order", std::iter::empty(), out);
+        let nothing = "Nothing is committed yet. `clickshift diff` shows the order that its changes would need.";
+        return section("Deploy order", std::iter::once(nothing.to_owned()), out);
     }
     writeln!(out, "\n## Deploy order\n\n{}", escaped(&[&book.setup[..], &[RunBook::PACE.into()]].concat().join(" ")))?;
     for (number, step) in (1..).zip(&book.steps) {
@@ -93,8 +93,12 @@ fn write_bridge(migration: &Migration, out: &mut Vec<u8>) -> Result<()> {
     let copies: Vec<_> =
         migration.workspace().files().iter().filter(|path| is_bridge(path)).map(|it| code(it)).collect();
     if !copies.is_empty() {
-        let uses = count(migration.forms().on_bridge, "use");
-        writeln!(out, "\n## The bridge\n\n{ABOUT_BRIDGE}\n\nIt is in {}, and serves {uses}.", copies.join(" and "))?;
+        let uses = migration.forms().on_bridge;
+        writeln!(
+            out,
+            "\n## The bridge\n\n{ABOUT_BRIDGE}\n\nIt is in {}. Tasks and calls that use it: {uses}.",
+            copies.join(" and ")
+        )?;
     }
     Ok(())
 }

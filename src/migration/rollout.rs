@@ -53,7 +53,7 @@ impl Migration {
             step,
             |it| self.is_switched(it),
             |standing, ids| match standing {
-                Standing::Todo => format!("To switch after the code: {ids}."),
+                Standing::Todo => format!("Still to switch: {ids}."),
                 _ => format!("No file here settles {ids}: `clickshift connections list` says what to do."),
             },
         );

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{ConnectionReading, Outcome, Output, print_json};
-use crate::connections::neighbours::{self, Neighbour};
+use crate::connections::neighbours::{self, Neighbour, Tool};
 use crate::connections::{Connection, Definition, DefinitionPlace, Fields, Progress, Standing};
 
 pub(super) const NOTHING_FOUND: &str =
@@ -64,7 +64,10 @@ pub(super) fn print_definition(definition: &Definition, out: &mut Output) -> Res
 fn print_neighbours(neighbours: &[Neighbour], out: &mut Output) -> Result<()> {
     for same_tool in neighbours.chunk_by(|one, other| one.tool == other.tool && one.needs() == other.needs()) {
         let first = &same_tool[0];
-        out.heading(&format!("Another tool: {}, left as it is", first.tool.name()))?;
+        out.heading(&match first.tool {
+            Tool::CommonSql => "Tasks of common.sql, those that clickshift has rewritten included".to_owned(),
+            tool => format!("Another tool: {}, left as it is", tool.name()),
+        })?;
         out.lines("  ", &format!("{}; {}", first.needs(), first.tool.note()))?;
         for Neighbour { path, line, connection, .. } in same_tool {
             let connection = connection.as_ref().map(|id| format!(" on `{id}`")).unwrap_or_default();

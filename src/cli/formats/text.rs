@@ -152,7 +152,7 @@ fn write_standing(migration: &Migration, out: &mut Output) -> Result<()> {
     write!(out, "\n{done} of {} steps done. ", migration.steps.len())?;
     match counts.total() {
         0 => write!(out, "No use of the plugin is left")?,
-        total => write!(out, "{} left: {}", count(total, "change"), summary::counts(counts))?,
+        total => write!(out, "{} left: {counts}", count(total, "change"))?,
     }
     match migration.changes.iter().filter(|change| change.dismissed && change.needs_plugin).count() {
         0 => writeln!(out, ".")?,
@@ -180,7 +180,7 @@ fn write_checklist(migration: &Migration, lists_all: bool, out: &mut Output) -> 
             State::Blocked => AnsiColor::Red.on_default(),
             State::Unknown => Style::new().dimmed(),
         };
-        let (state, counts) = (step.state.name(), summary::counts(step.counts));
+        let (state, counts) = (step.state.name(), step.counts.to_string());
         let (painted, gap) = (out.paint(style, state), if counts.is_empty() { 0 } else { 9 - state.len() });
         let on_bridge = if step.on_bridge > 0 { format!(", {} on the bridge", step.on_bridge) } else { String::new() };
         writeln!(out, "{:>2} {:<22} {painted}{:gap$}{counts}{on_bridge}", step.number, step.title, "")?;

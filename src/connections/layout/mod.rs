@@ -8,7 +8,7 @@ use super::fields::Fields;
 use crate::formats::{Text, json, references};
 use crate::splice::Splice;
 
-pub(super) use record::{ASTRO, CHART, COMMAND_LINE, Names, Record, STANDARD};
+pub(super) use record::{ASTRO, CHART, COMMAND_LINE, Names, Record, RecordReader, STANDARD};
 use uri::Uri;
 
 #[derive(Clone)]
@@ -42,6 +42,10 @@ impl Reading for AsWritten {
 }
 
 impl FieldLayout {
+    pub fn reader(&self) -> &RecordReader {
+        if let Self::Record(record) = self { &record.reader } else { &RecordReader::Airflow }
+    }
+
     /// A URI or a JSON object, told apart as Airflow does.
     pub fn of_value(value: &Text) -> Self {
         let value = value.trimmed();
@@ -52,7 +56,7 @@ impl FieldLayout {
             };
         }
         if value.starts_with('{') && !value.starts_with("{{") {
-            let record = json::parse(&value).map(|node| Self::Record(Record { node, names: &STANDARD }));
+            let record = json::parse(&value).map(|node| Self::Record(Record::new(node, &STANDARD)));
             return record.unwrap_or_else(|error| Self::Unreadable(error.to_string()));
         }
         Uri::parse(&value).map_or_else(|reason| Self::Unreadable(reason.to_owned()), |uri| Self::Uri(Box::new(uri)))

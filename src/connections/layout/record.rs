@@ -23,9 +23,24 @@ pub(in crate::connections) const COMMAND_LINE: Names =
 pub(in crate::connections) struct Record {
     pub node: DataNode,
     pub names: &'static Names,
+    pub reader: RecordReader,
+}
+
+/// Only Airflow is known to take a field that is left out for an empty one.
+#[derive(Clone, PartialEq)]
+pub(in crate::connections) enum RecordReader {
+    Airflow,
+    /// A loop of the user's over a list or a dict, which may need every key.
+    Script,
+    /// A call of this function, which may have defaults of its own.
+    Function(String),
 }
 
 impl Record {
+    pub fn new(node: DataNode, names: &'static Names) -> Self {
+        Self { node, names, reader: RecordReader::Airflow }
+    }
+
     fn extra_name(&self) -> &'static str {
         if self.node.get("extra_dejson").is_some() { "extra_dejson" } else { self.names[6] }
     }
@@ -56,7 +71,7 @@ impl Record {
                 let is_mapping =
                     |entry: &MappingEntry| !entry.value.entries().is_empty() && !entry.source.contains("dumps(");
                 let is_left_out = after == "" || after == json!({}) && self.node.entry(name).is_some_and(is_mapping);
-                if !is_left_out {
+                if !is_left_out || after != "" && self.reader != RecordReader::Airflow {
                     new.insert(name.to_owned(), after);
                 }
             }

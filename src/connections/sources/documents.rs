@@ -1,7 +1,7 @@
 //! Definitions in YAML and JSON: compose and Helm environments, exports, Astro's settings, and scripts in them.
 
 use super::{DefinitionSite, FileDefinitions, PREFIX, Whole, may_define};
-use crate::connections::layout::{ASTRO, CHART, FieldLayout, Names, Record, STANDARD};
+use crate::connections::layout::{ASTRO, CHART, FieldLayout, Names, Record, RecordReader, STANDARD};
 use crate::formats::{DataKind, DataNode, MappingEntry, MappingStyle, Text, yaml};
 
 impl FileDefinitions<'_> {
@@ -82,7 +82,10 @@ impl FileDefinitions<'_> {
                 uri.scalar().map_or_else(|| FieldLayout::Elsewhere("a Python expression".into()), FieldLayout::of_value)
             }
             _ if has(names[0]) || ((has("<<") || has("host")) && is_known && self.search.is_export) => {
-                FieldLayout::Record(Record { node: node.clone(), names })
+                // Airflow's own files map each id to its fields. A list of records is no format of its own.
+                let is_scripted = *names == STANDARD && key.is_none() && !self.search.is_export;
+                let reader = if is_scripted { RecordReader::Script } else { RecordReader::Airflow };
+                FieldLayout::Record(Record { node: node.clone(), names, reader })
             }
             _ => return false,
         };

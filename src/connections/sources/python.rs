@@ -1,7 +1,7 @@
 //! Definitions in Python: `Connection(...)` and its like, dicts with the same keys, variables, and shell text.
 
 use super::{DefinitionSite, FileDefinitions, PREFIX, may_define};
-use crate::connections::layout::{FieldLayout, Record, STANDARD};
+use crate::connections::layout::{FieldLayout, Record, RecordReader, STANDARD};
 use crate::formats::{DataKind, DataNode, Decoder, Mapping, MappingEntry, MappingStyle, Quoting, Text};
 use crate::python::{self, Field, Kind, Module};
 
@@ -36,6 +36,9 @@ impl FileDefinitions<'_> {
         let key = key.or_else(|| syntax.is(Kind::Call).then(|| syntax.written_arguments().first().copied())?);
         let key = key.and_then(|key| reader.string(key)).filter(|key| !key.starts_with(PREFIX));
         self.in_record(&node, key.as_ref(), &None);
+        if let Some(FieldLayout::Record(record)) = self.sites.get_mut(known).map(|site| &mut site.layout) {
+            record.reader = reader_of(syntax);
+        }
         if let Some(site) = self.sites.get_mut(known).filter(|_| is_changed_later(syntax)) {
             site.layout = FieldLayout::Unreadable("its fields are changed after it is built".to_owned());
         }
@@ -62,10 +65,19 @@ impl FileDefinitions<'_> {
         let Some(node) = value.map(|value| reader.node(value)) else { return };
         let layout = match &node.kind {
             DataKind::String(value) => FieldLayout::of_value(value),
-            DataKind::Mapping(_) => FieldLayout::Record(Record { node, names: &STANDARD }),
+            DataKind::Mapping(_) => FieldLayout::Record(Record::new(node, &STANDARD)),
             _ => FieldLayout::Elsewhere("a Python expression".to_owned()),
         };
         self.sites.push(DefinitionSite { is_variable: true, ..DefinitionSite::new(text.after(PREFIX.len()), layout) });
+    }
+}
+
+fn reader_of(record: python::Node) -> RecordReader {
+    let callee = record.get(Field::Function).map(|callee| callee.label().unwrap_or("this function"));
+    match callee {
+        Some(name) if name.rsplit('.').next() == Some("Connection") => RecordReader::Airflow,
+        None | Some("dict") => RecordReader::Script,
+        Some(name) => RecordReader::Function(name.to_owned()),
     }
 }
 

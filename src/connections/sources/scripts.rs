@@ -72,7 +72,7 @@ impl FileDefinitions<'_> {
         let Some(id) = id.or(node.text_of("--conn-id")).cloned() else { return false };
         let layout = match node.text_of("--conn-uri").or(node.text_of("--conn-json")) {
             Some(value) => FieldLayout::of_value(value),
-            None => FieldLayout::Record(Record { node, names: &COMMAND_LINE }),
+            None => FieldLayout::Record(Record::new(node, &COMMAND_LINE)),
         };
         let value =
             references::variable(&id).and_then(|(name, _)| self.variables.iter().rfind(|(known, _)| &**known == name));

@@ -21,6 +21,8 @@ pub(super) struct Commits<'a> {
     all: Vec<DeployedCommit<'a>>,
     /// The branch's latest commit, which may be the user's own.
     tip: Option<String>,
+    /// What the user has changed since the last of `all`.
+    later_files: Vec<String>,
 }
 
 impl<'a> DeployedCommit<'a> {
@@ -77,7 +79,8 @@ impl<'a> Commits<'a> {
         let commit = |it: &'a LoggedCommit| {
             DeployedCommit::new(Some(it.short_id()), Some(git), &it.trailers, it.files.iter().map(|it| &**it).collect())
         };
-        Self { all: log.iter().map(commit).collect(), tip: git.short_id_of("HEAD") }
+        let later_files = log.last().and_then(|last| git.files_changed_since(last).ok()).unwrap_or_default();
+        Self { all: log.iter().map(commit).collect(), tip: git.short_id_of("HEAD"), later_files }
     }
 
     pub fn planned(plan: &'a Plan, ids: &[String], git: Option<&Git>) -> Self {
@@ -85,7 +88,7 @@ impl<'a> Commits<'a> {
             let id = ids.get(at).map(String::as_str).filter(|id| !id.is_empty());
             DeployedCommit::new(id, git, &commit.trailers, commit.files.iter().map(|file| &*file.path).collect())
         });
-        Self { all: all.collect(), tip: ids.iter().rfind(|id| !id.is_empty()).cloned() }
+        Self { all: all.collect(), tip: ids.iter().rfind(|id| !id.is_empty()).cloned(), later_files: Vec::new() }
     }
 
     pub fn any(&self, test: impl Fn(&DeployedCommit<'a>) -> bool) -> bool {
@@ -132,6 +135,16 @@ impl<'a> Commits<'a> {
         let waiting = after_code.filter(|commit| commit.removes_plugin() || commit.switches(&twinned)).last();
         let before = self.all.iter().find(|commit| commit.moves_code()).and_then(|commit| commit.parent.clone());
         between(&before, waiting.map_or(&self.tip, |commit| &commit.parent), Vec::new())
+    }
+
+    /// What adds the user's later commits to one of ours. A file from which the plugin is removed has to wait.
+    pub fn later_work(&self) -> Vec<DeployInstruction> {
+        let waiting = self.files(DeployedCommit::removes_plugin);
+        let only: Vec<_> = self.later_files.iter().filter(|path| !waiting.contains(path.as_str())).cloned().collect();
+        let Some(commit) = self.tip.clone().filter(|_| !only.is_empty()) else { return Vec::new() };
+        let why =
+            "Your own later commits are not in that one, so add them. A connection that they name must exist first.";
+        vec![say(why), DeployInstruction::Deploy { commit, only }]
     }
 
     /// How to go back from a commit that the user has yet to make.

@@ -129,6 +129,9 @@ impl<'a> Deployment<'a> {
             way_back: vec![way_back],
             ..DeployStep::default()
         };
+        if self.commits.any(|commit| commit.removes_plugin() && !commit.is_swap()) {
+            step.actions.extend(self.commits.later_work());
+        }
         if !switched.is_empty() {
             step.title += &format!(", with the new definition of {}", names(&switched));
             step.actions.push(say(RESTART));

@@ -1,9 +1,10 @@
 //! The steps that install the provider and, on the evidence of the query log, uninstall the plugin.
 
 use super::{DeployStep, DeployedCommit, Deployment, FROM_AIRFLOW, IMPORT_ERRORS, RESTART, id_flags, run, say};
-use crate::dependencies::{PLUGIN, PROVIDER};
+use crate::dependencies::{MINIMUM_AIRFLOW, PLUGIN, PROVIDER};
 use crate::migration::Kind;
 use crate::migration::message::trailer;
+use crate::migration::run_book::in_code;
 
 impl Deployment<'_> {
     pub(super) fn install(&self) -> Vec<DeployStep> {
@@ -18,9 +19,18 @@ impl Deployment<'_> {
 
     fn provider(&self) -> DeployStep {
         let changes = &self.migration.changes;
+        // The pin may have been raised on this very branch.
+        let needs_airflow = self.commits.values(trailer::AIRFLOW).is_empty().then(|| {
+            say(format!(
+                "If production runs an Airflow below {MINIMUM_AIRFLOW}, upgrade that first, in a deploy of its own."
+            ))
+        });
         let mut step = DeployStep {
             title: format!("Install {PROVIDER} beside the plugin"),
-            actions: self.migration.dependencies.constrained_installs.iter().map(say).collect(),
+            actions: needs_airflow
+                .into_iter()
+                .chain(self.migration.dependencies.constrained_installs.iter().map(say))
+                .collect(),
             check: vec![say("Each scheduler and worker has it."), run(format!("airflow providers get {PROVIDER}"))],
             way_back: vec![say("Nothing to do: until the code is deployed, nothing uses it.")],
             ..DeployStep::default()
@@ -46,9 +56,9 @@ impl Deployment<'_> {
         let Some((deploy, way_back)) = removal else { return Vec::new() };
         let uninstall = DeployStep {
             title: format!("Uninstall {PLUGIN}"),
-            actions: Vec::from_iter(deploy),
+            actions: deploy.into_iter().chain(self.commits.later_work()).collect(),
             check: vec![say("No file fails to load."), run(IMPORT_ERRORS)],
-            way_back: vec![way_back],
+            way_back: [way_back].into_iter().chain(self.commits.later_work()).collect(),
             ..DeployStep::default()
         };
         vec![self.evidence(), uninstall]
@@ -62,11 +72,22 @@ impl Deployment<'_> {
         sources.extend((!in_airflow.is_empty()).then(|| format!(" {FROM_AIRFLOW}{}", id_flags(&in_airflow))));
         let wait = "Wait until each DAG has run on the new code, and the last task on the old code is an hour past. \
                     Raise `--hours` to cover DAGs that run less often.";
+        let native = &self.migration.code.driver_importers;
+        let exception = (!native.is_empty()).then(|| {
+            say(format!(
+                "But {} will go on using the native driver. Under the same login, those queries are counted too: then \
+                 choose hours in which that code did not run, or give it a login of its own.",
+                in_code(native)
+            ))
+        });
         let ask = sources.iter().map(|source| run(format!("clickshift connections ask{source} --hours 1")));
         DeployStep {
             title: "Let the DAGs run, and see that nothing arrives over the native protocol".to_owned(),
             actions: [say(wait)].into_iter().chain(ask).collect(),
-            check: vec![say("It ends with exit code 0: no query came natively, and none failed over HTTP.")],
+            check: [say("It ends with exit code 0: no query came natively, and none failed over HTTP.")]
+                .into_iter()
+                .chain(exception)
+                .collect(),
             way_back: vec![say("Nothing to do: it only reads from Airflow and ClickHouse.")],
             ..DeployStep::default()
         }

@@ -57,6 +57,17 @@ fn the_code_that_is_deployed_has_what_was_moved_by_hand() {
 }
 
 #[test]
+fn the_users_later_commits_are_deployed_with_the_code_and_a_native_client_is_named() {
+    let repo = Repo::airflow(&[("dags/load.py", &safe("a")), ("dags/own.py", "import clickhouse_driver\n")]);
+    repo.clickshift(&["apply"]);
+    repo.write("dags/own.py", "import clickhouse_driver\nCONN_ID = 'a_native'\n");
+    repo.git(&["commit", "-qam", "Give the client its own connection"]);
+    let later = format!("Deploy only `dags/own.py` from commit `{}`", short_id(&repo, "HEAD"));
+    ["Deploy the code", "Uninstall"].into_iter().for_each(|title| assert_says(&step(&repo, title), &later));
+    assert_says(&step(&repo, "Let the DAGs run"), "`dags/own.py` will go on using the native driver");
+}
+
+#[test]
 fn a_definition_that_a_later_apply_changed_is_deployed_without_the_code_before_it() {
     let definition = "AIRFLOW_CONN_A=ftp://db.example:9000\n";
     let repo = Repo::airflow(&[("dags/first.py", &safe("b")), ("dags/second.py", &safe("a")), (".env", definition)]);

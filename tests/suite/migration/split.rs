@@ -74,6 +74,31 @@ fn a_connection_that_serves_both_needs_no_choice() {
 }
 
 #[test]
+fn a_port_is_left_out_only_where_airflow_itself_reads_the_definition() {
+    for (path, before) in [
+        ("setup.py", "create(conn_id='a', conn_type='ftp', port=9000)\n"),
+        ("setup.py", "ALL = [{'conn_id': 'a', 'conn_type': 'ftp', 'port': 9000}]\n"),
+        ("all.yml", "- conn_id: a\n  conn_type: ftp\n  port: 9000\n"),
+    ] {
+        let repo = Repo::airflow(&[("dags/can.py", &safe("a")), (path, before)]);
+        assert_eq!(repo.clickshift(&["apply"]).code, 0);
+        assert_eq!(repo.read(path), before.replace("ftp", "clickhouse").replace("9000", "8123"));
+    }
+    let repo = Repo::airflow(&[("dags/can.py", &safe("a")), ("init.py", "create(conn_id='a', conn_type='ftp')\n")]);
+    assert_eq!(repo.check()["assumptions"][0]["id"], "connection-port:a");
+}
+
+#[test]
+fn code_that_reads_the_port_is_in_the_way_only_if_there_is_one() {
+    let reader = "import clickhouse_driver\nclickhouse_driver.Client(port=BaseHook.get_connection('a').port or 9000)\n";
+    for (address, code) in [("h", 0), ("h:9000", 1)] {
+        let definition = format!("AIRFLOW_CONN_A=ftp://{address}\n");
+        let repo = Repo::airflow(&[("dags/can.py", &safe("a")), ("dags/own.py", reader), (".env", &definition)]);
+        assert_eq!(repo.clickshift(&["apply"]).code, code, "{address}");
+    }
+}
+
+#[test]
 fn a_connection_on_the_default_port_is_first_made_to_serve_both_packages() {
     let flags = "airflow connections add a --conn-type ftp --conn-port 9000 --conn-host h\n";
     for (path, before, after) in [
