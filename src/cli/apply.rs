@@ -6,11 +6,11 @@ use anyhow::{Result, bail};
 
 use super::arguments::{ChangeFlags, Folder};
 use super::{Outcome, Output, progress, summary};
-use crate::migration::{Applied, CommitPer, Destination, Migration, Options, State, Step};
+use crate::migration::{Applied, CommitPer, Destination, Migration, Options, Step, StepState};
 use crate::wording::count;
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct ApplyArguments {
     #[command(flatten)]
     folder: Folder,
     #[command(flatten)]
@@ -29,7 +29,7 @@ pub struct Arguments {
     format_with: Option<String>,
 }
 
-pub fn run(arguments: &Arguments, options: &Options, out: &mut Output) -> Result<Outcome> {
+pub fn run(arguments: &ApplyArguments, options: &Options, out: &mut Output) -> Result<Outcome> {
     let options = Options { format_with: arguments.format_with.clone(), ..arguments.choice.answering(options) };
     let migration = progress::scan(&arguments.folder.path, &options)?;
     let selection = arguments.choice.selection(&migration, arguments.commit_per)?;
@@ -61,7 +61,7 @@ pub fn run(arguments: &Arguments, options: &Options, out: &mut Output) -> Result
 
     let (left, first) = (summary::left(&migration, plan), migration.step(Step::INSTALL));
     let blocked =
-        (first.state == State::Blocked).then(|| format!("Step 1 stays blocked:\n  {}", first.notes.join("\n  ")));
+        (first.state == StepState::Blocked).then(|| format!("Step 1 stays blocked:\n  {}", first.notes.join("\n  ")));
     let unfinished: Vec<_> = blocked.into_iter().chain(left).collect();
     out.lines(
         "",

@@ -22,25 +22,25 @@ pub struct Cli {
     #[arg(long, global = true, value_name = "VERSION")]
     pub airflow: Option<String>,
     #[command(subcommand)]
-    pub command: Option<Command>,
+    pub command: Option<CliCommand>,
 }
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum CliCommand {
     /// Try clickshift on a throwaway copy of an example repository
-    Demo(demo::Arguments),
+    Demo(demo::DemoArguments),
     /// List every use of the plugin and the state of the checklist
-    Check(check::Arguments),
+    Check(check::CheckArguments),
     /// Print the rewrites as a patch that `git apply` takes
-    Diff(diff::Arguments),
+    Diff(diff::DiffArguments),
     /// Rewrite the files and commit them, step by step
-    Apply(apply::Arguments),
+    Apply(apply::ApplyArguments),
     /// Print the state of the migration as Markdown, for the pull request
     Report(Folder),
     /// Leave a use on the plugin, and stop counting it
-    Skip(dismiss::Arguments),
+    Skip(dismiss::DismissArguments),
     /// Record that a manual use, a step or a connection needs nothing more
-    Confirm(dismiss::Arguments),
+    Confirm(dismiss::DismissArguments),
     /// Take back a skip or a confirmation
     Reopen(dismiss::Dismissed),
     /// Show the migration's commits, with their messages and diffs
@@ -48,12 +48,12 @@ pub enum Command {
     /// Take back the migration's latest commit
     Undo(super::history::UndoArguments),
     /// Run your DAGs' ClickHouse tasks before and after the migration, without a server, and compare what they send
-    Verify(super::verify::Arguments),
+    Verify(super::verify::VerifyArguments),
     /// List, test, convert or push the ClickHouse connections
     #[command(subcommand)]
     Connections(super::connections::ConnectionsCommand),
     /// Explain a rule, a step or a question, or list them all
-    Explain(explain::Arguments),
+    Explain(explain::ExplainArguments),
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the manual page

@@ -8,19 +8,19 @@ use super::{Outcome, Output, progress};
 use crate::migration::Options;
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct CheckArguments {
     #[command(flatten)]
     pub folder: Folder,
     /// Who will read the output
     #[arg(long, value_enum, default_value_t)]
-    pub format: Format,
+    pub format: CheckFormat,
     /// In text, give every use a line of its own, and cut no list short
     #[arg(long)]
     pub all: bool,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
-pub enum Format {
+pub enum CheckFormat {
     /// People
     #[default]
     Text,
@@ -32,13 +32,13 @@ pub enum Format {
     Github,
 }
 
-pub fn run(arguments: &Arguments, options: &Options, out: &mut Output) -> Result<Outcome> {
+pub fn run(arguments: &CheckArguments, options: &Options, out: &mut Output) -> Result<Outcome> {
     let migration = progress::scan(&arguments.folder.path, &Options { only_lists: true, ..options.clone() })?;
     match arguments.format {
-        Format::Text => text::write(&migration, arguments.all, out)?,
-        Format::Json => json::write(&migration, out)?,
-        Format::Sarif => sarif::write(&migration, out)?,
-        Format::Github => github::write(&migration, out)?,
+        CheckFormat::Text => text::write(&migration, arguments.all, out)?,
+        CheckFormat::Json => json::write(&migration, out)?,
+        CheckFormat::Sarif => sarif::write(&migration, out)?,
+        CheckFormat::Github => github::write(&migration, out)?,
     }
     let outcome = Outcome::done_if(!migration.has_work_left());
     // The process ends here, and need not free each syntax tree first.

@@ -13,13 +13,13 @@ use crate::migration::Options;
 static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/demo");
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct DemoArguments {
     /// Only make the repository, in this new folder, and keep it
     #[arg(long, value_name = "FOLDER")]
     into: Option<PathBuf>,
 }
 
-pub fn run(arguments: &Arguments, options: &Options, out: &mut Output) -> Result<Outcome> {
+pub fn run(arguments: &DemoArguments, options: &Options, out: &mut Output) -> Result<Outcome> {
     let Some(folder) = &arguments.into else {
         let folder = tempfile::Builder::new().prefix("clickshift-demo-").tempdir()?;
         create(folder.path())?;

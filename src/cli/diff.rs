@@ -10,7 +10,7 @@ use super::{Outcome, Output, progress, summary};
 use crate::migration::{CommitPer, Options, Patch};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct DiffArguments {
     #[command(flatten)]
     folder: Folder,
     #[command(flatten)]
@@ -20,7 +20,7 @@ pub struct Arguments {
     replace_bridge: bool,
 }
 
-pub fn run(arguments: &Arguments, options: &Options, out: &mut Output) -> Result<Outcome> {
+pub fn run(arguments: &DiffArguments, options: &Options, out: &mut Output) -> Result<Outcome> {
     let options = Options { replaces_edited_bridge: arguments.replace_bridge, ..arguments.choice.answering(options) };
     let migration = progress::scan(&arguments.folder.path, &options)?;
     let selection = arguments.choice.selection(&migration, CommitPer::Step)?;

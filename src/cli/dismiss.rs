@@ -15,7 +15,7 @@ pub struct Dismissed {
 }
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct DismissArguments {
     #[command(flatten)]
     pub subject: Dismissed,
     /// Why, for your teammates

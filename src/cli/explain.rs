@@ -10,12 +10,12 @@ use crate::migration::Step;
 use crate::question::Topic;
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct ExplainArguments {
     /// The id of a rule or a question, as `check` prints it, or the number of a step
     rule: Option<String>,
 }
 
-pub fn run(arguments: &Arguments, out: &mut Output) -> Result<Outcome> {
+pub fn run(arguments: &ExplainArguments, out: &mut Output) -> Result<Outcome> {
     let Some(name) = &arguments.rule else {
         for step in (1..).map_while(Step::numbered) {
             out.heading(&format!("{:>2} {}", step.number, step.title))?;

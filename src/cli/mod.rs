@@ -24,7 +24,7 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
 use crate::migration::{Dismissal, Options};
-use arguments::{Cli, Command, Folder};
+use arguments::{Cli, CliCommand, Folder};
 use output::Output;
 
 /// How a command ended, if not in an error.
@@ -59,24 +59,26 @@ fn dispatch(cli: Cli, out: &mut Output) -> Result<Outcome> {
     let options = Options { airflow: cli.airflow, ..Options::default() };
     match cli.command {
         None => open(cli.folder.path, &options, out),
-        Some(Command::Demo(arguments)) => demo::run(&arguments, &options, out),
-        Some(Command::Check(arguments)) => check::run(&arguments, &options, out),
-        Some(Command::Apply(arguments)) => apply::run(&arguments, &options, out),
-        Some(Command::Diff(arguments)) => diff::run(&arguments, &options, out),
-        Some(Command::Report(folder)) => report::run(&folder, &options, out),
-        Some(Command::Skip(it)) => dismiss::run(&it.subject, Some(Dismissal::Skipped(it.reason)), &options, out),
-        Some(Command::Confirm(it)) => dismiss::run(&it.subject, Some(Dismissal::Confirmed(it.reason)), &options, out),
-        Some(Command::Reopen(subject)) => dismiss::run(&subject, None, &options, out),
-        Some(Command::Log(arguments)) => history::log(&arguments, out),
-        Some(Command::Undo(arguments)) => history::undo(&arguments, out),
-        Some(Command::Verify(arguments)) => verify::run(&arguments, &options, out),
-        Some(Command::Connections(command)) => connections::run(&command, &options, out),
-        Some(Command::Explain(arguments)) => explain::run(&arguments, out),
-        Some(Command::Completions { shell }) => {
+        Some(CliCommand::Demo(arguments)) => demo::run(&arguments, &options, out),
+        Some(CliCommand::Check(arguments)) => check::run(&arguments, &options, out),
+        Some(CliCommand::Apply(arguments)) => apply::run(&arguments, &options, out),
+        Some(CliCommand::Diff(arguments)) => diff::run(&arguments, &options, out),
+        Some(CliCommand::Report(folder)) => report::run(&folder, &options, out),
+        Some(CliCommand::Skip(it)) => dismiss::run(&it.subject, Some(Dismissal::Skipped(it.reason)), &options, out),
+        Some(CliCommand::Confirm(it)) => {
+            dismiss::run(&it.subject, Some(Dismissal::Confirmed(it.reason)), &options, out)
+        }
+        Some(CliCommand::Reopen(subject)) => dismiss::run(&subject, None, &options, out),
+        Some(CliCommand::Log(arguments)) => history::log(&arguments, out),
+        Some(CliCommand::Undo(arguments)) => history::undo(&arguments, out),
+        Some(CliCommand::Verify(arguments)) => verify::run(&arguments, &options, out),
+        Some(CliCommand::Connections(command)) => connections::run(&command, &options, out),
+        Some(CliCommand::Explain(arguments)) => explain::run(&arguments, out),
+        Some(CliCommand::Completions { shell }) => {
             clap_complete::generate(shell, &mut Cli::command(), "clickshift", out);
             Ok(Outcome::Done)
         }
-        Some(Command::Man) => {
+        Some(CliCommand::Man) => {
             clap_mangen::Man::new(Cli::command()).render(out)?;
             Ok(Outcome::Done)
         }
@@ -88,5 +90,5 @@ fn open(path: PathBuf, options: &Options, out: &mut Output) -> Result<Outcome> {
     if out.is_terminal && std::io::stdin().is_terminal() {
         return crate::tui::run(&path, options).map(|()| Outcome::Done);
     }
-    check::run(&check::Arguments { folder: Folder { path }, format: Default::default(), all: false }, options, out)
+    check::run(&check::CheckArguments { folder: Folder { path }, format: Default::default(), all: false }, options, out)
 }

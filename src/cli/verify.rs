@@ -15,7 +15,7 @@ use crate::verify::{self, Verification, VerifyOptions, Watcher};
 use crate::wording::count;
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct VerifyArguments {
     #[command(flatten)]
     folder: Folder,
     /// A Python that has Airflow, the plugin, the provider and chdb-core
@@ -76,7 +76,7 @@ fn date(text: &str) -> Result<String, &'static str> {
     date.map(|date| date.to_string()).ok_or("expected a date such as 2025-01-15")
 }
 
-pub fn run(arguments: &Arguments, options: &migration::Options, out: &mut Output) -> Result<Outcome> {
+pub fn run(arguments: &VerifyArguments, options: &migration::Options, out: &mut Output) -> Result<Outcome> {
     let migration = progress::scan(&arguments.folder.path, options)?;
     let values = |path: &Option<PathBuf>| path.as_deref().map(verify::read_values).transpose();
     if arguments.send_back {

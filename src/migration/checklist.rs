@@ -12,14 +12,14 @@ static PAGES: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/steps");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum State {
+pub enum StepState {
     Done,
     Todo,
     Blocked,
     Unknown,
 }
 
-impl State {
+impl StepState {
     pub fn name(self) -> &'static str {
         match self {
             Self::Done => "done",
@@ -67,7 +67,7 @@ pub struct Step {
     pub title: &'static str,
     pub explanation: &'static str,
     pub(super) commit_subject: &'static str,
-    pub state: State,
+    pub state: StepState,
     /// A change counts under each step that it touches.
     pub counts: Counts,
     /// How many of its uses are on the bridge, which is off the plugin.
@@ -84,7 +84,7 @@ impl Step {
 
     /// A test that failed from this machine says nothing certain about the workers, so a person may overrule it.
     pub fn can_be_confirmed(&self) -> bool {
-        self.state == State::Unknown || self.number == Self::REACH
+        self.state == StepState::Unknown || self.number == Self::REACH
     }
 
     pub(super) fn moves_code(number: u8) -> bool {
@@ -99,7 +99,7 @@ impl Step {
             title: parts.next()?.strip_prefix("# ")?,
             commit_subject: parts.next()?.strip_prefix("commit: ")?,
             explanation: parts.next()?,
-            state: State::Done,
+            state: StepState::Done,
             counts: Counts::default(),
             on_bridge: 0,
             notes: Vec::new(),
@@ -114,7 +114,7 @@ impl Migration {
 
     /// Whether a step is `todo` or `blocked`. One that is `unknown` is not done, but is no reason to fail a build.
     pub fn has_work_left(&self) -> bool {
-        self.steps.iter().any(|step| matches!(step.state, State::Todo | State::Blocked))
+        self.steps.iter().any(|step| matches!(step.state, StepState::Todo | StepState::Blocked))
     }
 
     /// The open changes of all steps.
@@ -136,7 +136,7 @@ impl Migration {
             let open = || self.findings_of(change).filter(|finding| self.is_open(finding));
             for step in steps.iter_mut().filter(|step| open().any(|finding| finding.step == step.number)) {
                 step.counts.add(change.risk);
-                step.state = State::Todo;
+                step.state = StepState::Todo;
             }
         }
         self.bridged().for_each(|finding| steps[usize::from(finding.step) - 1].on_bridge += 1);
@@ -150,7 +150,7 @@ impl Migration {
             }
             let confirmation = self.config.dismissed.get(&Key::step(step.number));
             if let (true, Some(Dismissal::Confirmed(reason))) = (step.can_be_confirmed(), confirmation) {
-                (step.state, step.notes) = (State::Done, vec![format!("Confirmed: {reason}")]);
+                (step.state, step.notes) = (StepState::Done, vec![format!("Confirmed: {reason}")]);
             }
         }
         steps
@@ -160,10 +160,10 @@ impl Migration {
         let users = || (0..self.changes.len()).filter(|&index| self.changes[index].needs_plugin);
         let Some(user) = users().find(|&index| !self.changes[index].dismissed).or(users().next()) else { return };
         if !self.changes[user].dismissed {
-            step.state = State::Todo;
+            step.state = StepState::Todo;
             step.notes.push("Waits until no code needs the plugin.".to_owned());
-        } else if step.state == State::Todo {
-            step.state = State::Blocked;
+        } else if step.state == StepState::Todo {
+            step.state = StepState::Blocked;
             step.notes.push(format!(
                 "{} is skipped and keeps the plugin: confirm or exclude it if it never runs.",
                 self.place(user)

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 
-use super::{CONFIG_FILE, Config, Finding, Key, Kind, Migration, State};
+use super::{CONFIG_FILE, Config, Finding, Key, Kind, Migration, StepState};
 use crate::uses::Risk;
 use crate::workspace::Workspace;
 
@@ -81,7 +81,7 @@ impl Migration {
         }
         if let Some(Dismissal::Confirmed(_)) = dismissal {
             for step in self.steps.iter().filter(|step| keys.contains(&Key::step(step.number))) {
-                let is_computed = step.state != State::Done && !step.can_be_confirmed();
+                let is_computed = step.state != StepState::Done && !step.can_be_confirmed();
                 ensure!(
                     !is_computed,
                     "step {} is {}: only an unknown step can be confirmed",

@@ -49,7 +49,7 @@ use anyhow::{Context, Result};
 
 pub use apply::{Applied, Destination};
 pub use change::{Change, Kind};
-pub use checklist::{Counts, State, Step};
+pub use checklist::{Counts, Step, StepState};
 pub use commits::PlannedCommit;
 pub use comparison::BothForms;
 pub use config::{CONFIG_FILE, Config};

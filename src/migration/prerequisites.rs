@@ -3,7 +3,7 @@
 use memchr::memmem;
 use rayon::prelude::*;
 
-use super::{Migration, State, Step};
+use super::{Migration, Step, StepState};
 use crate::dependencies::{MINIMUM_AIRFLOW, PROVIDER, ReleaseNumber};
 use crate::workspace::FileKind;
 
@@ -44,13 +44,13 @@ impl Migration {
         step.notes.extend(self.dependencies.blockers.iter().map(ToString::to_string));
         if !step.notes.is_empty() {
             // An old Airflow is no fault in a repository that has nothing to migrate.
-            step.state = if self.concerns_clickhouse() { State::Blocked } else { State::Unknown };
-        } else if step.state == State::Done {
+            step.state = if self.concerns_clickhouse() { StepState::Blocked } else { StepState::Unknown };
+        } else if step.state == StepState::Done {
             step.notes.extend((!self.knows_airflow()).then(|| "No file says which Airflow runs here.".to_owned()));
             step.notes
                 .extend((!self.dependencies.declares_provider()).then(|| format!("No file declares {PROVIDER}.")));
             if !step.notes.is_empty() {
-                step.state = State::Unknown;
+                step.state = StepState::Unknown;
             }
         }
     }

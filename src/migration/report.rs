@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use super::{ABOUT_BRIDGE, DeployInstruction, Finding, Kind, Migration, RunBook, State};
+use super::{ABOUT_BRIDGE, DeployInstruction, Finding, Kind, Migration, RunBook, StepState};
 use crate::rules::is_bridge;
 use crate::secrets;
 use crate::verify;
@@ -122,11 +122,11 @@ fn verification(migration: &Migration) -> Vec<String> {
 }
 
 fn write_checklist(migration: &Migration, out: &mut Vec<u8>) -> Result<()> {
-    let done = migration.steps.iter().filter(|step| step.state == State::Done).count();
+    let done = migration.steps.iter().filter(|step| step.state == StepState::Done).count();
     writeln!(out, "# Move from airflow-clickhouse-plugin to the ClickHouse provider\n")?;
     writeln!(out, "## Checklist\n\n{done} of {} steps are done.\n", migration.steps.len())?;
     for step in &migration.steps {
-        let (mark, counts) = (if step.state == State::Done { 'x' } else { ' ' }, step.counts.to_string());
+        let (mark, counts) = (if step.state == StepState::Done { 'x' } else { ' ' }, step.counts.to_string());
         let counts = if counts.is_empty() { counts } else { format!(" ({counts})") };
         writeln!(out, "- [{mark}] Step {}, {}: {}{counts}", step.number, step.title, step.state.name())?;
         step.notes.iter().try_for_each(|note| writeln!(out, "  - {}", escaped(note)))?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Dismissal, Key, Migration, State, Step};
+use super::{Dismissal, Key, Migration, Step, StepState};
 use crate::connections::{self, Standing};
 use crate::uses::{Assumption, Use, Verdict};
 use crate::wording::some_of;
@@ -68,14 +68,14 @@ impl Migration {
     ) {
         let all = &self.definitions.connections;
         if all.is_empty() {
-            step.state = State::Unknown;
+            step.state = StepState::Unknown;
             step.notes.push("No connection is defined or named here.".to_owned());
         }
-        for (lag, state) in [(Standing::Unknown, State::Unknown), (Standing::Todo, State::Todo)] {
+        for (lag, state) in [(Standing::Unknown, StepState::Unknown), (Standing::Todo, StepState::Todo)] {
             let ids: BTreeSet<_> =
                 all.iter().filter(|it| standing(it) == lag).map(|it| format!("`{}`", it.id)).collect();
             if !ids.is_empty() {
-                step.state = if step.counts.total() > 0 { State::Todo } else { state };
+                step.state = if step.counts.total() > 0 { StepState::Todo } else { state };
                 step.notes.push(note(lag, some_of(ids.into_iter())));
             }
         }

@@ -24,7 +24,7 @@ pub enum Act {
 
 /// The screen's own commands, those that move about in it, and those of every screen. The first to answer a key wins.
 pub fn available(state: &State) -> [Vec<Command<Act>>; 3] {
-    let own = if state.survey.is_some() { state.screen().commands(state) } else { Vec::new() };
+    let own = if state.scan.is_some() { state.screen().commands(state) } else { Vec::new() };
     let moving = state.pane().commands().into_iter().map(|command| command.map(Act::Navigate)).collect();
     let open = |tab: Tab| Command::letter(tab.key(), Act::Open(tab), tab.purpose());
     let mut general: Vec<_> = Tab::NUMBERED.map(open).into();

@@ -8,12 +8,12 @@ use anyhow::Result;
 use crossterm::event::Event;
 
 use super::decisions::Choice;
+use super::indexed_scan::IndexedScan;
 use super::screens::connection_tests::RowKey;
 use super::screens::drafting::DraftPlan;
 use super::screens::next_steps::Prospects;
 use super::screens::rehearsal::{self, Control};
 use super::subject::Subject;
-use super::survey::Survey;
 use super::theme;
 use super::widgets::reader::Page;
 use crate::connections::live::{self, Stage, StageResult, TestReport, TestTarget};
@@ -28,19 +28,19 @@ pub enum Job {
     },
     Load {
         ticket: u64,
-        survey: Arc<Survey>,
+        scan: Arc<IndexedScan>,
         subject: Subject,
     },
     /// Works out what the decisions so far amount to.
     Weigh {
         ticket: u64,
-        survey: Arc<Survey>,
+        scan: Arc<IndexedScan>,
         choices: Vec<Option<Choice>>,
         split: Split,
     },
     Plan {
         ticket: u64,
-        survey: Arc<Survey>,
+        scan: Arc<IndexedScan>,
         selection: Selection,
         edited: BTreeSet<String>,
     },
@@ -52,11 +52,11 @@ pub enum Job {
         to: Destination,
     },
     /// Freeing a large scan takes longer than a frame.
-    Discard(Option<Arc<Survey>>),
+    Discard(Option<Arc<IndexedScan>>),
     /// A small change to the repository. It returns what to tell the user.
     Write(Box<dyn FnOnce() -> Result<String> + Send>),
     Verify {
-        survey: Arc<Survey>,
+        scan: Arc<IndexedScan>,
         options: Box<verify::VerifyOptions>,
         control: Arc<Control>,
     },
@@ -66,7 +66,7 @@ pub enum Job {
         target: Box<TestTarget>,
     },
     Ask {
-        survey: Arc<Survey>,
+        scan: Arc<IndexedScan>,
         reached: Vec<Reached>,
     },
 }
@@ -85,7 +85,7 @@ pub enum Message {
         revised: Result<String>,
     },
 
-    Scanned(Result<Arc<Survey>>),
+    Scanned(Result<Arc<IndexedScan>>),
     History(BranchHistory),
     Loaded {
         ticket: u64,
@@ -135,45 +135,43 @@ impl Job {
     pub fn run(self, send: &(dyn Fn(Message) + Sync)) {
         match self {
             Self::Scan { root, options } => {
-                let survey = Survey::take(&root, &options).map(Arc::new);
-                let scanned = survey.as_ref().ok().cloned();
-                send(Message::Scanned(survey));
+                let scan = IndexedScan::new(&root, &options).map(Arc::new);
+                let scanned = scan.as_ref().ok().cloned();
+                send(Message::Scanned(scan));
                 send(Message::History(history(&root)));
                 send(Message::LastVerified(scanned.and_then(|it| verify::last(it.migration.workspace()))));
             }
-            Self::Load { ticket, survey, subject } => {
+            Self::Load { ticket, scan, subject } => {
                 let mut page = Page::default();
-                if let Err(error) = subject.load(&survey, &mut page) {
+                if let Err(error) = subject.load(&scan, &mut page) {
                     page.prose.gap().styled(&format!("This cannot be shown: {error:#}"), theme::BAD);
                 }
                 send(Message::Loaded { ticket, page });
             }
-            Self::Weigh { ticket, survey, choices, split } => {
-                let outlook = survey.migration.outlook(|at| choices[at].map(|it| it == Choice::Accepted), split);
-                let prospects = Prospects::new(&survey.migration, outlook, |at| choices[at].is_some());
+            Self::Weigh { ticket, scan, choices, split } => {
+                let outlook = scan.migration.outlook(|at| choices[at].map(|it| it == Choice::Accepted), split);
+                let prospects = Prospects::new(&scan.migration, outlook, |at| choices[at].is_some());
                 send(Message::Weighed { ticket, prospects });
             }
-            Self::Plan { ticket, survey, selection, edited } => {
-                let draft = survey.migration.plan(&selection).map(|plan| {
+            Self::Plan { ticket, scan, selection, edited } => {
+                let draft = scan.migration.plan(&selection).map(|plan| {
                     // Where git cannot tell, as before the first commit, the commit itself says why.
-                    let own_edits = survey.migration.own_edits(&plan, &edited).unwrap_or_default();
-                    Arc::new(DraftPlan { survey, plan, own_edits })
+                    let own_edits = scan.migration.own_edits(&plan, &edited).unwrap_or_default();
+                    Arc::new(DraftPlan { scan, plan, own_edits })
                 });
                 send(Message::Planned { ticket, draft });
             }
             Self::Apply { draft, plan, own_edits, to } => {
                 let (migration, progress) =
-                    (&draft.survey.migration, |done, total| send(Message::Committing { done, total }));
+                    (&draft.scan.migration, |done, total| send(Message::Committing { done, total }));
                 let prepared = migration.commit_own_edits(&own_edits, &to);
                 send(Message::Applied(prepared.and_then(|()| migration.apply(&plan, &to, progress))));
             }
-            Self::Discard(survey) => drop(survey),
+            Self::Discard(scan) => drop(scan),
             Self::Write(write) => send(Message::Written(write())),
-            Self::Verify { survey, options, control } => rehearsal::run(&survey.migration, &options, &control, send),
+            Self::Verify { scan, options, control } => rehearsal::run(&scan.migration, &options, &control, send),
             Self::Test { root, slot, target } => test(&root, slot, *target, send),
-            Self::Ask { survey, reached } => {
-                send(Message::Asked(survey.migration.ask_servers(&reached, DEFAULT_HOURS)))
-            }
+            Self::Ask { scan, reached } => send(Message::Asked(scan.migration.ask_servers(&reached, DEFAULT_HOURS))),
         }
     }
 }

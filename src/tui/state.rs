@@ -9,6 +9,7 @@ use ratatui::style::Style;
 
 use super::decisions::Decisions;
 use super::dialog::Dialog;
+use super::indexed_scan::IndexedScan;
 use super::jobs::{BranchHistory, Job};
 use super::screens::connection_tests::SessionTests;
 use super::screens::drafting::{Drafting, Revision};
@@ -17,7 +18,6 @@ use super::screens::rehearsal::Rehearsal;
 use super::screens::review_list::ReviewList;
 use super::screens::{Screen, Tab};
 use super::subject::Subject;
-use super::survey::Survey;
 use super::text::span;
 use super::theme;
 use super::widgets::panes::Panes;
@@ -35,7 +35,7 @@ pub enum Effect {
 }
 
 #[derive(Default, PartialEq)]
-pub enum Scan {
+pub enum ScanStatus {
     #[default]
     Idle,
     Running,
@@ -61,8 +61,8 @@ pub struct Shown {
 pub struct State {
     pub root: PathBuf,
     pub options: Options,
-    pub scan: Scan,
-    pub survey: Option<Arc<Survey>>,
+    pub scan_status: ScanStatus,
+    pub scan: Option<Arc<IndexedScan>>,
     pub history: Option<BranchHistory>,
     pub decisions: Decisions,
     pub review: ReviewList,
@@ -94,8 +94,8 @@ impl State {
         let mut state = Self {
             root,
             options,
-            scan: Scan::Idle,
-            survey: None,
+            scan_status: ScanStatus::Idle,
+            scan: None,
             history: None,
             decisions: Decisions::default(),
             review: ReviewList::default(),
@@ -152,9 +152,9 @@ impl State {
 
     pub fn rescan(&mut self) {
         if self.is_scanning() {
-            self.scan = Scan::Outdated;
+            self.scan_status = ScanStatus::Outdated;
         } else {
-            self.scan = Scan::Running;
+            self.scan_status = ScanStatus::Running;
             self.run(Job::Scan { root: self.root.clone(), options: self.options.clone() });
         }
     }
@@ -166,9 +166,9 @@ impl State {
 
     /// Records a decision in `clickshift.toml`.
     pub fn save(&mut self, record: impl FnOnce(&Migration) -> anyhow::Result<()> + Send + 'static) {
-        let Some(survey) = self.survey.clone() else { return };
+        let Some(scan) = self.scan.clone() else { return };
         self.write("Saving…", move || {
-            record(&survey.migration)?;
+            record(&scan.migration)?;
             Ok(format!("Saved in `{CONFIG_FILE}`, which is yours to commit."))
         });
     }
@@ -182,7 +182,7 @@ impl State {
     }
 
     pub fn is_scanning(&self) -> bool {
-        matches!(self.scan, Scan::Running | Scan::Outdated)
+        matches!(self.scan_status, ScanStatus::Running | ScanStatus::Outdated)
     }
 
     pub fn edit(&mut self, path: &str, line: usize) {

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 use super::diff::FileDiff;
+use super::indexed_scan::IndexedScan;
 use super::screens::drafting::DraftPlan;
 use super::screens::summary::Section;
 use super::screens::{change_details, questions, rehearsal};
-use super::survey::Survey;
 use super::theme;
 use super::widgets::reader::Page;
 use crate::git::{self, Git};
@@ -62,8 +62,8 @@ impl PartialEq for Subject {
 }
 
 impl Subject {
-    pub fn load(&self, survey: &Survey, page: &mut Page) -> Result<()> {
-        let migration = &survey.migration;
+    pub fn load(&self, scan: &IndexedScan, page: &mut Page) -> Result<()> {
+        let migration = &scan.migration;
         let diff = |file: &FileChange| FileDiff::new(&file.path, file.before.as_deref().unwrap_or(""), file.text());
         page.files = match self {
             Self::Summary(section) => return section.write(migration, &mut page.prose),
@@ -82,12 +82,12 @@ impl Subject {
             }
             Self::BothForms(key) => {
                 let change = migration.change(key).context("the change is gone")?;
-                let files = migration.compare(change, survey.both_forms()?)?;
+                let files = migration.compare(change, scan.both_forms()?)?;
                 change_details::write_forms_legend(migration, change, !files.is_empty(), &mut page.prose);
                 files.iter().map(|file| FileDiff::new(&file.path, &file.bridge, &file.plain)).collect()
             }
             Self::Question(question) => {
-                questions::write_places(survey, question, &mut page.prose);
+                questions::write_places(scan, question, &mut page.prose);
                 Vec::new()
             }
             Self::File(path) => {

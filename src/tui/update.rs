@@ -7,10 +7,10 @@ use crossterm::event::{Event, KeyCode, KeyEvent, MouseButton, MouseEvent, MouseE
 use ratatui::layout::{Margin, Position, Rect};
 
 use super::commands::{self, Act};
+use super::indexed_scan::IndexedScan;
 use super::jobs::{Job, Message};
 use super::screens::{Detail, Tab, connection_tests, drafting, next_steps, rehearsal, review_list};
-use super::state::{Effect, Scan, State};
-use super::survey::Survey;
+use super::state::{Effect, ScanStatus, State};
 use super::{keys, view};
 
 pub fn update(state: &mut State, message: Message) {
@@ -20,7 +20,7 @@ pub fn update(state: &mut State, message: Message) {
         Message::Suspend => state.effects.push(Effect::Suspend),
         Message::Stop => state.effects.push(Effect::Quit),
         Message::FilesChanged(touched) => {
-            let is_read = |path| state.survey.as_ref().is_none_or(|it| it.migration.workspace().contains(path));
+            let is_read = |path| state.scan.as_ref().is_none_or(|it| it.migration.workspace().contains(path));
             if state.writing.is_none() && touched.iter().any(|file| !file.git_ignored || is_read(&file.path)) {
                 state.rescan();
             }
@@ -30,7 +30,7 @@ pub fn update(state: &mut State, message: Message) {
         Message::Edited(Err(error)) => state.fail("The editor failed", &error),
         Message::Revised { original, revised } => drafting::revised(state, original, revised),
 
-        Message::Scanned(survey) => scanned(state, survey),
+        Message::Scanned(scan) => scanned(state, scan),
         Message::History(history) => state.history = Some(history),
         Message::Loaded { ticket, page } if ticket == state.shown.ticket => {
             let reader = &mut state.panes[state.shown.tab as usize].reader;
@@ -69,22 +69,22 @@ pub fn resize(state: &mut State, area: Rect) {
     }
 }
 
-fn scanned(state: &mut State, survey: Result<Arc<Survey>>) {
-    if std::mem::take(&mut state.scan) == Scan::Outdated {
+fn scanned(state: &mut State, scan: Result<Arc<IndexedScan>>) {
+    if std::mem::take(&mut state.scan_status) == ScanStatus::Outdated {
         state.rescan();
     }
-    match survey {
-        Ok(survey) => {
-            let earlier = state.survey.replace(survey.clone());
+    match scan {
+        Ok(scan) => {
+            let earlier = state.scan.replace(scan.clone());
             let earlier_changes = earlier.as_ref().map_or(&[][..], |earlier| &earlier.migration.changes);
-            state.decisions.carry_over(earlier_changes, &survey.migration.changes);
+            state.decisions.carry_over(earlier_changes, &scan.migration.changes);
             review_list::rebuild(state, earlier.as_deref());
             state.drafting.outdate();
             state.shown.outdated = true;
             state.run(Job::Discard(earlier));
         }
         Err(_) if state.is_scanning() => {}
-        Err(error) => state.scan = Scan::Failed(format!("{error:#}")),
+        Err(error) => state.scan_status = ScanStatus::Failed(format!("{error:#}")),
     }
 }
 
@@ -175,8 +175,8 @@ fn show(state: &mut State, detail: Detail) {
         (state.tab, detail.subject, detail.title, detail.start_at);
     if std::mem::take(&mut shown.outdated) || is_new {
         shown.ticket += 1;
-        if let Some((subject, survey)) = shown.subject.clone().zip(state.survey.clone()) {
-            state.run(Job::Load { ticket: state.shown.ticket, survey, subject });
+        if let Some((subject, scan)) = shown.subject.clone().zip(state.scan.clone()) {
+            state.run(Job::Load { ticket: state.shown.ticket, scan, subject });
         }
     }
 }

@@ -8,7 +8,7 @@ use ratatui::widgets::Clear;
 use unicode_width::UnicodeWidthStr;
 
 use super::screens::Tab;
-use super::state::{Scan, State};
+use super::state::{ScanStatus, State};
 use super::text::{self, span};
 use super::widgets::draw_lines;
 use super::widgets::prose::Prose;
@@ -36,7 +36,7 @@ pub struct Hint {
 
 pub fn banner(state: &State) -> Prose {
     let mut prose = Prose::default();
-    if let Scan::Failed(cause) = &state.scan {
+    if let ScanStatus::Failed(cause) = &state.scan_status {
         prose.hanging(
             span("✗ ", theme::BAD),
             &format!("The scan failed: {cause}\nIt runs again when a file changes."),

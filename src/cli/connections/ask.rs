@@ -10,7 +10,7 @@ use crate::cli::progress;
 use crate::migration::{DEFAULT_HOURS, ServerAnswer};
 
 #[derive(Args)]
-pub struct Arguments {
+pub struct AskArguments {
     #[command(flatten)]
     pub source: ConnectionSource,
     /// How far back to read the query log
@@ -20,7 +20,7 @@ pub struct Arguments {
     reach: Reach,
 }
 
-pub(super) fn run(arguments: &Arguments, reading: &ConnectionReading, out: &mut Output) -> Result<Outcome> {
+pub(super) fn run(arguments: &AskArguments, reading: &ConnectionReading, out: &mut Output) -> Result<Outcome> {
     let mut tests = LiveTest::of_each_connection(&arguments.reach, reading);
     ensure!(!tests.is_empty(), list::NOTHING_FOUND);
     run_tests(&mut tests, &arguments.reach, reading)?;

@@ -13,7 +13,7 @@ use crate::migration::{Options, SwitchMode, SwitchRequest};
 
 #[derive(Args)]
 #[command(mut_arg("split", super::split_of_connections))]
-pub struct Arguments {
+pub struct ConvertArguments {
     #[command(flatten)]
     pub source: ConnectionSource,
     /// Edit the files in place, git-ignored ones too. Nothing is committed
@@ -23,7 +23,7 @@ pub struct Arguments {
     consent: Consent,
 }
 
-pub(super) fn run(arguments: &Arguments, options: &Options, out: &mut Output) -> Result<Outcome> {
+pub(super) fn run(arguments: &ConvertArguments, options: &Options, out: &mut Output) -> Result<Outcome> {
     let consent = &arguments.consent;
     let request = SwitchRequest { mode: consent.split.into(), accepts: &|assumption| consent.accepts(assumption) };
     let reading = &ConnectionReading::for_switch(&arguments.source, options, request.mode)?;

@@ -8,7 +8,7 @@ use crate::cli::progress;
 use crate::wording::some_of;
 
 #[derive(Args)]
-pub struct Arguments {
+pub struct FoldArguments {
     #[command(flatten)]
     folder: Folder,
     /// Only this connection, by its old id or its second one
@@ -16,7 +16,7 @@ pub struct Arguments {
     id: Vec<String>,
 }
 
-pub(super) fn run(arguments: &Arguments, options: &Options, out: &mut Output) -> Result<Outcome> {
+pub(super) fn run(arguments: &FoldArguments, options: &Options, out: &mut Output) -> Result<Outcome> {
     let migration = progress::scan(&arguments.folder.path, options)?;
     let fold = migration.fold(&arguments.id)?;
     migration.workspace().write(&fold.files)?;

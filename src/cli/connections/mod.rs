@@ -26,15 +26,15 @@ pub enum ConnectionsCommand {
     /// Show each connection, where it is defined and what has to change, and the tools beside it
     List(ConnectionSource),
     /// Open each connection in the provider's form from this machine, and report stage by stage
-    Test(test::Arguments),
+    Test(test::TestArguments),
     /// Ask each server for the types that make uses plain, and for what its query log shows; it only reads
-    Ask(ask::Arguments),
+    Ask(ask::AskArguments),
     /// Show the provider's form of each connection, or write it in place
-    Convert(convert::Arguments),
+    Convert(convert::ConvertArguments),
     /// Switch the connections in a running Airflow, after a test and a question
-    Push(push::Arguments),
+    Push(push::PushArguments),
     /// After a cutover through second connections, give the code its old connection ids again
-    Fold(fold::Arguments),
+    Fold(fold::FoldArguments),
 }
 
 /// Which connections, and from where.

@@ -14,7 +14,7 @@ use crate::wording::printable;
 
 #[derive(Args)]
 #[command(mut_arg("split", super::split_of_connections))]
-pub struct Arguments {
+pub struct PushArguments {
     #[command(flatten)]
     source: ConnectionSource,
     /// Write only a form that the plugin can use too, so that the code can follow at any pace
@@ -34,7 +34,7 @@ pub struct Arguments {
 
 const NEEDS_ADDRESS: &str = "push needs the address of Airflow: --from https://airflow.example.com";
 
-pub(super) fn run(arguments: &Arguments, options: &Options, out: &mut Output) -> Result<Outcome> {
+pub(super) fn run(arguments: &PushArguments, options: &Options, out: &mut Output) -> Result<Outcome> {
     ensure!(arguments.source.from.as_deref().is_some_and(airflow::is_url), NEEDS_ADDRESS);
     let mode = if arguments.serve_both { SwitchMode::ServeBoth } else { arguments.consent.split.into() };
     let action = if arguments.rollback { PushAction::RollBack(mode) } else { PushAction::Write(mode) };
@@ -87,7 +87,7 @@ fn ask_for_ports_and_databases(reading: &mut ConnectionReading, reach: &Reach) -
 fn prepare_writes(
     push: &mut Push,
     mode: SwitchMode,
-    arguments: &Arguments,
+    arguments: &PushArguments,
     reading: &ConnectionReading,
     out: &mut Output,
 ) -> Result<Vec<LiveTest>> {

@@ -9,14 +9,14 @@ use super::{ConnectionReading, ConnectionSource, Outcome, Output, list, print_js
 use crate::connections::live;
 
 #[derive(Args)]
-pub struct Arguments {
+pub struct TestArguments {
     #[command(flatten)]
     pub source: ConnectionSource,
     #[command(flatten)]
     reach: Reach,
 }
 
-pub(super) fn run(arguments: &Arguments, reading: &ConnectionReading, out: &mut Output) -> Result<Outcome> {
+pub(super) fn run(arguments: &TestArguments, reading: &ConnectionReading, out: &mut Output) -> Result<Outcome> {
     let reach = &arguments.reach;
     let mut tests = LiveTest::of_each_connection(reach, reading);
     if reading.source.id.is_empty() && reach.host.is_none() {

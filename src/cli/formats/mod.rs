@@ -6,7 +6,7 @@ pub mod json;
 pub mod sarif;
 pub mod text;
 
-use crate::migration::{Finding, Migration, State};
+use crate::migration::{Finding, Migration, StepState};
 use crate::uses::Verdict;
 
 fn open_findings(migration: &Migration) -> impl Iterator<Item = &Finding> {
@@ -41,6 +41,6 @@ fn annotation(migration: &Migration, finding: &Finding) -> String {
 
 /// Why steps are blocked, which no use need show.
 fn blockages(migration: &Migration) -> impl Iterator<Item = String> {
-    let blocked = migration.steps.iter().filter(|step| step.state == State::Blocked);
+    let blocked = migration.steps.iter().filter(|step| step.state == StepState::Blocked);
     blocked.flat_map(|step| step.notes.iter().map(|note| format!("Step {} is blocked: {note}", step.number)))
 }

@@ -9,7 +9,7 @@ use super::causes::{self, CauseList};
 use super::{headline, open_findings, recipe};
 use crate::cli::output::{Output, printable};
 use crate::cli::summary;
-use crate::migration::{Filter, Finding, Kind, Migration, OpenQuestion, Split, State};
+use crate::migration::{Filter, Finding, Kind, Migration, OpenQuestion, Split, StepState};
 use crate::question::Question;
 use crate::uses::{Form, Risk};
 use crate::wording::count;
@@ -148,7 +148,7 @@ fn write_every_use(migration: &Migration, out: &mut Output) -> Result<()> {
 }
 
 fn write_standing(migration: &Migration, out: &mut Output) -> Result<()> {
-    let (counts, done) = (migration.counts(), migration.steps.iter().filter(|it| it.state == State::Done).count());
+    let (counts, done) = (migration.counts(), migration.steps.iter().filter(|it| it.state == StepState::Done).count());
     write!(out, "\n{done} of {} steps done. ", migration.steps.len())?;
     match counts.total() {
         0 => write!(out, "No use of the plugin is left")?,
@@ -175,10 +175,10 @@ fn write_standing(migration: &Migration, out: &mut Output) -> Result<()> {
 fn write_checklist(migration: &Migration, lists_all: bool, out: &mut Output) -> Result<()> {
     for step in &migration.steps {
         let style = match step.state {
-            State::Done => AnsiColor::Green.on_default(),
-            State::Todo => AnsiColor::Yellow.on_default(),
-            State::Blocked => AnsiColor::Red.on_default(),
-            State::Unknown => Style::new().dimmed(),
+            StepState::Done => AnsiColor::Green.on_default(),
+            StepState::Todo => AnsiColor::Yellow.on_default(),
+            StepState::Blocked => AnsiColor::Red.on_default(),
+            StepState::Unknown => Style::new().dimmed(),
         };
         let (state, counts) = (step.state.name(), step.counts.to_string());
         let (painted, gap) = (out.paint(style, state), if counts.is_empty() { 0 } else { 9 - state.len() });

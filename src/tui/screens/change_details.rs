@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use super::review_list::ReviewRow;
 use super::{Detail, bullets, verdict_style};
 use crate::migration::{Change, Finding, Kind, LineToFix, Migration};
+use crate::tui::indexed_scan::IndexedScan;
 use crate::tui::review_index::MIXED;
 use crate::tui::state::State;
 use crate::tui::subject::Subject;
-use crate::tui::survey::Survey;
 use crate::tui::text::span;
 use crate::tui::theme;
 use crate::tui::widgets::prose::Prose;
@@ -18,41 +18,41 @@ use crate::wording::{count, some_of};
 /// Details of up to this many rows leave out what the diff shows anyway.
 const CRAMPED: u16 = 20;
 
-pub fn of_group(survey: &Survey, row: ReviewRow) -> Detail {
-    let path = &row.anchor(survey).usage.path;
+pub fn of_group(scan: &IndexedScan, row: ReviewRow) -> Detail {
+    let path = &row.anchor(scan).usage.path;
     let mut prose = Prose::default();
     prose.say("The file with all its rewrites.");
     Detail { title: path.clone(), prose, subject: Some(Subject::File(path.clone())), start_at: None }
 }
 
-pub fn of_change(state: &State, survey: &Survey, row: ReviewRow) -> Detail {
-    let (change, anchor) = (row.change(survey), row.anchor(survey));
-    let (path, line) = row.line(survey);
+pub fn of_change(state: &State, scan: &IndexedScan, row: ReviewRow) -> Detail {
+    let (change, anchor) = (row.change(scan), row.anchor(scan));
+    let (path, line) = row.line(scan);
     let mut detail =
         Detail { title: format!("{path}:{line}"), start_at: Some((path.clone(), line)), ..Detail::default() };
-    if state.review.compares_forms && row.item(survey).form.is_some() && change.risk != Risk::Manual {
+    if state.review.compares_forms && row.item(scan).form.is_some() && change.risk != Risk::Manual {
         detail.subject = Some(Subject::BothForms(change.key.clone()));
         return detail;
     }
     let prose = &mut detail.prose;
     let verdict = if change.is_settled { "done" } else { change.risk.name() };
-    let fixes: Vec<_> = survey.migration.findings_of(change).flat_map(|it| survey.migration.fixes_for(it)).collect();
-    let message = fixes.first().map_or_else(|| headline(survey, row), |fix| fix.message.to_owned());
+    let fixes: Vec<_> = scan.migration.findings_of(change).flat_map(|it| scan.migration.fixes_for(it)).collect();
+    let message = fixes.first().map_or_else(|| headline(scan, row), |fix| fix.message.to_owned());
     prose.hanging(span(format!("{verdict}: "), verdict_style(change.risk).bold()), &message, theme::PLAIN);
     if let Some(why) =
-        survey.migration.findings_of(change).find_map(|it| it.dismissal.as_ref()).filter(|_| change.dismissed)
+        scan.migration.findings_of(change).find_map(|it| it.dismissal.as_ref()).filter(|_| change.dismissed)
     {
         prose.styled(&format!("Set aside, as {}: {}", why.name(), why.reason()), theme::ACCENT);
     }
     if change.risk == Risk::Manual {
         recipes(&fixes, anchor, prose);
     } else {
-        other_messages(survey, row, state.pane().reader_area().height, prose);
-        review_questions(state, survey, row, prose);
+        other_messages(scan, row, state.pane().reader_area().height, prose);
+        review_questions(state, scan, row, prose);
         if change.assumptions.is_empty() {
-            plain_questions(&survey.migration, change, prose);
+            plain_questions(&scan.migration, change, prose);
         }
-        if let Some(reason) = state.live.prospects.waiting.get(&row.item(survey).change) {
+        if let Some(reason) = state.live.prospects.waiting.get(&row.item(scan).change) {
             prose.hanging(span("Waits: ", theme::CAUTION), reason, theme::PLAIN);
         }
     }
@@ -63,11 +63,11 @@ pub fn of_change(state: &State, survey: &Survey, row: ReviewRow) -> Detail {
     detail
 }
 
-fn headline(survey: &Survey, row: ReviewRow) -> String {
-    if row.item(survey).form != Some(MIXED) {
-        return row.anchor(survey).usage.message.clone();
+fn headline(scan: &IndexedScan, row: ReviewRow) -> String {
+    if row.item(scan).form != Some(MIXED) {
+        return row.anchor(scan).usage.message.clone();
     }
-    let moving = survey.migration.findings_of(row.change(survey)).filter(|it| it.has_form());
+    let moving = scan.migration.findings_of(row.change(scan)).filter(|it| it.has_form());
     let [plain, bridge] = [false, true].map(|bridge| {
         moving
             .clone()
@@ -91,19 +91,19 @@ fn recipes(fixes: &[LineToFix], anchor: &Finding, prose: &mut Prose) {
     }
 }
 
-fn review_questions(state: &State, survey: &Survey, row: ReviewRow, prose: &mut Prose) {
-    let changes = &survey.migration.changes;
-    for assumption in &row.change(survey).assumptions {
+fn review_questions(state: &State, scan: &IndexedScan, row: ReviewRow, prose: &mut Prose) {
+    let changes = &scan.migration.changes;
+    for assumption in &row.change(scan).assumptions {
         if state.decisions.assumed(changes).contains(assumption.id.as_str()) {
             prose.hanging(span("Yes: ", theme::GOOD), &assumption.question, theme::QUIET);
             continue;
         }
         prose.hanging(span("Q: ", theme::CAUTION.bold()), &assumption.question, theme::STRONG);
         let asks_too = |change: &usize| changes[*change].assumptions.iter().any(|it| it.id == assumption.id);
-        let items = survey.index.items.iter().filter(|it| it.change != row.item(survey).change && asks_too(&it.change));
+        let items = scan.index.items.iter().filter(|it| it.change != row.item(scan).change && asks_too(&it.change));
         let others: Vec<_> = items.collect();
         if !others.is_empty() {
-            let places = some_of(others.iter().map(|item| survey.migration.findings[item.anchor].place()));
+            let places = some_of(others.iter().map(|item| scan.migration.findings[item.anchor].place()));
             prose.styled(&format!("The answer also settles {places}."), theme::QUIET);
         }
     }
@@ -120,14 +120,13 @@ fn plain_questions(migration: &Migration, change: &Change, prose: &mut Prose) {
 }
 
 /// What else the change does. The diff matters more, so this gets only the rows that the window can spare.
-fn other_messages(survey: &Survey, row: ReviewRow, height: u16, prose: &mut Prose) {
-    let (item, labels) = (row.item(survey), &survey.index.labels);
-    let mut others: Vec<_> =
-        row.change(survey).findings.iter().map(|&at| (&survey.migration.findings[at], at)).collect();
+fn other_messages(scan: &IndexedScan, row: ReviewRow, height: u16, prose: &mut Prose) {
+    let (item, labels) = (row.item(scan), &scan.index.labels);
+    let mut others: Vec<_> = row.change(scan).findings.iter().map(|&at| (&scan.migration.findings[at], at)).collect();
     others.retain(|(finding, _)| finding.has_form());
     // Why something takes the bridge is what the diff cannot show.
     others.sort_by_key(|(finding, _)| !finding.usage.is_for_bridge());
-    let mut told = BTreeSet::from_iter((item.form != Some(MIXED)).then(|| row.anchor(survey).usage.gist()));
+    let mut told = BTreeSet::from_iter((item.form != Some(MIXED)).then(|| row.anchor(scan).usage.gist()));
     others.retain(|(finding, _)| told.insert(finding.usage.gist()));
     let spare = usize::from(height.saturating_sub(CRAMPED) / 4);
     let room = if spare > 0 && others.len() == spare + 1 { others.len() } else { spare };
@@ -142,13 +141,13 @@ fn other_messages(survey: &Survey, row: ReviewRow, height: u16, prose: &mut Pros
 }
 
 /// Every use of the change with its message, and the page of its rule.
-pub fn in_full(survey: &Survey, row: ReviewRow) -> Prose {
-    let (mut prose, rule) = (Prose::default(), row.anchor(survey).usage.rule);
+pub fn in_full(scan: &IndexedScan, row: ReviewRow) -> Prose {
+    let (mut prose, rule) = (Prose::default(), row.anchor(scan).usage.rule);
     let told = |&at: &usize| {
-        let finding = &survey.migration.findings[at];
+        let finding = &scan.migration.findings[at];
         format!("`{}`, step {}: {}", finding.place(), finding.step, finding.usage.message)
     };
-    bullets(&mut prose, row.change(survey).findings.iter().map(told));
+    bullets(&mut prose, row.change(scan).findings.iter().map(told));
     prose.heading(&format!("{} [{}]", rule.title(), rule.id)).markdown(rule.explanation());
     prose
 }

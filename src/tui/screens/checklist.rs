@@ -46,25 +46,25 @@ fn selected_step(state: &State) -> Option<u8> {
 }
 
 fn step(state: &State, number: usize) -> Cow<'_, Step> {
-    match &state.survey {
-        Some(survey) => Cow::Borrowed(&survey.migration.steps[number - 1]),
+    match &state.scan {
+        Some(scan) => Cow::Borrowed(&scan.migration.steps[number - 1]),
         None => Cow::Owned(Step::numbered(number as u8).expect("there are twelve steps")),
     }
 }
 
-pub fn state_mark(state: migration::State) -> (&'static str, Style) {
+pub fn state_mark(state: migration::StepState) -> (&'static str, Style) {
     match state {
-        migration::State::Done => ("✓", theme::GOOD),
-        migration::State::Todo => ("○", theme::PLAIN),
-        migration::State::Blocked => ("✗", theme::BAD),
-        migration::State::Unknown => ("?", theme::CAUTION),
+        migration::StepState::Done => ("✓", theme::GOOD),
+        migration::StepState::Todo => ("○", theme::PLAIN),
+        migration::StepState::Blocked => ("✗", theme::BAD),
+        migration::StepState::Unknown => ("?", theme::CAUTION),
     }
 }
 
 impl Screen for Checklist {
     fn commands(&self, state: &State) -> Vec<Command<Act>> {
         let has_safe = state
-            .survey
+            .scan
             .as_ref()
             .is_some_and(|it| decision_keys::has_undecided_safe(state, it, 0..it.migration.changes.len()));
         let hint = if selected_step(state).is_none() { "do this" } else { "open step" };
@@ -72,8 +72,8 @@ impl Screen for Checklist {
         let accept = Command::letter('a', Act::Do(accept_safe), "accept every safe change").hint("accept all safe");
         commands.extend(has_safe.then_some(accept));
         commands.extend(decision_keys::commands(state));
-        if let (Some(survey), Some(number)) = (&state.survey, selected_step(state)) {
-            let is_confirmed = survey.migration.config.dismissed.contains_key(&Key::step(number));
+        if let (Some(scan), Some(number)) = (&state.scan, selected_step(state)) {
+            let is_confirmed = scan.migration.config.dismissed.contains_key(&Key::step(number));
             if is_confirmed || step(state, number.into()).can_be_confirmed() {
                 let confirm = Act::Do(|state| {
                     selected_step(state).into_iter().for_each(|it| dismissing::toggle_confirmed(state, Key::step(it)))
@@ -96,7 +96,7 @@ impl Screen for Checklist {
     }
 
     fn banner(&self, state: &State, prose: &mut Prose) {
-        if state.survey.is_none() {
+        if state.scan.is_none() {
             gauge(prose, "Off the plugin", None, "Scanning the repository…");
             return gauge(prose, "Plain", None, "");
         }
@@ -124,8 +124,8 @@ impl Screen for Checklist {
     }
 
     fn title(&self, state: &State) -> String {
-        let Some(survey) = &state.survey else { return "Checklist".to_owned() };
-        let done = survey.migration.steps.iter().filter(|step| step.state == migration::State::Done).count();
+        let Some(scan) = &state.scan else { return "Checklist".to_owned() };
+        let done = scan.migration.steps.iter().filter(|step| step.state == migration::StepState::Done).count();
         format!("{done} of {STEPS} steps done")
     }
 
@@ -137,24 +137,23 @@ impl Screen for Checklist {
         let index = match row_at(state, index) {
             ChecklistRow::Step(number) => number,
             ChecklistRow::Next(next) => {
-                let action =
-                    next.zip(state.survey.as_ref()).map_or("…".to_owned(), |(next, survey)| next.title(survey));
+                let action = next.zip(state.scan.as_ref()).map_or("…".to_owned(), |(next, scan)| next.title(scan));
                 let (lead, style) = if index == 0 { ("Next", theme::KEY) } else { ("Also", theme::ACCENT) };
                 return text::spread(vec![span(format!("{lead}: {action}"), style)], Vec::new(), width);
             }
         };
         let step = step(state, index);
-        let (mark, style) = if state.survey.is_some() { state_mark(step.state) } else { ("·", theme::QUIET) };
+        let (mark, style) = if state.scan.is_some() { state_mark(step.state) } else { ("·", theme::QUIET) };
         let left = vec![span(mark, style), span(format!(" {index:>2} {}", step.title), theme::PLAIN)];
         let by_verdict = verdict_counts(step.counts);
         let right = match step.state {
-            _ if state.survey.is_none() => Vec::new(),
-            migration::State::Done if step.on_bridge > 0 => {
+            _ if state.scan.is_none() => Vec::new(),
+            migration::StepState::Done if step.on_bridge > 0 => {
                 let place = if width >= 50 { "on the bridge" } else { "bridged" };
                 vec![span(format!(" done, {} {place}", step.on_bridge), style)]
             }
-            migration::State::Todo if step.counts.total() > 0 && width >= 50 => by_verdict,
-            migration::State::Todo if step.counts.total() > 0 => {
+            migration::StepState::Todo if step.counts.total() > 0 && width >= 50 => by_verdict,
+            migration::StepState::Todo if step.counts.total() > 0 => {
                 vec![span(format!(" {} todo", step.counts.total()), style)]
             }
             other => vec![span(format!(" {}", other.name()), style)],
@@ -164,20 +163,20 @@ impl Screen for Checklist {
 
     fn detail(&self, state: &State, selected: Option<usize>) -> Detail {
         let mut prose = Prose::default();
-        let title = match (row_at(state, selected.unwrap_or(0)), &state.survey) {
-            (ChecklistRow::Step(number), survey) => {
+        let title = match (row_at(state, selected.unwrap_or(0)), &state.scan) {
+            (ChecklistRow::Step(number), scan) => {
                 let step = step(state, number);
-                if survey.is_some() {
+                if scan.is_some() {
                     prose.spans(span(step.state.name(), state_mark(step.state).1.bold()), verdict_counts(step.counts));
                     super::bullets(&mut prose, step.notes.iter().cloned());
                 }
                 prose.gap().markdown(step.explanation);
                 format!("Step {number}: {}", step.title)
             }
-            (ChecklistRow::Next(Some(next)), Some(survey)) => {
-                let mut detail = next.detail(survey);
+            (ChecklistRow::Next(Some(next)), Some(scan)) => {
+                let mut detail = next.detail(scan);
                 if selected == Some(0) {
-                    add_warnings(&survey.migration, &mut detail.prose);
+                    add_warnings(&scan.migration, &mut detail.prose);
                 }
                 return detail;
             }
@@ -209,7 +208,7 @@ fn gauge(prose: &mut Prose, label: &str, percent: Option<usize>, text: &str) {
 
 fn add_warnings(migration: &Migration, prose: &mut Prose) {
     let install = migration.step(Step::INSTALL);
-    if let Some(blocker) = install.notes.first().filter(|_| install.state == migration::State::Blocked) {
+    if let Some(blocker) = install.notes.first().filter(|_| install.state == migration::StepState::Blocked) {
         let advice = match migration.refusal() {
             Some(_) => format!("{blocker}. You can review now; the commit asks which version you will run."),
             None => format!("{blocker}. That line is yours to change, and to deploy first."),
@@ -228,9 +227,9 @@ fn accept_safe(state: &mut State) {
 }
 
 fn open(state: &mut State) {
-    let Some(survey) = state.survey.clone() else { return };
+    let Some(scan) = state.scan.clone() else { return };
     let step = match row_at(state, state.pane().selected) {
-        ChecklistRow::Step(number) => &survey.migration.steps[number - 1],
+        ChecklistRow::Step(number) => &scan.migration.steps[number - 1],
         ChecklistRow::Next(next) => {
             // On the way back, the first row is what comes next.
             state.pane_mut().selected = 0;
@@ -239,9 +238,9 @@ fn open(state: &mut State) {
     };
     if CONNECTION_STEPS.contains(&step.number) {
         state.open(Tab::Connections);
-    } else if step.number == Step::INSTALL && survey.migration.refusal().is_some() {
+    } else if step.number == Step::INSTALL && scan.migration.refusal().is_some() {
         commit_dialogs::airflow_version(state);
-    } else if survey.migration.findings.iter().any(|finding| finding.step == step.number) {
+    } else if scan.migration.findings.iter().any(|finding| finding.step == step.number) {
         review_list::browse(state, &format!("step:{}", step.number));
     } else {
         state.tell(format!("Step {} has no changes to show.", step.number));

@@ -68,7 +68,7 @@ impl Screen for Commit {
     }
 
     fn row(&self, state: &State, index: usize, width: usize) -> Line<'static> {
-        let Some(DraftPlan { survey, plan, .. }) = state.drafting.draft().map(Arc::as_ref) else {
+        let Some(DraftPlan { scan, plan, .. }) = state.drafting.draft().map(Arc::as_ref) else {
             return Line::default();
         };
         if let Some(commit) = plan.commits.get(index) {
@@ -80,8 +80,8 @@ impl Screen for Commit {
                 width,
             );
         }
-        let change = &survey.migration.changes[plan.held[index - plan.commits.len()].change];
-        let place = text::path_within(&survey.migration.findings[change.lead].place(), width.saturating_sub(6));
+        let change = &scan.migration.changes[plan.held[index - plan.commits.len()].change];
+        let place = text::path_within(&scan.migration.findings[change.lead].place(), width.saturating_sub(6));
         Line::from_iter([span("waits ", theme::CAUTION), span(place, theme::PLAIN)])
     }
 
@@ -105,7 +105,7 @@ impl Screen for Commit {
                 detail.subject = Some(Subject::Planned { draft: draft.clone(), commit: index });
             }
             (Some(Ok(draft)), Some(index)) => {
-                let (migration, held) = (&draft.survey.migration, &draft.plan.held[index - draft.plan.commits.len()]);
+                let (migration, held) = (&draft.scan.migration, &draft.plan.held[index - draft.plan.commits.len()]);
                 let lead = &migration.findings[migration.changes[held.change].lead];
                 detail.prose.hanging(span("It waits: ", theme::CAUTION.bold()), &held.reason, theme::PLAIN);
                 detail.title = lead.place();

@@ -21,7 +21,7 @@ const TRUNKS: [&str; 7] = ["main", "master", "develop", "dev", "trunk", "prod", 
 /// Asks the first question that the commits depend on. False if there is none.
 pub fn ask_what_is_open(state: &mut State) -> bool {
     let Some(draft) = state.drafting.current() else { return false };
-    if draft.survey.migration.refusal().is_some() {
+    if draft.scan.migration.refusal().is_some() {
         airflow_version(state);
     } else if state.drafting.split.is_none() && !draft.plan.divisions.is_empty() {
         split(state);
@@ -31,7 +31,7 @@ pub fn ask_what_is_open(state: &mut State) -> bool {
 
 pub fn airflow_version(state: &mut State) {
     let mut prose = Prose::default();
-    let notes = state.survey.as_ref().map_or(&[][..], |survey| &survey.migration.step(Step::INSTALL).notes);
+    let notes = state.scan.as_ref().map_or(&[][..], |scan| &scan.migration.step(Step::INSTALL).notes);
     super::bullets(&mut prose, notes.iter().cloned());
     prose.gap().say("Name the version that the migrated code will run on. clickshift leaves your Airflow pin alone, and the deploy order will say if an upgrade comes first.");
     let field = Field::new("Airflow", &state.options.airflow.clone().unwrap_or(MINIMUM_AIRFLOW.to_string()));
@@ -71,7 +71,7 @@ fn name_dags_folder(state: &mut State, guess: &str) {
 pub fn split(state: &mut State) {
     let Some(draft) = state.drafting.current() else { return };
     let mut prose = Prose::default();
-    super::bullets(&mut prose, draft.survey.migration.explain_divisions(&draft.plan.divisions).into_iter());
+    super::bullets(&mut prose, draft.scan.migration.explain_divisions(&draft.plan.divisions).into_iter());
     let answer = |split| {
         move |state: &mut State| {
             state.drafting.split = Some(split);
@@ -131,7 +131,7 @@ fn destination(state: &mut State) {
     }
     let mut prose = Prose::default();
     prose.say("Nothing is pushed, and `u` in the history takes a commit back.");
-    if draft.survey.migration.step(Step::REACH).state != migration::State::Done {
+    if draft.scan.migration.step(Step::REACH).state != migration::StepState::Done {
         prose.styled(
             "Not every connection has passed its live test. Run it on screen `3` before you deploy.",
             theme::CAUTION,

@@ -121,9 +121,9 @@ pub fn passed(state: &State, row: ConnectionRow) -> Option<Reached> {
 /// Asks every server whose test has passed, since one question may be about several.
 pub fn ask_servers(state: &mut State) {
     let reached = all_rows(state).filter_map(|row| passed(state, row)).collect();
-    if let Some(survey) = state.survey.clone() {
+    if let Some(scan) = state.scan.clone() {
         state.tell("Asking…");
-        state.run(Job::Ask { survey, reached });
+        state.run(Job::Ask { scan, reached });
     }
 }
 

@@ -11,9 +11,9 @@ use super::{Detail, Screen, bullets, dismissing, review_list};
 use crate::connections::{Connection, Definition, DefinitionPlace, Fields, Progress, Standing};
 use crate::migration::Key;
 use crate::tui::commands::Act;
+use crate::tui::indexed_scan::IndexedScan;
 use crate::tui::keys::Command;
 use crate::tui::state::State;
-use crate::tui::survey::Survey;
 use crate::tui::text::{self, span};
 use crate::tui::theme;
 use crate::tui::widgets::prose::Prose;
@@ -40,7 +40,7 @@ impl ConnectionRow<'_> {
 }
 
 fn connections(state: &State) -> &[Connection] {
-    state.survey.as_ref().map_or(&[], |survey| &survey.migration.definitions.connections)
+    state.scan.as_ref().map_or(&[], |scan| &scan.migration.definitions.connections)
 }
 
 pub fn all_rows(state: &State) -> impl Iterator<Item = ConnectionRow<'_>> {
@@ -58,7 +58,7 @@ impl Screen for Connections {
     fn commands(&self, state: &State) -> Vec<Command<Act>> {
         let Some(row) = selected(state) else { return Vec::new() };
         let letter = |letter, act, help| Command::letter(letter, Act::Do(act), help);
-        let has_uses = state.survey.as_ref().is_some_and(|it| it.migration.connection(&row.connection.id).is_some());
+        let has_uses = state.scan.as_ref().is_some_and(|it| it.migration.connection(&row.connection.id).is_some());
         let mut commands = vec![
             letter('t', connection_tests::test_selected, "connect to this server and test it; it only reads")
                 .hint("test"),
@@ -115,8 +115,8 @@ impl Screen for Connections {
 
     fn detail(&self, state: &State, _: Option<usize>) -> Detail {
         let mut prose = Prose::default();
-        let Some((survey, row)) = state.survey.as_ref().zip(selected(state)) else {
-            prose.say(if state.survey.is_some() {
+        let Some((scan, row)) = state.scan.as_ref().zip(selected(state)) else {
+            prose.say(if state.scan.is_some() {
                 "No code here names a connection, and no file defines one."
             } else {
                 "Scanning…"
@@ -131,7 +131,7 @@ impl Screen for Connections {
                 prose.styled("`clickshift connections convert` prints this, ready to copy.", theme::QUIET);
             }
         }
-        users(survey, &row.connection.id, &mut prose);
+        users(scan, &row.connection.id, &mut prose);
         Detail { title: format!("{} · {}", row.connection.id, row.place()), prose, ..Detail::default() }
     }
 }
@@ -153,12 +153,12 @@ fn describe(definition: &Definition, prose: &mut Prose) {
 }
 
 /// By DAG where the file declares one, else by file.
-fn users(survey: &Survey, id: &str, prose: &mut Prose) {
-    let migration = &survey.migration;
+fn users(scan: &IndexedScan, id: &str, prose: &mut Prose) {
+    let migration = &scan.migration;
     let changes = migration.connection(id).into_iter().flat_map(|connection| &connection.users);
     let uses = changes.flat_map(|&change| migration.findings_of(&migration.changes[change]));
     let paths: BTreeSet<_> = uses.map(|finding| &finding.usage.path).collect();
-    let named = |path: &String| match survey.dags_in(path) {
+    let named = |path: &String| match scan.dags_in(path) {
         [] => path.clone(),
         dags => format!("`{}` in {path}", dags.join("`, `")),
     };
@@ -185,7 +185,7 @@ fn edit(state: &mut State) {
 
 fn is_confirmed(state: &State, connection: &Connection) -> bool {
     let key = Key::connection(&connection.id);
-    state.survey.as_ref().is_some_and(|survey| survey.migration.config.dismissed.contains_key(&key))
+    state.scan.as_ref().is_some_and(|scan| scan.migration.config.dismissed.contains_key(&key))
 }
 
 fn confirm(state: &mut State) {

@@ -4,10 +4,10 @@ use super::{Tab, commit_dialogs, review_list};
 use crate::migration::Change;
 use crate::tui::commands::Act;
 use crate::tui::decisions::Choice;
+use crate::tui::indexed_scan::IndexedScan;
 use crate::tui::keys::Command;
 use crate::tui::review_index::ReviewItem;
 use crate::tui::state::State;
-use crate::tui::survey::Survey;
 use crate::uses::Risk;
 use crate::wording::count;
 
@@ -20,25 +20,25 @@ pub fn commands(state: &State) -> Vec<Command<Act>> {
 }
 
 /// The first row from `start` on, wrapping round, whose change waits for a decision.
-pub fn next_undecided(state: &State, survey: &Survey, start: usize) -> Option<usize> {
+pub fn next_undecided(state: &State, scan: &IndexedScan, start: usize) -> Option<usize> {
     let waits = |(_, item): &(usize, &ReviewItem)| {
-        survey.migration.changes[item.change].is_applicable() && state.decisions.of(item.change).is_none()
+        scan.migration.changes[item.change].is_applicable() && state.decisions.of(item.change).is_none()
     };
-    let waiting = state.review.items(survey).filter(waits).map(|(row, _)| row);
+    let waiting = state.review.items(scan).filter(waits).map(|(row, _)| row);
     waiting.clone().find(|row| *row >= start).or_else(|| waiting.clone().next())
 }
 
-pub fn has_undecided_safe(state: &State, survey: &Survey, mut among: impl Iterator<Item = usize>) -> bool {
+pub fn has_undecided_safe(state: &State, scan: &IndexedScan, mut among: impl Iterator<Item = usize>) -> bool {
     among.any(|index| {
-        let change = &survey.migration.changes[index];
+        let change = &scan.migration.changes[index];
         change.risk == Risk::Safe && change.is_applicable() && state.decisions.of(index).is_none()
     })
 }
 
 /// A no to a guessed DAGs folder most likely means another folder, and not that the change is unwanted.
 pub fn reject_or_correct(state: &mut State) {
-    let Some((survey, row)) = review_list::selected(state) else { return };
-    let guess = row.change(&survey).guessed_dags_folder();
+    let Some((scan, row)) = review_list::selected(state) else { return };
+    let guess = row.change(&scan).guessed_dags_folder();
     match guess.filter(|_| !row.is_heading) {
         Some(guess) => commit_dialogs::dags_folder(state, guess),
         None => selected_row(state, Choice::Rejected),
@@ -46,11 +46,11 @@ pub fn reject_or_correct(state: &mut State) {
 }
 
 pub fn selected_row(state: &mut State, choice: Choice) {
-    let Some((survey, row)) = review_list::selected(state) else { return };
+    let Some((scan, row)) = review_list::selected(state) else { return };
     if row.is_heading {
         return group(state, choice);
     }
-    let (changes, index) = (&survey.migration.changes, row.item(&survey).change);
+    let (changes, index) = (&scan.migration.changes, row.item(&scan).change);
     let asked = &changes[index].assumptions;
     let mut assumed = state.decisions.assumed(changes);
     assumed.extend(asked.iter().map(|assumption| assumption.id.as_str()));
@@ -70,13 +70,13 @@ pub fn selected_row(state: &mut State, choice: Choice) {
     if altered > 1 {
         state.tell(format!("That answer settles {altered} changes. Press `u` to undo."));
     }
-    advance(state, &survey);
+    advance(state, &scan);
 }
 
 /// Accepts or forgets this change alone.
 pub fn toggle(state: &mut State) {
-    let Some((survey, row)) = review_list::selected(state) else { return };
-    let change = row.item(&survey).change;
+    let Some((scan, row)) = review_list::selected(state) else { return };
+    let change = row.item(&scan).change;
     record(state, [change], (state.decisions.of(change) != Some(Choice::Accepted)).then_some(Choice::Accepted));
 }
 
@@ -86,27 +86,27 @@ pub fn group(state: &mut State, choice: Choice) {
 }
 
 pub fn rule(state: &mut State, choice: Choice) {
-    like_selected(state, choice, |survey, one, other| {
-        survey.migration.findings[one.anchor].usage.rule == survey.migration.findings[other.anchor].usage.rule
+    like_selected(state, choice, |scan, one, other| {
+        scan.migration.findings[one.anchor].usage.rule == scan.migration.findings[other.anchor].usage.rule
     });
 }
 
-fn like_selected(state: &mut State, choice: Choice, alike: fn(&Survey, &ReviewItem, &ReviewItem) -> bool) {
-    let Some((survey, row)) = review_list::selected(state) else { return };
-    let items = state.review.items(&survey).filter(|(_, item)| alike(&survey, row.item(&survey), item));
-    many(state, &survey, items.map(|(_, item)| item.change).collect(), choice);
+fn like_selected(state: &mut State, choice: Choice, alike: fn(&IndexedScan, &ReviewItem, &ReviewItem) -> bool) {
+    let Some((scan, row)) = review_list::selected(state) else { return };
+    let items = state.review.items(&scan).filter(|(_, item)| alike(&scan, row.item(&scan), item));
+    many(state, &scan, items.map(|(_, item)| item.change).collect(), choice);
 }
 
 /// Every listed safe change that was not rejected.
 pub fn all_safe(state: &mut State) {
-    let Some(survey) = state.survey.clone() else { return };
-    let changes = state.review.items(&survey).map(|(_, item)| item.change);
-    many(state, &survey, changes.filter(|&change| state.decisions.of(change).is_none()).collect(), Choice::Accepted);
+    let Some(scan) = state.scan.clone() else { return };
+    let changes = state.review.items(&scan).map(|(_, item)| item.change);
+    many(state, &scan, changes.filter(|&change| state.decisions.of(change).is_none()).collect(), Choice::Accepted);
 }
 
 /// No question is ever answered in bulk, so a change that asks one is not accepted here.
-fn many(state: &mut State, survey: &Survey, mut indices: Vec<usize>, choice: Choice) {
-    let changes = &survey.migration.changes;
+fn many(state: &mut State, scan: &IndexedScan, mut indices: Vec<usize>, choice: Choice) {
+    let changes = &scan.migration.changes;
     indices.retain(|&index| changes[index].is_applicable());
     let (asking, plain): (Vec<_>, Vec<_>) =
         indices.into_iter().partition(|&index| choice == Choice::Accepted && changes[index].risk == Risk::Review);
@@ -124,14 +124,14 @@ fn many(state: &mut State, survey: &Survey, mut indices: Vec<usize>, choice: Cho
     let back =
         if state.review.was_typed || state.review.filter.value().is_empty() { "" } else { ", `Esc` for what is next" };
     state.tell(format!("{done}{left} Press `c` to commit{back}."));
-    advance(state, survey);
+    advance(state, scan);
 }
 
 pub fn undo(state: &mut State) {
-    let Some(survey) = state.survey.clone() else { return };
+    let Some(scan) = state.scan.clone() else { return };
     let changes = state.decisions.undo();
     state.drafting.outdate();
-    let listed = state.review.items(&survey).find(|(_, item)| changes.first() == Some(&item.change));
+    let listed = state.review.items(&scan).find(|(_, item)| changes.first() == Some(&item.change));
     if let Some((row, _)) = listed {
         review_list::select(state, row);
     }
@@ -143,8 +143,8 @@ fn record(state: &mut State, changes: impl IntoIterator<Item = usize>, choice: O
     state.decisions.decide(changes, choice)
 }
 
-fn advance(state: &mut State, survey: &Survey) {
-    match next_undecided(state, survey, state.panes[Tab::Review as usize].selected) {
+fn advance(state: &mut State, scan: &IndexedScan) {
+    match next_undecided(state, scan, state.panes[Tab::Review as usize].selected) {
         Some(row) => review_list::select(state, row),
         None if state.notice.is_some() => {}
         None if state.review.filter.value().is_empty() => state.tell("Every change is decided. Press `c` to commit."),

@@ -9,10 +9,10 @@ use crate::tui::widgets::prose::Prose;
 use crate::uses::Risk;
 
 pub fn toggle(state: &mut State) {
-    let Some((survey, row)) = review_list::selected(state) else { return };
-    let (migration, finding) = (&survey.migration, row.anchor(&survey));
+    let Some((scan, row)) = review_list::selected(state) else { return };
+    let (migration, finding) = (&scan.migration, row.anchor(&scan));
     if !migration.is_open(finding) {
-        let dismissed = migration.findings_of(row.change(&survey)).filter(|it| it.dismissal.is_some());
+        let dismissed = migration.findings_of(row.change(&scan)).filter(|it| it.dismissal.is_some());
         let (stored, inline): (Vec<_>, Vec<_>) =
             dismissed.partition(|it| migration.config.dismissed.contains_key(&it.key));
         return match inline.first() {
@@ -41,7 +41,7 @@ pub fn toggle(state: &mut State) {
 
 /// For a step or a connection that a person has checked, where clickshift cannot.
 pub fn toggle_confirmed(state: &mut State, key: Key) {
-    if state.survey.as_ref().is_some_and(|survey| survey.migration.config.dismissed.contains_key(&key)) {
+    if state.scan.as_ref().is_some_and(|scan| scan.migration.config.dismissed.contains_key(&key)) {
         record(state, vec![key], None);
     } else {
         ask_why(state, key, Dismissal::Confirmed);

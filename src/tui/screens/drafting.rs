@@ -9,15 +9,15 @@ use super::{Tab, commit_dialogs};
 use crate::migration::{self, Applied, CommitPer, Destination, Plan, Selection, Split};
 use crate::tui::decisions::Choice;
 use crate::tui::dialog::Dialog;
+use crate::tui::indexed_scan::IndexedScan;
 use crate::tui::jobs::Job;
 use crate::tui::state::State;
-use crate::tui::survey::Survey;
 use crate::tui::widgets::prose::Prose;
 use crate::wording::count;
 
 /// A plan, with the scan that its indices refer to.
 pub struct DraftPlan {
-    pub survey: Arc<Survey>,
+    pub scan: Arc<IndexedScan>,
     pub plan: Plan,
     /// Files of the plan, or edited from here, in which the user has uncommitted work.
     pub own_edits: Vec<String>,
@@ -70,14 +70,14 @@ impl Drafting {
 }
 
 pub fn plan_if_outdated(state: &mut State) {
-    let Some(survey) = state.survey.clone().filter(|_| !state.drafting.is_requested && !state.is_scanning()) else {
+    let Some(scan) = state.scan.clone().filter(|_| !state.drafting.is_requested && !state.is_scanning()) else {
         return;
     };
     let drafting = &mut state.drafting;
     drafting.is_requested = true;
     let (split, commit_per) = (drafting.split.unwrap_or_default(), drafting.commit_per);
-    let selection = Selection { split, commit_per, ..state.decisions.selection(&survey.migration.changes) };
-    state.run(Job::Plan { ticket: state.drafting.ticket, survey, selection, edited: state.edited.clone() });
+    let selection = Selection { split, commit_per, ..state.decisions.selection(&scan.migration.changes) };
+    state.run(Job::Plan { ticket: state.drafting.ticket, scan, selection, edited: state.edited.clone() });
 }
 
 pub fn planned(state: &mut State, ticket: u64, draft: Result<Arc<DraftPlan>>) {

@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 
 use super::{Detail, Tab, bullets, questions, rehearsal, review_list, verdict_style};
 use crate::migration::{self, Counts, Forms, Kind, Migration, Outlook, Step};
+use crate::tui::indexed_scan::IndexedScan;
 use crate::tui::jobs::Job;
 use crate::tui::state::State;
-use crate::tui::survey::Survey;
 use crate::tui::text::span;
 use crate::tui::theme;
 use crate::tui::widgets::prose::Prose;
@@ -36,7 +36,7 @@ pub enum NextStep {
     },
     Review(usize),
     Commit(usize),
-    /// The first of `Survey::questions` that is open.
+    /// The first of `IndexedScan::questions` that is open.
     MakePlain,
     Rehearse,
     TestConnections,
@@ -106,15 +106,15 @@ impl Prospects {
 
 /// Asks for new prospects if a decision or a scan has outdated the last.
 pub fn refresh(state: &mut State) {
-    let (Some(survey), ticket) = (state.survey.clone(), state.drafting.ticket) else { return };
+    let (Some(scan), ticket) = (state.scan.clone(), state.drafting.ticket) else { return };
     if state.live.ticket.replace(ticket) == Some(ticket) {
         return;
     }
     match (state.decisions.is_empty(), state.drafting.split) {
-        (true, None) => update(state, ticket, survey.prospects.clone()),
+        (true, None) => update(state, ticket, scan.prospects.clone()),
         (_, split) => {
             let (choices, split) = (state.decisions.choices(), split.unwrap_or_default());
-            state.run(Job::Weigh { ticket, survey, choices, split });
+            state.run(Job::Weigh { ticket, scan, choices, split });
         }
     }
 }
@@ -134,8 +134,8 @@ pub fn update(state: &mut State, ticket: u64, prospects: Prospects) {
 }
 
 pub fn all(state: &State) -> Vec<NextStep> {
-    let Some(survey) = &state.survey else { return Vec::new() };
-    let (migration, work) = (&survey.migration, &state.live.prospects.work);
+    let Some(scan) = &state.scan else { return Vec::new() };
+    let (migration, work) = (&scan.migration, &state.live.prospects.work);
     let mut steps: Vec<_> = work.iter().map(|(step, _)| *step).collect();
     let has_commits = state.history.as_ref().is_some_and(|history| !history.commits.is_empty());
     let is_rehearsed = state.rehearsal.last.as_ref().is_some_and(|last| !last.is_stale);
@@ -143,12 +143,12 @@ pub fn all(state: &State) -> Vec<NextStep> {
     let state_of = |step| migration.step(step).state;
     let afterwards = [
         (NextStep::Rehearse, has_commits && !is_rehearsed),
-        (NextStep::TestConnections, has_connections && state_of(Step::REACH) != migration::State::Done),
-        (NextStep::SwitchConnections, has_connections && state_of(Step::CONNECTIONS) == migration::State::Unknown),
+        (NextStep::TestConnections, has_connections && state_of(Step::REACH) != migration::StepState::Done),
+        (NextStep::SwitchConnections, has_connections && state_of(Step::CONNECTIONS) == migration::StepState::Unknown),
         (NextStep::ReadRunBook, has_commits || work.is_empty()),
     ];
     steps.extend(afterwards.into_iter().filter(|(_, applies)| *applies).map(|(step, _)| step));
-    if let Some(question) = survey.questions.iter().find(|it| it.is_open) {
+    if let Some(question) = scan.questions.iter().find(|it| it.is_open) {
         // It is optional, so it leads only where it buys more than the work does.
         let buys_more = work.iter().take_while(|(_, gain)| *gain >= question.frees).count();
         steps.insert(if work.is_empty() { steps.len() } else { buys_more }.min(MOST_STEPS - 1), NextStep::MakePlain);
@@ -158,13 +158,13 @@ pub fn all(state: &State) -> Vec<NextStep> {
 }
 
 impl NextStep {
-    pub fn title(self, survey: &Survey) -> String {
+    pub fn title(self, scan: &IndexedScan) -> String {
         match self {
             Self::Fix { lines, frees } => with_gain(format!("fix {}", count(lines, "line")), frees),
             Self::Answer { questions, frees } => with_gain(format!("answer {}", count(questions, "question")), frees),
             Self::Review(changes) => format!("review {}", count(changes, "safe change")),
             Self::Commit(changes) => format!("commit {}", count(changes, "change")),
-            Self::MakePlain => match survey.questions.iter().find(|it| it.is_open) {
+            Self::MakePlain => match scan.questions.iter().find(|it| it.is_open) {
                 Some(it) if it.frees > 0 => format!("1 answer makes {} plain", count(it.frees, it.noun)),
                 _ => "answer, to make more plain".to_owned(),
             },
@@ -188,8 +188,8 @@ impl NextStep {
         }
     }
 
-    pub fn detail(self, survey: &Arc<Survey>) -> Detail {
-        let (migration, mut prose) = (&survey.migration, Prose::default());
+    pub fn detail(self, scan: &Arc<IndexedScan>) -> Detail {
+        let (migration, mut prose) = (&scan.migration, Prose::default());
         match self {
             Self::Fix { .. } => {
                 prose.say(
@@ -208,7 +208,7 @@ impl NextStep {
             }
             Self::Commit(_) => _ = prose.say("`Enter` shows the commits before anything is written."),
             Self::MakePlain => {
-                let question = survey.questions.iter().find(|it| it.is_open);
+                let question = scan.questions.iter().find(|it| it.is_open);
                 return question.map(|it| questions::detail(it, "`Enter` goes on to answer it.")).unwrap_or_default();
             }
             Self::Rehearse => {

@@ -10,10 +10,10 @@ use super::{Detail, Screen, Tab, read_command};
 use crate::migration::{Change, Excerpt, Excerpts, Finding, Migration};
 use crate::question::{Question, Topic};
 use crate::tui::commands::Act;
+use crate::tui::indexed_scan::IndexedScan;
 use crate::tui::keys::Command;
 use crate::tui::state::State;
 use crate::tui::subject::Subject;
-use crate::tui::survey::Survey;
 use crate::tui::text::{self, span};
 use crate::tui::theme;
 use crate::tui::widgets::prose::Prose;
@@ -56,14 +56,14 @@ pub fn list(migration: &Migration) -> Vec<ListedQuestion> {
 
 /// Opens the screen on the first question that is `wanted`.
 pub fn open(state: &mut State, wanted: impl Fn(&Question) -> bool) {
-    let listed = state.survey.as_ref().and_then(|it| it.questions.iter().position(|it| wanted(&it.question)));
+    let listed = state.scan.as_ref().and_then(|it| it.questions.iter().position(|it| wanted(&it.question)));
     state.asked_from = state.tab;
     state.open(Tab::Questions);
     state.pane_mut().selected = listed.unwrap_or(0);
 }
 
 fn listed(state: &State) -> &[ListedQuestion] {
-    state.survey.as_ref().map_or(&[], |survey| &survey.questions)
+    state.scan.as_ref().map_or(&[], |scan| &scan.questions)
 }
 
 impl Screen for Questions {
@@ -134,8 +134,8 @@ fn answer(state: &mut State) {
 }
 
 /// Each place that the answer settles, with the values in question, and then why it is asked.
-pub fn write_places(survey: &Survey, question: &Question, prose: &mut Prose) {
-    let Survey { migration, index, .. } = survey;
+pub fn write_places(scan: &IndexedScan, question: &Question, prose: &mut Prose) {
+    let IndexedScan { migration, index, .. } = scan;
     let asks =
         |it: &Finding| it.has_form() && (it.usage.questions.contains(question) || it.usage.answered.contains(question));
     let mut places: Vec<_> =

@@ -106,9 +106,9 @@ fn start(state: &mut State, fields: &[Field]) -> Result<()> {
 }
 
 fn launch(state: &mut State, options: VerifyOptions) {
-    let Some(survey) = state.survey.clone() else { return };
+    let Some(scan) = state.scan.clone() else { return };
     (state.rehearsal.progress, state.rehearsal.control) = (Some("Starting Airflow".to_owned()), Arc::default());
-    state.run(Job::Verify { survey, options: Box::new(options), control: state.rehearsal.control.clone() });
+    state.run(Job::Verify { scan, options: Box::new(options), control: state.rehearsal.control.clone() });
 }
 
 pub fn run(migration: &Migration, options: &VerifyOptions, control: &Control, send: &dyn Fn(Message)) {
@@ -138,9 +138,9 @@ pub fn ended(state: &mut State, verification: Result<Verification>) {
 }
 
 pub fn send_back(state: &mut State) {
-    let Some(survey) = state.survey.clone() else { return };
+    let Some(scan) = state.scan.clone() else { return };
     state.write("Sending back…", move || {
-        Ok(format!("Back on the bridge, and yours to commit: {}", survey.migration.send_back()?.join(", ")))
+        Ok(format!("Back on the bridge, and yours to commit: {}", scan.migration.send_back()?.join(", ")))
     });
 }
 

@@ -11,10 +11,10 @@ use crate::question::Question;
 use crate::tui::commands::Act;
 use crate::tui::decisions::Choice;
 use crate::tui::dialog::Dialog;
+use crate::tui::indexed_scan::IndexedScan;
 use crate::tui::keys::Command;
 use crate::tui::review_index::ReviewItem;
 use crate::tui::state::State;
-use crate::tui::survey::Survey;
 use crate::tui::text::{self, span};
 use crate::tui::theme;
 use crate::tui::widgets::prose::Prose;
@@ -32,7 +32,7 @@ fn letter(key: char, act: fn(&mut State), help: &'static str) -> Command<Act> {
 impl Screen for Review {
     fn commands(&self, state: &State) -> Vec<Command<Act>> {
         let selected = review_list::selected(state);
-        let mut commands = selected.as_ref().map(|(survey, row)| row_commands(state, survey, *row)).unwrap_or_default();
+        let mut commands = selected.as_ref().map(|(scan, row)| row_commands(state, scan, *row)).unwrap_or_default();
         commands.extend(decision_keys::commands(state));
         commands.extend(selected.map(|_| letter('i', explain, "list all that changes here, and why").hint("why")));
         commands
@@ -44,10 +44,10 @@ impl Screen for Review {
     }
 
     fn banner(&self, state: &State, prose: &mut Prose) {
-        let Some(survey) = &state.survey else { return };
+        let Some(scan) = &state.scan else { return };
         let [accepted, rejected] = [Choice::Accepted, Choice::Rejected].map(|choice| state.decisions.count(choice));
-        let open = survey.migration.changes.iter().filter(|change| change.is_applicable()).count();
-        let manual = survey.prospects.counts.manual;
+        let open = scan.migration.changes.iter().filter(|change| change.is_applicable()).count();
+        let manual = scan.prospects.counts.manual;
         let mut spans = vec![
             span(format!("{}: ", count(open + manual, "change")), theme::STRONG),
             span(format!("[✓] {accepted} accepted  "), theme::GOOD),
@@ -70,16 +70,16 @@ impl Screen for Review {
     }
 
     fn row(&self, state: &State, index: usize, width: usize) -> Line<'static> {
-        let (Some(survey), row) = (&state.survey, state.review.rows[index]) else { return Line::default() };
-        if row.is_heading { heading(survey, row, width) } else { decision(state, survey, row, width) }
+        let (Some(scan), row) = (&state.scan, state.review.rows[index]) else { return Line::default() };
+        if row.is_heading { heading(scan, row, width) } else { decision(state, scan, row, width) }
     }
 
     fn detail(&self, state: &State, selected: Option<usize>) -> Detail {
         let mut detail = Detail { title: "Details".to_owned(), ..Detail::default() };
-        match (&state.survey, selected.map(|index| state.review.rows[index])) {
-            (Some(survey), Some(row)) if row.is_heading => return change_details::of_group(survey, row),
-            (Some(survey), Some(row)) => return change_details::of_change(state, survey, row),
-            (Some(survey), None) if survey.migration.findings.is_empty() => {
+        match (&state.scan, selected.map(|index| state.review.rows[index])) {
+            (Some(scan), Some(row)) if row.is_heading => return change_details::of_group(scan, row),
+            (Some(scan), Some(row)) => return change_details::of_change(state, scan, row),
+            (Some(scan), None) if scan.migration.findings.is_empty() => {
                 detail.prose.say("Nothing here uses the plugin.")
             }
             (Some(_), None) if !state.review.was_typed => {
@@ -97,13 +97,13 @@ impl Screen for Review {
 
     fn widest_row(&self, state: &State) -> u16 {
         // A mark before the name, and a word after it.
-        state.survey.as_ref().map_or(0, |survey| survey.index.widest_name + 12).max(36)
+        state.scan.as_ref().map_or(0, |scan| scan.index.widest_name + 12).max(36)
     }
 }
 
-fn row_commands(state: &State, survey: &Survey, row: ReviewRow) -> Vec<Command<Act>> {
+fn row_commands(state: &State, scan: &IndexedScan, row: ReviewRow) -> Vec<Command<Act>> {
     use Choice::{Accepted, Rejected};
-    let (change, mut commands) = (row.change(survey), Vec::new());
+    let (change, mut commands) = (row.change(scan), Vec::new());
     let needs_hand = !row.is_heading && !change.is_applicable();
     if !needs_hand {
         let [yes, no] = match change.risk {
@@ -118,16 +118,15 @@ fn row_commands(state: &State, survey: &Survey, row: ReviewRow) -> Vec<Command<A
     }
     if !row.is_heading {
         commands.extend((!needs_hand).then(|| letter(' ', decision_keys::toggle, "toggle this change alone")));
-        if survey.questions.iter().any(|it| asks(survey, change, &it.question)) {
+        if scan.questions.iter().any(|it| asks(scan, change, &it.question)) {
             commands.push(letter('p', ask, "see the questions that make it plain").hint("make plain"));
         }
-        if survey.migration.findings_of(change).any(Finding::has_form) && change.risk != Risk::Manual {
+        if scan.migration.findings_of(change).any(Finding::has_form) && change.risk != Risk::Manual {
             let hint = if state.review.compares_forms { "diff" } else { "both forms" };
             commands.push(letter('b', compare, "compare the bridge with the plain form").hint(hint));
         }
     }
-    let has_safe =
-        decision_keys::has_undecided_safe(state, survey, state.review.items(survey).map(|(_, it)| it.change));
+    let has_safe = decision_keys::has_undecided_safe(state, scan, state.review.items(scan).map(|(_, it)| it.change));
     commands.extend([
         letter('e', edit, "open the line in $VISUAL or $EDITOR").hint_if(needs_hand, "edit"),
         letter('a', decision_keys::all_safe, "accept every safe change in the list").hint_if(has_safe, "all safe"),
@@ -138,15 +137,15 @@ fn row_commands(state: &State, survey: &Survey, row: ReviewRow) -> Vec<Command<A
         read_command(),
     ]);
     if !row.is_heading && change.kind != Kind::Bridged {
-        let hint = if survey.migration.is_open(row.anchor(survey)) { "skip or confirm" } else { "bring back" };
+        let hint = if scan.migration.is_open(row.anchor(scan)) { "skip or confirm" } else { "bring back" };
         let dismiss = letter('x', dismissing::toggle, "skip it, or confirm that it needs no edit; or take that back");
         commands.push(dismiss.hint_if(needs_hand, hint));
     }
     commands
 }
 
-fn heading(survey: &Survey, row: ReviewRow, width: usize) -> Line<'static> {
-    let (finding, dag) = (row.anchor(survey), &survey.index.labels[row.item(survey).anchor].dag);
+fn heading(scan: &IndexedScan, row: ReviewRow, width: usize) -> Line<'static> {
+    let (finding, dag) = (row.anchor(scan), &scan.index.labels[row.item(scan).anchor].dag);
     let title = dag.clone().unwrap_or_else(|| text::path_within(&finding.usage.path, width));
     let note = match dag {
         _ if finding.airflow_ignored => " in .airflowignore",
@@ -156,8 +155,8 @@ fn heading(survey: &Survey, row: ReviewRow, width: usize) -> Line<'static> {
     text::spread_if_room(vec![span(title, theme::STRONG)], span(note, theme::QUIET), width)
 }
 
-fn decision(state: &State, survey: &Survey, row: ReviewRow, width: usize) -> Line<'static> {
-    let (item, change) = (row.item(survey), row.change(survey));
+fn decision(state: &State, scan: &IndexedScan, row: ReviewRow, width: usize) -> Line<'static> {
+    let (item, change) = (row.item(scan), row.change(scan));
     let mark = match state.decisions.of(item.change) {
         Some(Choice::Accepted) => span("[✓] ", theme::GOOD),
         Some(Choice::Rejected) => span("[✗] ", theme::BAD),
@@ -193,15 +192,15 @@ fn name_within(item: &ReviewItem, width: usize) -> String {
     (1..=names.len()).rev().map(first).find(|name| name.width() <= width).unwrap_or_else(cut)
 }
 
-fn asks(survey: &Survey, change: &Change, question: &Question) -> bool {
-    let mut usages = survey.migration.findings_of(change).map(|finding| &finding.usage);
+fn asks(scan: &IndexedScan, change: &Change, question: &Question) -> bool {
+    let mut usages = scan.migration.findings_of(change).map(|finding| &finding.usage);
     (question.path.is_empty() || change.paths.contains(&question.path))
         && usages.any(|usage| usage.questions.contains(question) || usage.answered.contains(question))
 }
 
 fn ask(state: &mut State) {
-    let Some((survey, row)) = review_list::selected(state) else { return };
-    questions::open(state, |question| asks(&survey, row.change(&survey), question));
+    let Some((scan, row)) = review_list::selected(state) else { return };
+    questions::open(state, |question| asks(&scan, row.change(&scan), question));
 }
 
 fn compare(state: &mut State) {
@@ -209,15 +208,15 @@ fn compare(state: &mut State) {
 }
 
 fn edit(state: &mut State) {
-    if let Some((survey, row)) = review_list::selected(state) {
-        let (path, line) = row.line(&survey);
+    if let Some((scan, row)) = review_list::selected(state) {
+        let (path, line) = row.line(&scan);
         state.edit(&path, line);
     }
 }
 
 fn explain(state: &mut State) {
-    if let Some((survey, row)) = review_list::selected(state) {
-        state.dialog = Some(Dialog::new("What changes, and why", &change_details::in_full(&survey, row)));
+    if let Some((scan, row)) = review_list::selected(state) {
+        state.dialog = Some(Dialog::new("What changes, and why", &change_details::in_full(&scan, row)));
     }
 }
 

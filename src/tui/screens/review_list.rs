@@ -6,10 +6,10 @@ use crossterm::event::{Event, KeyCode};
 
 use super::{Tab, decision_keys};
 use crate::migration::{Change, Finding};
+use crate::tui::indexed_scan::IndexedScan;
 use crate::tui::keys;
 use crate::tui::review_index::ReviewItem;
 use crate::tui::state::State;
-use crate::tui::survey::Survey;
 use crate::tui::widgets::form::Field;
 use crate::tui::widgets::panes::Navigation;
 
@@ -36,31 +36,31 @@ pub struct ReviewRow {
 }
 
 impl ReviewRow {
-    pub fn item(self, survey: &Survey) -> &ReviewItem {
-        &survey.index.items[self.item]
+    pub fn item(self, scan: &IndexedScan) -> &ReviewItem {
+        &scan.index.items[self.item]
     }
 
-    pub fn change(self, survey: &Survey) -> &Change {
-        &survey.migration.changes[self.item(survey).change]
+    pub fn change(self, scan: &IndexedScan) -> &Change {
+        &scan.migration.changes[self.item(scan).change]
     }
 
     /// The line to show and to edit: one that needs a fix, or else that of the anchor.
-    pub fn line(self, survey: &Survey) -> (String, usize) {
-        let anchor = self.anchor(survey);
-        let fix = survey.migration.fixes_for(anchor).into_iter().next();
+    pub fn line(self, scan: &IndexedScan) -> (String, usize) {
+        let anchor = self.anchor(scan);
+        let fix = scan.migration.fixes_for(anchor).into_iter().next();
         fix.map_or_else(|| (anchor.usage.path.clone(), anchor.usage.line), |fix| (fix.path.to_owned(), fix.line))
     }
 
-    pub fn anchor(self, survey: &Survey) -> &Finding {
-        &survey.migration.findings[self.item(survey).anchor]
+    pub fn anchor(self, scan: &IndexedScan) -> &Finding {
+        &scan.migration.findings[self.item(scan).anchor]
     }
 }
 
 impl ReviewList {
     /// The listed changes, each with its row.
-    pub fn items<'a>(&'a self, survey: &'a Survey) -> impl Iterator<Item = (usize, &'a ReviewItem)> + Clone {
+    pub fn items<'a>(&'a self, scan: &'a IndexedScan) -> impl Iterator<Item = (usize, &'a ReviewItem)> + Clone {
         let rows = self.rows.iter().enumerate().filter(|(_, row)| !row.is_heading);
-        rows.map(|(index, row)| (index, row.item(survey)))
+        rows.map(|(index, row)| (index, row.item(scan)))
     }
 }
 
@@ -68,8 +68,8 @@ fn selected_row(state: &State) -> Option<ReviewRow> {
     state.review.rows.get(state.panes[Tab::Review as usize].selected).copied()
 }
 
-pub fn selected(state: &State) -> Option<(Arc<Survey>, ReviewRow)> {
-    state.survey.clone().zip(selected_row(state))
+pub fn selected(state: &State) -> Option<(Arc<IndexedScan>, ReviewRow)> {
+    state.scan.clone().zip(selected_row(state))
 }
 
 pub fn select(state: &mut State, row: usize) {
@@ -112,23 +112,23 @@ pub fn type_filter(state: &mut State, event: &Event) {
 }
 
 /// Lists the changes again. Given the `earlier` scan, the selection stays on the same one, or as near as it can.
-pub fn rebuild(state: &mut State, earlier: Option<&Survey>) {
-    let Some(survey) = state.survey.clone() else { return };
+pub fn rebuild(state: &mut State, earlier: Option<&IndexedScan>) {
+    let Some(scan) = state.scan.clone() else { return };
     let was = selected_row(state).zip(earlier).map(|(row, earlier)| (row.is_heading, &row.anchor(earlier).key));
-    let listed = survey.index.matching(&survey.migration, state.review.filter.value());
+    let listed = scan.index.matching(&scan.migration, state.review.filter.value());
     state.review.change_count = listed.len();
     let rows = &mut state.review.rows;
     rows.clear();
-    for group in listed.chunk_by(|one, other| survey.index.items[*one].group == survey.index.items[*other].group) {
+    for group in listed.chunk_by(|one, other| scan.index.items[*one].group == scan.index.items[*other].group) {
         rows.push(ReviewRow { item: group[0], is_heading: true });
         rows.extend(group.iter().map(|&item| ReviewRow { item, is_heading: false }));
     }
     let row = match was {
         Some(before) => {
-            let same = |now: &ReviewRow| (now.is_heading, &now.anchor(&survey).key) == before;
+            let same = |now: &ReviewRow| (now.is_heading, &now.anchor(&scan).key) == before;
             rows.iter().position(same).unwrap_or(state.panes[Tab::Review as usize].selected)
         }
-        None => decision_keys::next_undecided(state, &survey, 0).unwrap_or(1),
+        None => decision_keys::next_undecided(state, &scan, 0).unwrap_or(1),
     };
     select(state, row);
 }

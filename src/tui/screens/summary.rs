@@ -152,11 +152,11 @@ fn instructions(label: &str, instructions: &[DeployInstruction], prose: &mut Pro
 }
 
 fn what_is_left(migration: &Migration, prose: &mut Prose) {
-    if migration.steps.iter().all(|step| step.state == migration::State::Done) {
+    if migration.steps.iter().all(|step| step.state == migration::StepState::Done) {
         prose.styled("✓ Nothing: all twelve steps are done.", theme::GOOD);
         prose.gap().say("Follow the deploy order, below, and put the report in your pull request.");
     }
-    for step in migration.steps.iter().filter(|step| step.state != migration::State::Done) {
+    for step in migration.steps.iter().filter(|step| step.state != migration::StepState::Done) {
         let (mark, style) = checklist::state_mark(step.state);
         let title = span(format!("Step {}, {}: {}", step.number, step.title, step.state.name()), theme::STRONG);
         prose.gap().spans(span(format!("{mark} "), style), [vec![title], verdict_counts(step.counts)].concat());
@@ -203,9 +203,9 @@ fn ask_where(state: &mut State) {
     let dialog = Dialog::new("Write the report", &prose);
     state.dialog = Some(dialog.form([Field::new("File", "clickshift-report.md")], "write", |state, fields| {
         ensure!(!fields[0].value().is_empty(), "Name a file.");
-        let (survey, path) = (state.survey.clone().context("there is no scan")?, state.root.join(fields[0].value()));
+        let (scan, path) = (state.scan.clone().context("there is no scan")?, state.root.join(fields[0].value()));
         state.write("Writing the report…", move || {
-            let report = survey.migration.report()?;
+            let report = scan.migration.report()?;
             let written = File::create_new(&path).and_then(|mut file| file.write_all(report.as_bytes()));
             written.with_context(|| format!("cannot create {}", path.display()))?;
             Ok(format!("Wrote {}.", path.display()))

@@ -12,7 +12,7 @@ use super::screens::next_steps::Prospects;
 use super::screens::questions::{self, ListedQuestion};
 use crate::migration::{BothForms, Migration, Options, Split};
 
-pub struct Survey {
+pub struct IndexedScan {
     pub migration: Migration,
     pub index: ReviewIndex,
     pub questions: Vec<ListedQuestion>,
@@ -22,8 +22,8 @@ pub struct Survey {
     both_forms: OnceLock<BothForms>,
 }
 
-impl Survey {
-    pub fn take(root: &Path, options: &Options) -> Result<Self> {
+impl IndexedScan {
+    pub fn new(root: &Path, options: &Options) -> Result<Self> {
         let migration = Migration::scan(root, options)?;
         let files = migration.findings.par_chunk_by(|one, other| one.usage.path == other.usage.path);
         let paths = files.map(|in_file| &in_file[0].usage.path);
