@@ -32,6 +32,12 @@ pub fn use_at(site: Node, rule: Rule, outcome: Result<(String, Verdict), Manual>
 
 pub fn check_syntax(module: &Module) -> Result<(), Manual> {
     let Some(offset) = module.syntax_error else { return Ok(()) };
+    if crate::splice::lone_carriage_return(&module.text) == Some(offset) {
+        return manual(
+            format!("the lines of {} end in a carriage return alone, so that file is not edited", module.path),
+            "Save it with LF or CRLF line endings, then scan again.",
+        );
+    }
     let place = format!("{}:{}", module.path, module.line_at(offset));
     manual(
         format!("{place} is not valid Python, so that file is not edited"),
