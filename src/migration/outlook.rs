@@ -86,7 +86,11 @@ impl Migration {
 
     /// The lines that only the user can mend, each once, in the order of their paths.
     pub fn lines_to_fix(&self) -> Vec<LineToFix<'_>> {
-        let mut lines: Vec<_> = self.findings.iter().flat_map(|finding| self.fixes_for(finding)).collect();
+        // All that wait for pins wait for the same ones.
+        let (pinned, own): (Vec<_>, Vec<_>) =
+            self.findings.iter().filter(|it| self.is_open(it)).partition(|it| it.usage.awaits_pins);
+        let mut lines: Vec<_> =
+            pinned.into_iter().take(1).chain(own).flat_map(|finding| self.fixes_for(finding)).collect();
         lines.sort_by_key(|it| (it.path, it.line));
         lines.dedup_by_key(|it| (it.path, it.line));
         lines

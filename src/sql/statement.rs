@@ -66,10 +66,16 @@ pub struct Statement<'a> {
 
 impl<'a> Statement<'a> {
     pub fn new(text: &'a str) -> Self {
-        let mut tokens = Vec::with_capacity(text.len() / 4);
+        let mut tokens = Vec::with_capacity((text.len() / 4).min(256));
         tokens.extend(tokenize(text));
         while tokens.pop_if(|token| token.is(";")).is_some() {}
         Self { tokens, text }
+    }
+
+    /// As `kind`, for a caller that wants to know no more. Most texts are told by their first word.
+    pub fn awaits_rows(text: &str) -> bool {
+        tokenize(text).next().is_some_and(|first| first.is("INSERT"))
+            && Statement::new(text).kind() == StatementKind::AwaitsRows
     }
 
     pub fn kind(&self) -> StatementKind {

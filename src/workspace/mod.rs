@@ -221,6 +221,10 @@ impl<'w> File<'w> {
             // It is sure to be parsed. If it is not UTF-8, `text` will say so.
             self.workspace.keep_text(self.path, bytes).ok();
         }
+        if words.has_any(&[Word::XcomPull, Word::Engine]) {
+            // It is sure to be searched again.
+            self.keep_bytes(bytes);
+        }
         words
     }
 
@@ -229,14 +233,14 @@ impl<'w> File<'w> {
             return Ok(Cow::Borrowed(kept));
         }
         let bytes = self.workspace.on_disk(self.path)?;
-        if bytes.len() > MAX_KEPT_FILE_BYTES {
-            return Ok(Cow::Owned(bytes));
-        }
-        let held = self.workspace.searched_bytes.fetch_add(bytes.len(), Ordering::Relaxed) + bytes.len();
-        Ok(match held <= MAX_SEARCHED_BYTES {
-            true => Cow::Borrowed(self.known.bytes.get_or_init(|| bytes.into())),
-            false => Cow::Owned(bytes),
-        })
+        Ok(self.keep_bytes(&bytes).map_or(Cow::Owned(bytes), Cow::Borrowed))
+    }
+
+    /// `None` if there is no room for them.
+    fn keep_bytes(self, bytes: &[u8]) -> Option<&'w [u8]> {
+        let held = || self.workspace.searched_bytes.fetch_add(bytes.len(), Ordering::Relaxed) + bytes.len();
+        let has_room = bytes.len() <= MAX_KEPT_FILE_BYTES && held() <= MAX_SEARCHED_BYTES;
+        has_room.then(|| &**self.known.bytes.get_or_init(|| bytes.into()))
     }
 }
 

@@ -33,9 +33,10 @@ words! {
     Policy = "_policy(",
     Port = ".port",
     GetConnection = "get_connection",
-    ImportModule = "import_module",
+    // Of `import_module` and `import_string`. Their start would stop the search at every import.
+    ImportModule = "rt_module",
+    ImportString = "rt_string",
     ImportFunction = "__import__",
-    ImportString = "import_string",
     SysPath = "sys.path",
     ConnVariable = "AIRFLOW_CONN_",
     ConnFlag = "--conn-",

@@ -39,6 +39,10 @@ pub fn is_airflow_image(repository: &str) -> bool {
 /// For any value: it counts if it is an Airflow image or the URL of Airflow's constraints.
 pub fn read(value: &Text, manifest: &mut Manifest, variables: &Variables) {
     let expanded = variables.expand(value);
+    // A URL and an image with a tag both have one, and most values do not.
+    if !expanded.contains([':', '/']) {
+        return;
+    }
     if let Some((_, rest)) = expanded.split_once(CONSTRAINTS) {
         manifest.constraint_urls.push((value.span().start, rest.parse().ok()));
         return pin_tag(&rest.replace("/constraints-", "-python"), value, manifest, variables);
