@@ -103,14 +103,16 @@ impl Question {
         let it = if path.is_empty() { format!("`{subject}`") } else { format!("`{subject}` in {path}") };
         match self.topic {
             Topic::SqlText => format!(
-                "Is the SQL from {it} free of `%%`, `FORMAT`, `USE`, `SET`, `WITH TOTALS`, `ON CLUSTER` and sources \
-                 such as `s3()`, and never a list that is empty or whose result is read?"
+                "Is the SQL from {it} an ordinary statement? That means no `%%`, `FORMAT`, `USE`, `SET`, `WITH TOTALS`, \
+                 `ON CLUSTER` or source such as `s3()`. If it is a list, it is never empty and its result is not read."
             ),
             Topic::Percent => format!("Is the value of {it} always free of `%%`?"),
             Topic::DatabaseName => format!("Is the name of the database from {it} never empty?"),
             Topic::ParameterTypes => format!("Does {it} hold only numbers, text, dates and lists of those?"),
             Topic::ResultTypes => {
-                format!("Does {it} come from one query, as only integers, floats, dates and UTF-8 text?")
+                format!(
+                    "Is {it} read by a single query, and made only of integers, floats, booleans, dates, UUIDs, enums and UTF-8 text?"
+                )
             }
             Topic::Decimals => format!("May the decimals of {it} keep their last zeros, as 1.50 for 1.5?"),
             Topic::ServerZone => "Is the time zone of your ClickHouse servers UTC?".to_owned(),

@@ -13,9 +13,11 @@ pub fn forms(forms: Forms) -> String {
         // What is plain already is no longer seen, so a share would mislead.
         _ if forms.on_bridge > 0 => format!("Tasks and calls on the bridge: {}.", forms.on_bridge + forms.to_bridge),
         (Some(_), 0) => "Every task and call will be plain, on the provider's own API.".to_owned(),
-        (Some(percent), rest) => {
+        (Some(_), rest) => {
             format!(
-                "{percent}% of the tasks and calls will be plain, on the provider's own API, and {rest} on the bridge."
+                "Of {} tasks and calls, {} will be plain, on the provider's own API, and {rest} on the bridge.",
+                forms.to_plain + rest,
+                forms.to_plain
             )
         }
     };

@@ -176,9 +176,12 @@ impl Connection {
     /// What to do about a connection that no file defines.
     pub fn advice(&self) -> String {
         let id = crate::formats::shell::quote(&self.id);
+        let push = format!("clickshift connections push --from \"$AIRFLOW_URL\" --id {id}");
         format!(
-            "No file here defines it, so it is in Airflow's database or a secrets backend. Switch it with\n    \
-             clickshift connections push --from \"$AIRFLOW_URL\" --id {id}\n\
+            "No file here defines it, so it is in Airflow's database or a secrets backend. `clickshift report` says \
+             when to switch it.\nThis keeps it working for the plugin too, and refuses where it cannot:\n    \
+             {push} --serve-both\n\
+             Only once no running code opens it through the plugin, use this:\n    {push}\n\
              or, where Airflow's own command runs:\n    {}",
             self.switch_command()
         )

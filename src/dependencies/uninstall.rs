@@ -95,6 +95,14 @@ fn removals(place: &InstallSite, list: &List, needs: &DriverUsers) -> Vec<Use> {
             }
             None => vec![list.remove(text, index, &removed)],
         };
+        if let Some((_, variable)) = text[item.span.clone()].split_once('$') {
+            let name =
+                variable.trim_start_matches(['{', '(']).split(|it: char| !it.is_alphanumeric() && it != '_').next();
+            message += &format!(
+                "; the variable `{}` stays, for you to delete if nothing else reads it",
+                name.unwrap_or_default()
+            );
+        }
         if item.requirement.has_extra("pandas") && !installers().any(|other| other.declares("pandas")) {
             message += ", and declare pandas, which came with it";
             splices.extend(list.insert(text, index, &[item.spell("pandas", ">=1")]));

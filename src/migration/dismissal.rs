@@ -3,6 +3,7 @@
 use anyhow::{Result, bail, ensure};
 
 use super::{CONFIG_FILE, Config, Finding, Key, Kind, Migration, StepState};
+use crate::question::Answers;
 use crate::uses::Risk;
 use crate::workspace::Workspace;
 
@@ -51,6 +52,22 @@ pub(super) fn may_be_in(path: &str, config: &Config, workspace: &Workspace) -> b
 }
 
 impl Migration {
+    /// Writes the user's yes and no to questions into `clickshift.toml`.
+    pub fn record_answers(&self, answers: &Answers) -> Result<()> {
+        let entry = |is_yes| move |id: &String| (id.clone(), is_yes, "answered when asked".to_owned());
+        let entries: Vec<_> =
+            answers.ids.iter().map(entry(true)).chain(answers.denied.iter().map(entry(false))).collect();
+        self.workspace.write(&[self.config.answering(&entries)])
+    }
+
+    /// Those of `answers` that `clickshift.toml` lacks.
+    pub fn unrecorded(&self, answers: &Answers) -> Answers {
+        let mut left = answers.clone();
+        left.ids.retain(|id| !self.config.assumed.contains_key(id));
+        left.denied.retain(|id| !self.config.denied.contains_key(id));
+        left
+    }
+
     /// Whether it still counts as work.
     pub fn is_open(&self, finding: &Finding) -> bool {
         finding.kind != Kind::Bridged && !self.is_dismissed(finding)

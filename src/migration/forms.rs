@@ -35,6 +35,8 @@ pub struct OpenQuestion<'a> {
     /// How many uses wait for it, and how many of those wait for nothing else.
     pub uses: usize,
     pub alone: usize,
+    /// The most other questions that one of them waits for.
+    pub others: usize,
     /// `task` if all those uses are tasks, else `call`.
     pub noun: &'static str,
 }
@@ -89,8 +91,15 @@ impl Migration {
         let mut found = FxHashMap::default();
         for Finding { usage, .. } in self.with_form() {
             for question in &usage.questions {
-                let open = found.entry(question).or_insert(OpenQuestion { question, uses: 0, alone: 0, noun: "task" });
+                let open = found.entry(question).or_insert(OpenQuestion {
+                    question,
+                    uses: 0,
+                    alone: 0,
+                    others: 0,
+                    noun: "task",
+                });
                 (open.uses, open.alone) = (open.uses + 1, open.alone + usize::from(usage.questions.len() == 1));
+                open.others = open.others.max(usage.questions.len() - 1);
                 if ![rule!("operator"), rule!("operator-insert"), rule!("sensor")].contains(&usage.rule) {
                     open.noun = "call";
                 }
@@ -106,10 +115,11 @@ impl OpenQuestion<'_> {
     /// A sentence on what yes would do.
     pub fn gain(&self) -> String {
         let uses = |number| crate::wording::count(number, self.noun);
+        let answers = crate::wording::count(self.others, "more answer");
         match (self.alone, self.uses - self.alone) {
             (alone, 0) => format!("Yes makes {} plain.", uses(alone)),
-            (0, others) => format!("With other answers, yes makes {} plain.", uses(others)),
-            (alone, others) => format!("Yes makes {} plain, and {others} more with other answers.", uses(alone)),
+            (0, others) => format!("With up to {answers}, yes makes {} plain.", uses(others)),
+            (alone, others) => format!("Yes makes {} plain, and {others} more with up to {answers}.", uses(alone)),
         }
     }
 }

@@ -41,7 +41,8 @@ pub const ABOUT_BRIDGE: &str = "`clickhouse_calls.py` is the bridge: classes tha
 const QUESTIONS: &str = "Right only if the answer is yes:";
 const WIDTH: usize = 72;
 /// Past this, the diff is the better list.
-const LISTED_FILES: usize = 20;
+const LISTED_FILES: usize = 4;
+const LISTED_EDITS: usize = 30;
 
 impl Migration {
     pub(super) fn describe(
@@ -121,7 +122,7 @@ impl Migration {
         commit(Step::CONNECTIONS, &paragraphs, trailers, &[], files)
     }
 
-    /// One paragraph per file. Line numbers are left out, since earlier commits have moved them.
+    /// One paragraph per file, or one for many. Line numbers are left out, since earlier commits have moved them.
     fn list_uses(&self, batch: &[usize]) -> Vec<String> {
         let mut files = BTreeMap::<&str, BTreeMap<_, usize>>::new();
         // That an import goes with its uses needs no saying.
@@ -135,11 +136,16 @@ impl Migration {
             1 => (*message).to_owned(),
             _ => format!("{message} ({times} times)"),
         };
-        let listed =
-            files.iter().take(LISTED_FILES).map(|(path, uses)| list(&format!("In {path}:"), uses.iter().map(item)));
-        let more =
-            (files.len() > LISTED_FILES).then(|| format!("And {}.", count(files.len() - LISTED_FILES, "more file")));
-        listed.chain(more).collect()
+        if files.len() <= LISTED_FILES {
+            return files.iter().map(|(path, uses)| list(&format!("In {path}:"), uses.iter().map(item))).collect();
+        }
+        let mut in_all = BTreeMap::new();
+        files.values().flatten().for_each(|(what, times)| *in_all.entry(*what).or_default() += times);
+        let more = (in_all.len() > LISTED_EDITS).then(|| format!("and {} more", in_all.len() - LISTED_EDITS));
+        vec![list(
+            &format!("In {}:", count(files.len(), "file")),
+            in_all.iter().take(LISTED_EDITS).map(item).chain(more),
+        )]
     }
 }
 

@@ -66,6 +66,7 @@ pub use key::Key;
 pub use labels::Label;
 pub use message::ABOUT_BRIDGE;
 pub use outlook::{LineToFix, Outlook};
+pub use own_edits::OWN_EDITS_SUBJECT;
 pub use patch::Patch;
 pub use plan::Plan;
 pub use push::{Push, PushAction};

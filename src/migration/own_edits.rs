@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::{CONFIG_FILE, Destination, Migration, Plan};
 use crate::git::{Git, Reason};
 
-const SUBJECT: &str = "Prepare for the ClickHouse provider";
+pub const OWN_EDITS_SUBJECT: &str = "Prepare for the ClickHouse provider";
 
 impl Migration {
     /// The files of `plan` and of `also` that have uncommitted edits.
@@ -29,6 +29,6 @@ impl Migration {
         if let Destination::NewBranch(name) = to {
             writer.create_branch(name)?;
         }
-        writer.commit_as_they_are(paths, SUBJECT)
+        writer.commit_as_they_are(paths, OWN_EDITS_SUBJECT)
     }
 }

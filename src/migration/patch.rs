@@ -33,8 +33,11 @@ impl Migration {
         let mut obstacles = Obstacles::default();
         loop {
             let plan = self.plan_around(selection, obstacles.clone())?;
+            let mut files = plan.files();
+            // Thousands of lines would bury the user's own.
+            files.sort_by_key(|file| crate::rules::is_bridge(&file.path));
             let (patches, withheld): (Vec<_>, Vec<_>) =
-                plan.files().into_par_iter().partition_map(|file| match patch(&file) {
+                files.into_par_iter().partition_map(|file| match patch(&file) {
                     Some(patch) => Either::Left(patch),
                     None => Either::Right(file),
                 });

@@ -54,7 +54,9 @@ impl Migration {
             |it| self.is_switched(it),
             |standing, ids| match standing {
                 Standing::Todo => format!("Still to switch: {ids}."),
-                _ => format!("No file here settles {ids}: `clickshift connections list` says what to do."),
+                _ => format!(
+                    "No file here shows the present form of {ids}: `clickshift connections list` says what to do."
+                ),
             },
         );
     }

@@ -72,7 +72,8 @@ impl RunBook {
     }
 }
 
-const FALLBACK_IN_BRIEF: &str = "   If it refuses, stop, and migrate with `--split twin`, which needs no pause either.";
+const FALLBACK_IN_BRIEF: &str =
+    "   If it refuses, stop, and migrate with `--split twin`, which gives the code a second connection.";
 
 impl DeployStep {
     /// What follows the actions, under its label.

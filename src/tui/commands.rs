@@ -11,6 +11,7 @@ use super::text::span;
 use super::theme;
 use super::widgets::panes::Navigation;
 use super::widgets::prose::Prose;
+use crate::migration::CONFIG_FILE;
 use crate::wording::count;
 
 const QUIT: &str = "Quit?";
@@ -70,15 +71,30 @@ pub fn interrupt(state: &mut State) {
 
 fn quit(state: &mut State) {
     let accepted = state.decisions.count(Choice::Accepted);
-    if accepted == 0 {
+    let answers = state.scan.as_ref().map(|scan| scan.migration.unrecorded(&state.options.answers)).unwrap_or_default();
+    let answered = answers.ids.len() + answers.denied.len();
+    if accepted + answered == 0 {
         return state.effects.push(Effect::Quit);
     }
     let mut prose = Prose::default();
-    prose.say(&format!("You accepted {} and did not commit. No file has them yet.", count(accepted, "change")));
-    let dialog = Dialog::new(QUIT, &prose).choice('c', "Go to the commit", |state| state.open(Tab::Commit)).choice(
-        'q',
-        "Quit and forget these decisions",
-        |state| state.effects.push(Effect::Quit),
-    );
-    state.dialog = Some(dialog);
+    if accepted > 0 {
+        prose.say(&format!("You accepted {} and did not commit. No file has them yet.", count(accepted, "change")));
+    }
+    if answered > 0 {
+        prose.say(&format!("You gave {} that no commit has recorded.", count(answered, "answer")));
+    }
+    let mut dialog = Dialog::new(QUIT, &prose);
+    if accepted > 0 {
+        dialog = dialog.choice('c', "Go to the commit", |state| state.open(Tab::Commit));
+    }
+    if answered > 0 {
+        dialog = dialog.choice('s', format!("Save the answers in {CONFIG_FILE}, and quit"), move |state| {
+            match state.scan.as_ref().map_or(Ok(()), |scan| scan.migration.record_answers(&answers)) {
+                Ok(()) => state.effects.push(Effect::Quit),
+                Err(error) => state.fail("The answers were not saved", &error),
+            }
+        });
+    }
+    state.dialog =
+        Some(dialog.choice('q', "Quit and forget these decisions", |state| state.effects.push(Effect::Quit)));
 }

@@ -16,6 +16,8 @@ pub struct IndexedScan {
     pub migration: Migration,
     pub index: ReviewIndex,
     pub questions: Vec<ListedQuestion>,
+    /// How many tasks and calls a yes to them all would make plain.
+    pub waiting_for_answers: usize,
     /// Before any decision.
     pub prospects: Prospects,
     dags: FxHashMap<String, Vec<String>>,
@@ -31,7 +33,8 @@ impl IndexedScan {
         let (index, outlook) =
             rayon::join(|| ReviewIndex::new(&migration, &dags), || migration.outlook(|_| None, Split::Hold));
         let (prospects, questions) = (Prospects::new(&migration, outlook, |_| false), questions::list(&migration));
-        Ok(Self { migration, index, questions, prospects, dags, both_forms: OnceLock::new() })
+        let waiting_for_answers = migration.with_form().filter(|it| !it.usage.questions.is_empty()).count();
+        Ok(Self { migration, index, questions, waiting_for_answers, prospects, dags, both_forms: OnceLock::new() })
     }
 
     /// The DAGs declared in a file that has a use.

@@ -30,7 +30,7 @@ impl Deployment<'_> {
                    edit by hand, if the connection has port 9000 or none, and no extras.";
         let instead = "Do not go on. If it says that a connection cannot serve both packages, let the code take a \
                        second connection: run these, with the flags that you gave `apply` before, and follow the new \
-                       deploy order, which has no pause either.";
+                       deploy order. No DAG is paused that way either.";
         (!ids.is_empty()).then(|| DeployStep {
             title: format!("Make {} serve both packages, in Airflow's database", names(ids)),
             actions: vec![say(why), push(ids, SERVE_BOTH)],

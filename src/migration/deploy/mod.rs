@@ -132,6 +132,10 @@ impl<'a> Deployment<'a> {
         if self.commits.any(|commit| commit.removes_plugin() && !commit.is_swap()) {
             step.actions.extend(self.commits.later_work());
         }
+        if self.commits.any(DeployedCommit::is_swap) {
+            step.title += ", and switch to the new environment together with it";
+            step.way_back.push(say("Return to the old environment together with the old code."));
+        }
         if !switched.is_empty() {
             step.title += &format!(", with the new definition of {}", names(&switched));
             step.actions.push(say(RESTART));

@@ -9,7 +9,11 @@ use crate::migration::run_book::in_code;
 impl Deployment<'_> {
     pub(super) fn install(&self) -> Vec<DeployStep> {
         let mut steps = Vec::from_iter(self.commits.values(trailer::AIRFLOW).last().map(|version| upgrade(version)));
-        if self.commits.any(|commit| commit.moves_code() || commit.installs_provider()) {
+        // Code that only leaves the bridge has been running on the provider.
+        let is_installed = self.migration.dependencies.declares_provider()
+            && !self.migration.changes.iter().any(|change| change.needs_plugin)
+            && !self.commits.any(DeployedCommit::removes_plugin);
+        if self.commits.any(|commit| commit.moves_code() && !is_installed || commit.installs_provider()) {
             let blockers = self.migration.dependencies.blockers.iter().filter(|it| !it.is_airflow);
             steps.extend(blockers.map(|it| DeployStep { title: format!("Change {it}"), ..DeployStep::default() }));
             steps.push(self.provider());
@@ -38,9 +42,9 @@ impl Deployment<'_> {
         if self.commits.any(DeployedCommit::is_swap) {
             step.title = format!(
                 "Build an environment with {PROVIDER} and without the plugin, which cannot be installed beside it. \
-                 Switch to it together with the code"
+                 Do not switch to it yet"
             );
-            step.way_back = vec![say("Return to the old environment together with the old code.")];
+            step.check[0] = say("The new environment has it.");
         } else if let Some((deploy, way_back)) = self.commits.ship_before_code(DeployedCommit::installs_provider) {
             step.actions.extend(deploy.into_iter().chain([say(RESTART)]));
             step.way_back = vec![way_back];

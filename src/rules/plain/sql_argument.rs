@@ -121,10 +121,22 @@ impl<'a> SqlArgument<'a> {
         self.statements().any(|statement| statement.stores_a_query() || statement.kind() == StatementKind::Unknown)
     }
 
+    /// As for `read("load.sql")`. Such a file proves nothing, but what it holds can speak against a yes.
+    fn files_that_may_be_loaded(&self, draft: &Draft<'a, '_>) -> Vec<String> {
+        if self.shape != SqlShape::Unknown {
+            return Vec::new();
+        }
+        let calls = draft.flow.origins(self.node).each().flatten().filter_map(|origin| origin.made());
+        let names = calls.chain([self.node]).flat_map(Node::and_descendants).filter_map(Node::string);
+        let files = names.filter(|name| name.ends_with(".sql")).filter_map(|name| template::files(draft, &name));
+        files.flatten().filter_map(|text| sql::with_gaps_for_jinja(&text, |_| sql::PLAIN_GAP)).collect()
+    }
+
     /// Proves that the provider sends the statements as the plugin did, or asks what that depends on.
     pub fn check_sending(&self, draft: &mut Draft<'a, '_>, channel: Channel) -> Plain<'a, ClientNeeds> {
         let (loses_percent, mut needs) = (channel.is_cursor && !channel.has_parameters, ClientNeeds::default());
-        for statement in self.statements() {
+        let loaded = self.files_that_may_be_loaded(draft);
+        for statement in self.statements().chain(loaded.iter().map(|text| Statement::new(text))) {
             let oddity = match statement.oddity() {
                 _ if statement.kind() == StatementKind::AwaitsRows => {
                     Some("is an `INSERT` that takes its rows from Python")

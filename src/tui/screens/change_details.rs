@@ -136,7 +136,7 @@ fn other_messages(scan: &IndexedScan, row: ReviewRow, height: u16, prose: &mut P
         prose.hanging(span("• ", theme::QUIET), &text, theme::QUIET);
     }
     if others.len() > room {
-        prose.styled(&format!("Press `i` for {}.", count(others.len() - room, "more detail")), theme::QUIET);
+        prose.styled("`i` lists all that changes here.", theme::QUIET);
     }
 }
 

@@ -118,7 +118,10 @@ impl Screen for Checklist {
             (None, _) if counts.total() > 0 && !has_begun => (None, "no code can move yet".to_owned()),
             (_, 0) | (None, _) => (Some(100), "every task and call that moves".to_owned()),
             (_, rest) if has_begun => (None, format!("all but {rest} of the tasks and calls, which use the bridge")),
-            (Some(share), rest) => (Some(share), format!("{share}% of tasks and calls; {rest} on the bridge")),
+            (Some(share), rest) => (Some(share), {
+                let plain = forms.to_plain;
+                format!("{plain} of {} tasks and calls; {rest} use the bridge", plain + rest)
+            }),
         };
         gauge(prose, "Plain", share, &text);
     }

@@ -6,7 +6,7 @@ use super::drafting::{DraftPlan, apply};
 use super::{decision_keys, review_list};
 use crate::dependencies::{MINIMUM_AIRFLOW, ReleaseNumber};
 use crate::git;
-use crate::migration::{self, CONFIG_FILE, Destination, Split, Step};
+use crate::migration::{self, CONFIG_FILE, Destination, OWN_EDITS_SUBJECT, Split, Step};
 use crate::tui::decisions::Choice;
 use crate::tui::dialog::Dialog;
 use crate::tui::state::State;
@@ -100,6 +100,7 @@ pub fn commit(state: &mut State) {
 fn own_edits(state: &mut State, paths: &[String]) {
     let mut prose = Prose::default();
     super::bullets(&mut prose, paths.iter().cloned());
+    prose.gap().say(&format!("Their commit would be called “{OWN_EDITS_SUBJECT}”, and `undo` would leave it."));
     let mut choices = [
         ('l', "Leave these files out, and what depends on them", false),
         ('c', "Commit my edits first, in a commit of their own", true),
@@ -137,7 +138,14 @@ fn destination(state: &mut State) {
             theme::CAUTION,
         );
     }
-    let mut dialog = Dialog::new(format!("Make {}", count(draft.plan.commits.len(), "commit")), &prose);
+    let mut dialog = Dialog::new(
+        format!(
+            "Make {}{}",
+            count(draft.plan.commits.len(), "commit"),
+            if state.drafting.commits_own_edits { ", after that of your edits" } else { "" }
+        ),
+        &prose,
+    );
     let is_trunk = history.branch.as_deref().is_none_or(|branch| TRUNKS.contains(&branch));
     let offers_branch = is_trunk && history.commits.is_empty();
     if offers_branch {

@@ -36,7 +36,7 @@ pub enum NextStep {
     },
     Review(usize),
     Commit(usize),
-    /// The first of `IndexedScan::questions` that is open.
+    /// There are open questions.
     MakePlain,
     Rehearse,
     TestConnections,
@@ -148,7 +148,7 @@ pub fn all(state: &State) -> Vec<NextStep> {
         (NextStep::ReadRunBook, has_commits || work.is_empty()),
     ];
     steps.extend(afterwards.into_iter().filter(|(_, applies)| *applies).map(|(step, _)| step));
-    if let Some(question) = scan.questions.iter().find(|it| it.is_open) {
+    if let Some(question) = questions::best(scan) {
         // It is optional, so it leads only where it buys more than the work does.
         let buys_more = work.iter().take_while(|(_, gain)| *gain >= question.frees).count();
         steps.insert(if work.is_empty() { steps.len() } else { buys_more }.min(MOST_STEPS - 1), NextStep::MakePlain);
@@ -164,9 +164,15 @@ impl NextStep {
             Self::Answer { questions, frees } => with_gain(format!("answer {}", count(questions, "question")), frees),
             Self::Review(changes) => format!("review {}", count(changes, "safe change")),
             Self::Commit(changes) => format!("commit {}", count(changes, "change")),
-            Self::MakePlain => match scan.questions.iter().find(|it| it.is_open) {
-                Some(it) if it.frees > 0 => format!("1 answer makes {} plain", count(it.frees, it.noun)),
-                _ => "answer, to make more plain".to_owned(),
+            Self::MakePlain => match questions::best(scan) {
+                Some(it) if 2 * it.frees >= scan.waiting_for_answers => {
+                    format!("1 answer makes {} plain", count(it.frees, it.noun))
+                }
+                _ => {
+                    let open = scan.questions.iter().filter(|it| it.answer.is_none());
+                    let noun = if open.clone().all(|it| it.noun == "task") { "task" } else { "call" };
+                    format!("{} answers make {} plain", open.count(), count(scan.waiting_for_answers, noun))
+                }
             },
             Self::Rehearse => "rehearse your DAGs".to_owned(),
             Self::TestConnections => "test the connections".to_owned(),
@@ -181,7 +187,10 @@ impl NextStep {
             Self::Answer { .. } => review_list::browse(state, "review"),
             Self::Review(_) => review_list::browse(state, "safe"),
             Self::Commit(_) => state.open(Tab::Commit),
-            Self::MakePlain => questions::open(state, |_| true),
+            Self::MakePlain => {
+                let best = state.scan.as_deref().and_then(questions::best).map(|it| it.question.clone());
+                questions::open(state, |question| Some(question) == best.as_ref());
+            }
             Self::Rehearse => rehearsal::open(state),
             Self::TestConnections | Self::SwitchConnections => state.open(Tab::Connections),
             Self::ReadRunBook => super::summary::open_run_book(state),
@@ -208,7 +217,7 @@ impl NextStep {
             }
             Self::Commit(_) => _ = prose.say("`Enter` shows the commits before anything is written."),
             Self::MakePlain => {
-                let question = scan.questions.iter().find(|it| it.is_open);
+                let question = questions::best(scan);
                 return question.map(|it| questions::detail(it, "`Enter` goes on to answer it.")).unwrap_or_default();
             }
             Self::Rehearse => {
@@ -246,7 +255,7 @@ fn with_gain(action: String, frees: Freed) -> String {
 fn explain_terms(migration: &Migration, prose: &mut Prose) {
     prose
         .gap()
-        .say("A change is what moves as one: a task or a few, a hook with its calls, a connection, a requirement. It:");
+        .say("A change is what moves as one: a task or a few, a hook with its calls, a connection, a requirement. Each has a verdict:");
     for (risk, meaning) in VERDICTS {
         prose.hanging(span(format!("{:<7}", risk.name()), verdict_style(risk)), meaning, theme::PLAIN);
     }

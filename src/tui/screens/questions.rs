@@ -5,11 +5,13 @@ use std::collections::BTreeMap;
 
 use crossterm::event::KeyCode;
 use ratatui::text::{Line, Span};
+use unicode_width::UnicodeWidthStr;
 
 use super::{Detail, Screen, Tab, read_command};
 use crate::migration::{Change, Excerpt, Excerpts, Finding, Migration};
-use crate::question::{Question, Topic};
+use crate::question::{Answers, Question, Topic};
 use crate::tui::commands::Act;
+use crate::tui::dialog::Dialog;
 use crate::tui::indexed_scan::IndexedScan;
 use crate::tui::keys::Command;
 use crate::tui::state::State;
@@ -18,40 +20,56 @@ use crate::tui::text::{self, span};
 use crate::tui::theme;
 use crate::tui::widgets::prose::Prose;
 use crate::wording::count;
+use crate::workspace::file_name;
 
 /// Laying out more than this would take longer than a frame.
 const MOST_PLACES: usize = 300;
+
+/// Less of a file's name tells nothing.
+const SHORTEST_FILE: usize = 4;
 
 pub struct Questions;
 
 pub struct ListedQuestion {
     pub question: Question,
-    /// Otherwise it has a yes that is not committed yet.
-    pub is_open: bool,
+    /// What the user has said, and `clickshift.toml` does not have yet.
+    pub answer: Option<bool>,
     /// How many uses a yes makes plain by itself, and what they are.
     pub frees: usize,
     pub noun: &'static str,
     gain: String,
 }
 
-/// Those that free most come first, and those that have their yes last.
+/// Those asked at most places come first. A yes does not move a question, so the list holds still while it is answered.
 pub fn list(migration: &Migration) -> Vec<ListedQuestion> {
-    let open = migration.open_questions().into_iter().map(|it| {
-        let gain = it.gain();
-        ListedQuestion { question: it.question.clone(), is_open: true, frees: it.alone, noun: it.noun, gain }
-    });
-    let mut answered = BTreeMap::<_, usize>::new();
-    let is_new = |question: &&Question| !migration.config.assumed.contains_key(&question.id());
-    for question in migration.with_form().flat_map(|finding| &finding.usage.answered).filter(is_new) {
-        *answered.entry(question).or_default() += 1;
+    let answered = |question: Question, is_yes| {
+        let gain = format!("You said {}. That is not saved yet.", if is_yes { "yes" } else { "no" });
+        ListedQuestion { question, answer: Some(is_yes), frees: 0, noun: "call", gain }
+    };
+    let mut places = BTreeMap::<&Question, usize>::new();
+    for Finding { usage, .. } in migration.with_form() {
+        usage.questions.iter().chain(&usage.answered).for_each(|question| *places.entry(question).or_default() += 1);
     }
-    let mut answered: Vec<_> = answered.into_iter().collect();
-    answered.sort_by_key(|(_, uses)| Reverse(*uses));
-    let answered = answered.into_iter().map(|(question, _)| {
-        let gain = "You said yes. That is recorded with the commit.".to_owned();
-        ListedQuestion { question: question.clone(), is_open: false, frees: 0, noun: "call", gain }
-    });
-    open.chain(answered).collect()
+    let mut all: Vec<_> = (migration.open_questions().into_iter())
+        .map(|it| ListedQuestion {
+            question: it.question.clone(),
+            answer: None,
+            frees: it.alone,
+            noun: it.noun,
+            gain: it.gain(),
+        })
+        .collect();
+    let given = migration.unrecorded(&migration.options().answers);
+    all.extend(places.keys().filter(|it| given.ids.contains(&it.id())).map(|it| answered((*it).clone(), true)));
+    let denied = given.denied.iter().filter_map(|id| Question::of_id(id, |path| migration.workspace().contains(path)));
+    all.extend(denied.map(|question| answered(question, false)));
+    all.sort_by_cached_key(|it| (Reverse(places.get(&it.question).copied()), it.question.clone()));
+    all
+}
+
+/// The open question whose yes frees most by itself.
+pub fn best(scan: &IndexedScan) -> Option<&ListedQuestion> {
+    scan.questions.iter().filter(|it| it.answer.is_none()).min_by_key(|it| Reverse(it.frees))
 }
 
 /// Opens the screen on the first question that is `wanted`.
@@ -69,10 +87,16 @@ fn listed(state: &State) -> &[ListedQuestion] {
 impl Screen for Questions {
     fn commands(&self, state: &State) -> Vec<Command<Act>> {
         let mut commands = vec![read_command()];
-        commands.extend(listed(state).get(state.pane().selected).map(|selected| match selected.is_open {
-            true => Command::letter('y', Act::Do(answer), "say yes, for every place that is shown").hint("yes"),
-            false => Command::letter('n', Act::Do(answer), "take the yes back").hint("take back"),
-        }));
+        let letter = |key, act, help| Command::letter(key, Act::Do(act), help);
+        if let Some(selected) = listed(state).get(state.pane().selected) {
+            commands.extend([
+                letter('y', |state| answer(state, Some(true)), "say yes, for every place that is shown").hint("yes"),
+                letter('n', |state| answer(state, Some(false)), "say no, which keeps them on the bridge").hint("no"),
+                letter('i', explain, "why this is asked").hint("why"),
+            ]);
+            let undo = letter('u', |state| answer(state, None), "take the answer back").hint("undo");
+            commands.extend(selected.answer.map(|_| undo));
+        }
         if !state.pane().reading {
             commands.push(Command::new([KeyCode::Esc], Act::Open(state.asked_from), "back").hint("back"));
         }
@@ -92,12 +116,17 @@ impl Screen for Questions {
     }
 
     fn row(&self, state: &State, index: usize, width: usize) -> Line<'static> {
-        let ListedQuestion { question, is_open, .. } = &listed(state)[index];
-        let mark = if *is_open { span("[ ] ", theme::PLAIN) } else { span("[✓] ", theme::GOOD) };
-        let file = question.path.rsplit('/').next().unwrap_or_default();
-        let name = [&question.subject, file, question.topic.id()].into_iter().find(|it| !it.is_empty());
-        let left = vec![mark, span(name.unwrap_or_default(), theme::PLAIN)];
-        text::spread_if_room(left, span(format!(" {}", question.topic.id()), theme::QUIET), width)
+        let ListedQuestion { question, answer, .. } = &listed(state)[index];
+        let mark = match answer {
+            None => span("[ ] ", theme::PLAIN),
+            Some(true) => span("[✓] ", theme::GOOD),
+            Some(false) => span("[✗] ", theme::BAD),
+        };
+        let name = if question.subject.is_empty() { question.topic.id() } else { &question.subject };
+        let name = text::path_within(name, width.saturating_sub(mark.width()));
+        let file = text::path_within(file_name(&question.path), width.saturating_sub(mark.width() + name.width() + 1));
+        let file = if file.width() < SHORTEST_FILE { String::new() } else { format!(" {file}") };
+        text::spread(vec![mark, span(name, theme::PLAIN)], vec![span(file, theme::QUIET)], width)
     }
 
     fn detail(&self, state: &State, selected: Option<usize>) -> Detail {
@@ -108,7 +137,11 @@ impl Screen for Questions {
     }
 
     fn narrow_list(&self) -> Option<u16> {
-        Some(24)
+        Some(32)
+    }
+
+    fn widest_row(&self, _: &State) -> u16 {
+        60
     }
 }
 
@@ -120,20 +153,27 @@ pub fn detail(listed: &ListedQuestion, advice: &str) -> Detail {
 }
 
 /// The answers decide the form of a rewrite, so the repository is scanned again with them.
-fn answer(state: &mut State) {
-    let selected = &listed(state)[state.pane().selected];
-    let (id, is_open) = (selected.question.id(), selected.is_open);
-    if is_open {
-        state.options.answers.ids.insert(id);
-        state.tell("Noted. Accept the changes to commit them in their new form.");
-    } else {
-        state.options.answers.ids.remove(&id);
-        state.tell("The yes is taken back, so that code goes to the bridge.");
+fn answer(state: &mut State, answer: Option<bool>) {
+    let id = listed(state)[state.pane().selected].question.id();
+    let Answers { ids, denied, .. } = &mut state.options.answers;
+    ids.remove(&id);
+    denied.remove(&id);
+    match answer {
+        Some(true) => _ = ids.insert(id),
+        Some(false) => _ = denied.insert(id),
+        None => {}
     }
+    // A no moves its question to the end, and so the next one comes up by itself.
+    state.pane_mut().selected += usize::from(answer == Some(true));
     state.rescan();
 }
 
-/// Each place that the answer settles, with the values in question, and then why it is asked.
+fn explain(state: &mut State) {
+    let topic = listed(state)[state.pane().selected].question.topic;
+    state.dialog = Some(Dialog::new(topic.title().replace('`', ""), Prose::default().markdown(topic.explanation())));
+}
+
+/// Each place that the answer settles, with the values in question.
 pub fn write_places(scan: &IndexedScan, question: &Question, prose: &mut Prose) {
     let IndexedScan { migration, index, .. } = scan;
     let asks =
@@ -164,7 +204,6 @@ pub fn write_places(scan: &IndexedScan, question: &Question, prose: &mut Prose) 
     if unlisted > 0 {
         prose.gap().styled(&format!("and {}", count(unlisted, "more place")), theme::QUIET);
     }
-    prose.heading("Why it is asked").markdown(question.topic.explanation());
 }
 
 /// The SQL that a `review` question is about, which the diff does not show.

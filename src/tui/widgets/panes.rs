@@ -143,8 +143,10 @@ impl Panes {
         let within = |title, outline: Rect| text::path_within(title, usize::from(outline.width).saturating_sub(4));
         let titles = [within(titles[0], self.list_box), within(titles[1], self.reader_box)];
         let mut list_box = titled_box(&titles[0], !self.reading);
-        if self.rows > self.list_height() {
-            list_box = list_box.title_bottom(corner(format!("{} of {}", self.selected + 1, self.rows)));
+        let arrows = [(self.top > 0, "↑ "), (self.top + self.list_height() < self.rows, "↓ ")];
+        let arrows: String = arrows.into_iter().filter_map(|(has_more, arrow)| has_more.then_some(arrow)).collect();
+        if !arrows.is_empty() {
+            list_box = list_box.title_bottom(corner(format!("{arrows}more")));
         }
         frame.render_widget(list_box, self.list_box);
         let area = self.list_box.inner(Margin::new(1, 1));

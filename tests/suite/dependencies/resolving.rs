@@ -66,7 +66,12 @@ fn code_on_0_x_moves_all_at_once_or_not_at_all() {
     assert!(run.code == 1 && run.stdout.contains("all moves at once") && repo.subjects().is_empty(), "{run:?}");
     let run = repo.clickshift(&["apply"]);
     for text in [run.stdout, repo.clickshift(&["report"]).stdout] {
-        assert!(text.contains("Switch to it together with the code") && !text.contains("Uninstall airflow"), "{text}");
+        assert!(
+            text.contains("Do not switch to it yet")
+                && text.contains("Deploy the code, and switch to the new environment")
+                && !text.contains("Uninstall airflow"),
+            "{text}"
+        );
     }
 }
 

@@ -87,11 +87,27 @@ fn a_question_shows_its_values_whole_at_each_place_and_never_a_password() {
     let sql = "ALTER TABLE t DELETE\nWHERE url = '{{ params.page }}'\n";
     let repo = Repo::with(&[("dags/a.py", &code), ("dags/two.sql", sql)]);
     let mut terminal = start(clickshift(&repo), LARGE);
-    let screen = terminal.see("1 answer makes 2 tasks plain").press("2p").see("Why it is asked").text();
+    let screen = terminal.see("1 answer makes 2 tasks plain").press("2p").see("two dags/a.py:7").text();
     for shown in ["one dags/a.py:6", "two dags/a.py:7", "params.page }}'\"", "'page': '/home'", "2 WHERE url = "] {
         assert!(screen.contains(shown), "{shown}\n{screen}");
     }
     assert!(!screen.contains("UNRELATED") && !screen.contains("hunter2"), "{screen}");
+}
+
+#[test]
+fn answers_that_change_no_code_yet_are_saved_on_the_way_out() {
+    let code = templated_dag("clicks").replace("{{ params.page }}", "{{ params.a }}{{ params.b }}");
+    let repo = Repo::airflow(&[("dags/clicks.py", &code), ("dags/views.py", &templated_dag("views"))]);
+    let mut terminal = open(&repo);
+    terminal.press("2p").see("With up to 1 more answer").press("y").see("[✓] params.a");
+    terminal.press("Gn").see("[✗] params.page").press("q").see("You gave 2 answers");
+    assert!(terminal.press("s").finish().success());
+    let config = repo.read("clickshift.toml");
+    let (yes, no) = config.split_once("[denied]").unwrap();
+    assert!(
+        yes.contains("percent:dags/clicks.py:params.a") && no.contains("percent:dags/views.py:params.page"),
+        "{config}"
+    );
 }
 
 #[test]

@@ -35,7 +35,7 @@ fn snapshots(size: (u16, u16)) {
         &["“events”", "from clickhouse_calls", "p make plain"],
     );
     snapshot("both_forms", "b", &["- on the bridge", "── dags/events.py"]);
-    snapshot("questions", "bp", &["Why it is asked"]);
+    snapshot("questions", "bp", &["rollup dags/events.py"]);
     snapshot("review_question", &format!("2/{CLEAR_FIELD}review\r"), &["“review”", "── dags/sums.py", "y yes"]);
     snapshot("review_manual", &format!("y/{CLEAR_FIELD}legacy\r"), &["“legacy”", "e edit", "── dags/legacy.py"]);
     snapshot("connections", "3", &["before"]);
