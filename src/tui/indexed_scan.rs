@@ -7,8 +7,8 @@ use anyhow::Result;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::prospects::Prospects;
 use super::review_index::ReviewIndex;
-use super::screens::next_steps::Prospects;
 use super::screens::questions::{self, ListedQuestion};
 use crate::migration::{BothForms, Migration, Options, Split};
 

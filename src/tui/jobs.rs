@@ -9,9 +9,9 @@ use crossterm::event::Event;
 
 use super::decisions::Choice;
 use super::indexed_scan::IndexedScan;
+use super::prospects::Prospects;
 use super::screens::connection_tests::RowKey;
 use super::screens::drafting::DraftPlan;
-use super::screens::next_steps::Prospects;
 use super::screens::rehearsal::{self, Control};
 use super::subject::Subject;
 use super::theme;

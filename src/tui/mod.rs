@@ -8,6 +8,7 @@ mod diff;
 mod indexed_scan;
 mod jobs;
 mod keys;
+mod prospects;
 mod review_index;
 mod runtime;
 mod screens;

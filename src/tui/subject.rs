@@ -9,7 +9,7 @@ use super::diff::FileDiff;
 use super::indexed_scan::IndexedScan;
 use super::screens::drafting::DraftPlan;
 use super::screens::summary::Section;
-use super::screens::{change_details, questions, rehearsal};
+use super::screens::{change_details, question_places, rehearsal};
 use super::theme;
 use super::widgets::reader::Page;
 use crate::git::{self, Git};
@@ -71,7 +71,7 @@ impl Subject {
             Self::Change(key) => {
                 let change = migration.change(key).context("the change is gone")?;
                 let mut files = migration.preview(change)?;
-                questions::write_totals(migration, change, &mut page.prose);
+                question_places::write_totals(migration, change, &mut page.prose);
                 // The same thousands of lines would follow every change that needs them.
                 if let Some(bridge) = files.extract_if(.., |file| is_bridge(&file.path) && file.before.is_none()).next()
                 {
@@ -87,7 +87,7 @@ impl Subject {
                 files.iter().map(|file| FileDiff::new(&file.path, &file.bridge, &file.plain)).collect()
             }
             Self::Question(question) => {
-                questions::write_places(scan, question, &mut page.prose);
+                question_places::write_places(scan, question, &mut page.prose);
                 Vec::new()
             }
             Self::File(path) => {

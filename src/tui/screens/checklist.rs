@@ -6,11 +6,12 @@ use crossterm::event::KeyCode;
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::next_steps::{self, NextStep, Prospects};
+use super::next_steps;
 use super::{Detail, Screen, Tab, commit_dialogs, decision_keys, dismissing, review_list, verdict_counts};
 use crate::migration::{self, Key, Migration, Step};
 use crate::tui::commands::Act;
 use crate::tui::keys::Command;
+use crate::tui::prospects::{NextStep, Prospects};
 use crate::tui::state::State;
 use crate::tui::text::{self, span};
 use crate::tui::theme;

@@ -11,6 +11,7 @@ mod dismissing;
 pub mod drafting;
 pub mod history;
 pub mod next_steps;
+pub mod question_places;
 pub mod questions;
 pub mod rehearsal;
 pub mod review;

@@ -110,7 +110,7 @@ fn a_module_of_the_users_with_that_name_is_left_alone() {
 #[test]
 fn the_helper_of_the_first_release_fails_the_check_and_is_mended_under_the_code_that_imports_it() {
     let repo = first_release();
-    let check = repo.clickshift(&["check"]);
+    let check = repo.clickshift(&["check", "--all"]);
     assert!(check.code == 1 && check.stdout.contains("clickhouse_calls.py:1: safe [bridge-module]"), "{check:?}");
     assert_eq!(repo.clickshift(&["apply"]).code, 0);
     assert_eq!(repo.git(&["show", "--format=", "--name-only"]), "clickhouse_calls.py\n");
