@@ -19,11 +19,11 @@ pub mod sql;
 
 pub mod secrets;
 
-pub mod formats;
-
 pub mod catalogue;
 mod private_file;
-pub mod splice;
 pub mod uses;
 pub mod wording;
 pub mod workspace;
+
+pub mod formats;
+pub mod splice;

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::variables::{EnvFiles, Resolver};
-use crate::formats::{DataNode, Text, yaml};
+use crate::formats::DataNode;
 use crate::workspace::{Workspace, file_name, folder_of, folders_above};
 
 pub(super) fn is_compose_file(path: &str) -> bool {
@@ -64,7 +64,7 @@ impl<'a> ComposeFiles<'a> {
 
     fn read(&self, path: &str, env_files: &EnvFiles) -> Rc<[Service]> {
         let text = self.workspace.text(path).ok().filter(|text| text.contains("8123") || text.contains("8443"));
-        let documents = text.and_then(|text| yaml::parse(&Text::file(text)).ok()).unwrap_or_default();
+        let documents = text.and_then(|_| self.workspace.yaml(path).ok()).unwrap_or_default();
         let mut resolver = Resolver::new(env_files, path, &[]);
         let services = documents.iter().filter_map(|document| document.get("services")).flat_map(DataNode::entries);
         let service = |entry: &crate::formats::MappingEntry| {

@@ -57,7 +57,7 @@ pub struct MappingEntry {
 }
 
 /// It never quotes the file, which may hold a secret.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct SyntaxError {
     pub format: &'static str,
     pub line: usize,

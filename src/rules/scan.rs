@@ -54,18 +54,21 @@ fn find_uses<'a>(repository: &'a Repository<'a>) -> CodeScan {
     paths.retain(|path| user_code::includes(path) && !exclude.is_match(path));
     repository.prepare(&paths);
     let in_file = |path: &&str| program.module(path).map(|module| dispatch::in_file(repository, module));
-    let ((uses, mentions), in_files) = rayon::join(
-        || unparsed::other_formats(program.workspace),
-        || paths.par_iter().with_max_len(1).filter_map(in_file).collect::<Vec<_>>(),
-    );
-
-    let mut scan = CodeScan { uses, mentions, ..CodeScan::default() };
+    // These need nothing of the uses, and so run beside them.
+    let apart = || {
+        let (uses, mentions) = unparsed::other_formats(program.workspace);
+        let (provider_connections, traps) =
+            (connection::of_provider_hooks(repository), moved_by_hand::find(repository));
+        let handlers = if paths.is_empty() { Vec::new() } else { driver_errors::uses(repository) };
+        (CodeScan { uses, mentions, provider_connections, traps, ..CodeScan::default() }, handlers)
+    };
+    let ((mut scan, handlers), in_files) =
+        rayon::join(apart, || paths.par_iter().with_max_len(1).filter_map(in_file).collect::<Vec<_>>());
     for mut found in in_files {
         scan.uses.append(&mut found.uses);
         scan.bridged.append(&mut found.bridged);
         scan.mentions.append(&mut found.mentions);
     }
-    scan.provider_connections = connection::of_provider_hooks(repository);
     let sets_timeout = |path: &&str| program.workspace.text(path).is_ok_and(|text| text.contains("client_kwargs"));
     scan.has_long_statements =
         scan.uses.iter().chain(&scan.bridged).any(|found| found.rule == crate::rule!("long-statement"))
@@ -73,9 +76,7 @@ fn find_uses<'a>(repository: &'a Repository<'a>) -> CodeScan {
     scan.bridged.iter_mut().for_each(|found| scan.provider_connections.append(&mut found.connections));
     let moving = scan.uses.iter().flat_map(|found| &found.connections).chain(&scan.provider_connections);
     scan.uses.extend(native_port::find_readers(repository, &moving.cloned().collect()));
-    if !paths.is_empty() {
-        scan.uses.extend(driver_errors::uses(repository));
-    }
+    scan.uses.extend(handlers);
     scan.uses.extend(unparsed::unreadable(repository));
     scan.uses.extend(unparsed::vendored(program.workspace));
     scan.copies = repository.copies().clone();
@@ -88,7 +89,6 @@ fn find_uses<'a>(repository: &'a Repository<'a>) -> CodeScan {
         uses.sort_by(|a, b| (&a.path, a.line, a.rule.step()).cmp(&(&b.path, b.line, b.rule.step())));
     }
     scan.mentions.sort();
-    scan.traps = moved_by_hand::find(repository);
     let edits = scan.uses.iter().filter_map(|found| found.verdict.rewrite()).flat_map(|rewrite| &rewrite.edits);
     scan.bridges = edits.map(|edit| &edit.path).filter(|path| bridge_path::is_module(path)).cloned().collect();
     scan.driver_importers = driver_imports::remaining(repository, &scan.uses);

@@ -8,7 +8,7 @@ use super::references::Reference;
 use crate::catalogue::Rule;
 use crate::python::{Field, Flow, Kind, Node, Usage, Why};
 use crate::rule;
-use crate::sql::Statement;
+use crate::sql::StatementKind;
 use crate::uses::ConnectionId;
 
 const SENDS_SQL: [&str; 9] = [
@@ -157,5 +157,5 @@ fn add_calls<'a>(flow: &Flow<'a>, source: Node<'a>, sites: &mut Vec<UseSite<'a>>
 }
 
 fn awaits_rows<'a>(flow: &Flow<'a>, sql: Option<Node<'a>>) -> bool {
-    sql.is_some_and(|sql| flow.texts(sql).iter().any(|text| Statement::awaits_rows(text)))
+    sql.is_some_and(|sql| flow.texts(sql).iter().any(|text| StatementKind::of(text) == StatementKind::AwaitsRows))
 }

@@ -64,6 +64,23 @@ pub struct Statement<'a> {
     text: &'a str,
 }
 
+impl StatementKind {
+    /// Only of an `INSERT` is more than the first word read.
+    pub fn of(text: &str) -> Self {
+        Self::by_ends(tokenize(text).next(), || tokenize(text).filter(|token| !token.is(";")).last())
+    }
+
+    fn by_ends<'a>(first: Option<SqlToken<'a>>, last: impl Fn() -> Option<SqlToken<'a>>) -> Self {
+        match first {
+            Some(first) if first.is("INSERT") && last().is_some_and(|last| last.is("VALUES")) => Self::AwaitsRows,
+            Some(first) if first.is_any(&COMMANDS) => Self::Command,
+            Some(first) if first.is_any(&QUERIES) => Self::Query,
+            Some(first) if first.class == Class::Word && first.has_gap() => Self::Unknown,
+            _ => Self::Unlisted,
+        }
+    }
+}
+
 impl<'a> Statement<'a> {
     pub fn new(text: &'a str) -> Self {
         let mut tokens = Vec::with_capacity((text.len() / 4).min(256));
@@ -72,20 +89,8 @@ impl<'a> Statement<'a> {
         Self { tokens, text }
     }
 
-    /// As `kind`, for a caller that wants to know no more. Most texts are told by their first word.
-    pub fn awaits_rows(text: &str) -> bool {
-        tokenize(text).next().is_some_and(|first| first.is("INSERT"))
-            && Statement::new(text).kind() == StatementKind::AwaitsRows
-    }
-
     pub fn kind(&self) -> StatementKind {
-        match (self.tokens.first(), self.tokens.last()) {
-            (Some(first), Some(last)) if first.is("INSERT") && last.is("VALUES") => StatementKind::AwaitsRows,
-            (Some(first), _) if first.is_any(&COMMANDS) => StatementKind::Command,
-            (Some(first), _) if first.is_any(&QUERIES) => StatementKind::Query,
-            (Some(first), _) if first.class == Class::Word && first.has_gap() => StatementKind::Unknown,
-            _ => StatementKind::Unlisted,
-        }
+        StatementKind::by_ends(self.tokens.first().copied(), || self.tokens.last().copied())
     }
 
     pub fn has_words(&self, words: &[&str]) -> bool {

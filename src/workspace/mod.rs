@@ -6,6 +6,7 @@
 mod encoding;
 mod gitignore;
 mod kind;
+mod parsed_yaml;
 mod paths;
 mod sweep;
 mod unlisted;
@@ -58,6 +59,7 @@ pub struct Workspace {
 struct FileMemory {
     words: OnceLock<Words>,
     bytes: OnceLock<Box<[u8]>>,
+    yaml: OnceLock<Box<parsed_yaml::YamlDocuments>>,
 }
 
 /// One of the listed files.

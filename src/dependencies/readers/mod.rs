@@ -77,7 +77,9 @@ pub fn read(format: ManifestFormat, manifest: &mut Manifest, workspace: &Workspa
         ManifestFormat::SetupPy => setup_py::read(&text, manifest),
         ManifestFormat::SetupCfg => setup_cfg::read(&text, manifest),
         ManifestFormat::Dockerfile => dockerfile::read(&text, manifest),
-        ManifestFormat::Yaml => yaml::read(&text, manifest, &env::beside(&manifest.path, workspace))?,
+        ManifestFormat::Yaml => {
+            yaml::read(&workspace.yaml(&manifest.path)?, manifest, &env::beside(&manifest.path, workspace))
+        }
         ManifestFormat::Env => env::read(&text, manifest),
         ManifestFormat::Script => script::read(&text, manifest, &mut Variables::default()),
         ManifestFormat::Terraform => terraform::read(&text, manifest),

@@ -1,14 +1,12 @@
 //! Compose files, Helm values, conda environments and CI workflows.
 
-use anyhow::Result;
-
 use super::variables::Variables;
 use super::{env, release, requirements, script};
 use crate::dependencies::list::{Item, ListLayout};
 use crate::dependencies::manifest::Manifest;
 use crate::dependencies::packages::{self, AIRFLOW};
 use crate::dependencies::requirement::Requirement;
-use crate::formats::{DataNode, Text, yaml};
+use crate::formats::{DataNode, Text};
 
 const CHART_VERSION: &str = "airflowVersion";
 const CHART_TAG: &str = "defaultAirflowTag";
@@ -16,14 +14,13 @@ const CHART_TAG: &str = "defaultAirflowTag";
 pub const SIGNS: [&str; 4] = [CHART_VERSION, CHART_TAG, "- airflow", "::airflow"];
 const PACKAGE_LISTS: [&str; 3] = ["pip", "extraPipPackages", "pip_packages"];
 
-pub fn read(text: &Text, manifest: &mut Manifest, variables: &Variables) -> Result<()> {
-    for document in yaml::parse(text)? {
+pub fn read(documents: &[DataNode], manifest: &mut Manifest, variables: &Variables) {
+    for document in documents {
         if let Some(dependencies) = document.get("dependencies") {
             read_conda(dependencies, manifest);
         }
-        read_node(&document, manifest, variables);
+        read_node(document, manifest, variables);
     }
-    Ok(())
 }
 
 pub fn read_node(root: &DataNode, manifest: &mut Manifest, variables: &Variables) {

@@ -23,8 +23,7 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, node: Node<'a>, receiver: Receiver
     {
         return detour(node, "the client may rely on its session, which HTTP ends after 60 idle seconds");
     }
-    let inserts =
-        call.method == Method::InsertFrame || sql.statements().any(|it| it.kind() == StatementKind::AwaitsRows);
+    let inserts = call.method == Method::InsertFrame || sql.may_be(StatementKind::AwaitsRows);
     let (new, needs) = match inserts {
         true => (insert::rewrite(draft, &mut call, &sql)?, ClientNeeds::default()),
         false => rewrite_statement(draft, &mut call, &sql)?,
@@ -59,7 +58,7 @@ fn rewrite_statement<'a>(
         }
         sql.check_result(draft, call.receiver.database, owner)?;
     }
-    let is_query = sql.statements().any(|statement| statement.kind() == StatementKind::Query);
+    let is_query = sql.may_be(StatementKind::Query);
     let (new, sql_keyword) = match (is_client, call.method, call.is_read) {
         (_, Method::QueryFrame, _) if sql.statements().all(|statement| statement.has_plain_names()) => {
             draft.ask(Topic::DataFrame, owner);

@@ -17,12 +17,12 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, task: &mut TaskCall<'a>) -> Plain<
     let reader = xcom::reader(draft, task)?;
     let (database, label) = (task.database()?, task.label(draft));
     let pushes = !task.given("do_xcom_push")?.is_some_and(|value| value.is(Kind::False));
-    let ends_in_query = sql.last().any(|statement| statement.kind() == StatementKind::Query);
+    let ends_in_query = sql.may_end_in(StatementKind::Query);
     if let Some(flag) = task.value_since_1("with_column_types")? {
         add_column_types(draft, task, flag, &sql)?;
     }
     // A task with a query exists for its result, even if the reader is outside the repository.
-    if !pushes || reader.is_none() && !sql.statements().any(|statement| statement.kind() == StatementKind::Query) {
+    if !pushes || reader.is_none() && !sql.may_be(StatementKind::Query) {
         return Ok(needs);
     }
     let ends_in_command = sql.last().all(|it| it.kind() == StatementKind::Command && !it.is_on_cluster());

@@ -13,7 +13,7 @@ use crate::sql::StatementKind;
 pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, task: &mut TaskCall<'a>) -> Plain<'a, ClientNeeds> {
     let (sql, needs) = task.sql(draft)?;
     xcom::reader(draft, task)?;
-    if sql.shape != SqlShape::One || sql.statements().any(|statement| statement.kind() == StatementKind::Command) {
+    if sql.shape != SqlShape::One || sql.may_be(StatementKind::Command) {
         return detour(sql.node, "its SQL may not be a single query, which is all that `SqlSensor` takes");
     }
     // The sensors of 0.x and of the DB-API were `SqlSensor`s already.

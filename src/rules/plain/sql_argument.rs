@@ -117,6 +117,14 @@ impl<'a> SqlArgument<'a> {
         self.texts.iter().filter(|(_, may_be_last)| *may_be_last).map(|(text, _)| Statement::new(text))
     }
 
+    pub fn may_be(&self, kind: StatementKind) -> bool {
+        self.texts.iter().any(|(text, _)| StatementKind::of(text) == kind)
+    }
+
+    pub fn may_end_in(&self, kind: StatementKind) -> bool {
+        self.texts.iter().any(|(text, may_be_last)| *may_be_last && StatementKind::of(text) == kind)
+    }
+
     pub fn may_store_a_query(&self) -> bool {
         self.statements().any(|statement| statement.stores_a_query() || statement.kind() == StatementKind::Unknown)
     }

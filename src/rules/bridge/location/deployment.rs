@@ -1,14 +1,14 @@
 //! The folders that a compose file, a Dockerfile or a deploy script puts into Airflow's DAGs folder.
 
 use super::packages::{Packages, below};
-use crate::formats::{DataNode, Text, dockerfile, shell, yaml};
+use crate::formats::{DataNode, Text, dockerfile, shell};
 use crate::workspace::{FileKind, Workspace, file_name, folder_of};
 
 /// Commands that copy the contents of one folder into another.
 const SYNC_COMMANDS: [[&str; 2]; 2] = [["s3", "sync"], ["gsutil", "rsync"]];
 
 /// Gives the source and the target of each copy that a file describes.
-type CopyReader = fn(&Text) -> Vec<(String, String)>;
+type CopyReader<'r> = &'r dyn Fn(&Text) -> Vec<(String, String)>;
 
 pub fn packages(workspace: &Workspace) -> Packages {
     let mut packages = Packages::new();
@@ -16,11 +16,12 @@ pub fn packages(workspace: &Workspace) -> Packages {
         let (name, folder) = (file_name(path), folder_of(path));
         // Sources are relative to a compose file, and to the top of the repository in what runs from there.
         // An image is built from either.
+        let mounts = |_: &Text| mounts(&workspace.yaml(path).unwrap_or_default());
         let (bases, read): (_, CopyReader) = match folder {
-            _ if name.contains("compose") && name.ends_with("ml") => ([folder; 2], mounts),
-            _ if FileKind::of(path) == FileKind::Dockerfile => ([folder, ""], copies),
-            "" if matches!(name, "Makefile" | ".gitlab-ci.yml" | "bitbucket-pipelines.yml") => ([""; 2], syncs),
-            ".github/workflows" => ([""; 2], syncs),
+            _ if name.contains("compose") && name.ends_with("ml") => ([folder; 2], &mounts),
+            _ if FileKind::of(path) == FileKind::Dockerfile => ([folder, ""], &copies),
+            "" if matches!(name, "Makefile" | ".gitlab-ci.yml" | "bitbucket-pipelines.yml") => ([""; 2], &syncs),
+            ".github/workflows" => ([""; 2], &syncs),
             _ => continue,
         };
         let Some(text) = workspace.text(path).ok().filter(|text| text.contains("dags")) else { continue };
@@ -50,7 +51,7 @@ fn package_at(target: &str) -> Option<String> {
 }
 
 /// As in `- ./pipelines:/opt/airflow/dags:ro`, or with `source` and `target`.
-fn mounts(compose: &Text) -> Vec<(String, String)> {
+fn mounts(documents: &[DataNode]) -> Vec<(String, String)> {
     let mount = |volume: &DataNode| {
         let (source, target) = match volume.scalar() {
             Some(short) => {
@@ -62,7 +63,6 @@ fn mounts(compose: &Text) -> Vec<(String, String)> {
         let from_here = source.split_once(":-.}").map(|(_, rest)| rest).or(source.strip_prefix("${PWD}"));
         Some((from_here.or(source.starts_with('.').then_some(source))?.to_owned(), target.to_owned()))
     };
-    let documents = yaml::parse(compose).unwrap_or_default();
     let lists = documents.iter().flat_map(DataNode::descendants).filter_map(|node| node.get("volumes"));
     lists.flat_map(DataNode::items).filter_map(mount).collect()
 }
