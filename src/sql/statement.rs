@@ -89,6 +89,12 @@ impl<'a> Statement<'a> {
         Self { tokens, text }
     }
 
+    pub fn each_in(script: &'a str) -> Vec<Self> {
+        let tokens: Vec<_> = tokenize(script).collect();
+        let text_of = |part: &[SqlToken]| Some(&script[part.first()?.start..part.last()?.end()]);
+        tokens.split(|token| token.is(";")).filter_map(text_of).map(Self::new).collect()
+    }
+
     pub fn kind(&self) -> StatementKind {
         StatementKind::by_ends(self.tokens.first().copied(), || self.tokens.last().copied())
     }

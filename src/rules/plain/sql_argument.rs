@@ -144,7 +144,7 @@ impl<'a> SqlArgument<'a> {
     pub fn check_sending(&self, draft: &mut Draft<'a, '_>, channel: Channel) -> Plain<'a, ClientNeeds> {
         let (loses_percent, mut needs) = (channel.is_cursor && !channel.has_parameters, ClientNeeds::default());
         let loaded = self.files_that_may_be_loaded(draft);
-        for statement in self.statements().chain(loaded.iter().map(|text| Statement::new(text))) {
+        for statement in self.statements().chain(loaded.iter().flat_map(|script| Statement::each_in(script))) {
             let oddity = match statement.oddity() {
                 _ if statement.kind() == StatementKind::AwaitsRows => {
                     Some("is an `INSERT` that takes its rows from Python")

@@ -180,7 +180,7 @@ impl Screen for Checklist {
             (ChecklistRow::Next(Some(next)), Some(scan)) => {
                 let mut detail = next.detail(scan);
                 if selected == Some(0) {
-                    add_warnings(&scan.migration, &mut detail.prose);
+                    add_warnings(&scan.migration, matches!(next, NextStep::Fix { .. }), &mut detail.prose);
                 }
                 return detail;
             }
@@ -210,9 +210,12 @@ fn gauge(prose: &mut Prose, label: &str, percent: Option<usize>, text: &str) {
     prose.spans(span(format!("{label:<15}"), theme::STRONG), bar.chain([span(text, theme::PLAIN)]).collect());
 }
 
-fn add_warnings(migration: &Migration, prose: &mut Prose) {
+/// `lists_fixes` if the pins that block step 1 stand above already.
+fn add_warnings(migration: &Migration, lists_fixes: bool, prose: &mut Prose) {
     let install = migration.step(Step::INSTALL);
-    if let Some(blocker) = install.notes.first().filter(|_| install.state == migration::StepState::Blocked) {
+    if let Some(blocker) =
+        install.notes.first().filter(|_| install.state == migration::StepState::Blocked && !lists_fixes)
+    {
         let advice = match migration.refusal() {
             Some(_) => format!("{blocker}. You can review now; the commit asks which version you will run."),
             None => format!("{blocker}. That line is yours to change, and to deploy first."),

@@ -113,6 +113,10 @@ impl Screen for Connections {
         text::spread(left, vec![Span::raw(" "), connection_tests::status(state, row)], width)
     }
 
+    fn widest_row(&self, _: &State) -> u16 {
+        56
+    }
+
     fn detail(&self, state: &State, _: Option<usize>) -> Detail {
         let mut prose = Prose::default();
         let Some((scan, row)) = state.scan.as_ref().zip(selected(state)) else {

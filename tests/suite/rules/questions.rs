@@ -80,9 +80,10 @@ fn each_doubt_asks_its_own_question_and_yes_makes_the_use_plain() {
 #[test]
 fn a_file_that_a_function_loads_counts_even_after_a_yes() {
     let code = format!("{OPERATOR}ClickHouseOperator(task_id='a', sql=read('load.sql'))\n");
-    for (sql, expected) in
-        [("INSERT INTO t SELECT * FROM s3('a');", "send_receive_timeout"), ("USE other", "clickhouse_calls")]
-    {
+    for (sql, expected) in [
+        ("TRUNCATE t; INSERT INTO t SELECT * FROM s3('a');", "send_receive_timeout"),
+        ("USE other", "clickhouse_calls"),
+    ] {
         let repo = Repo::airflow(&[("dags/a.py", &code), ("sql/load.sql", sql)]);
         repo.clickshift(&["apply", "--plain"]);
         assert!(repo.read("dags/a.py").contains(expected), "{}", repo.read("dags/a.py"));
