@@ -16,6 +16,13 @@ static PATCHED_CLASS: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
+/// What a test's import of the old driver's errors becomes. It gives no hold on a hook or a task.
+static IMPORT_OF_ERRORS: LazyLock<Regex> = LazyLock::new(|| {
+    let name = r"\w*(?:Error|Exception)(?: as \w+)?";
+    let names = format!(r"(?:{name}(?:, *{name})*[ \t\r]*(?:#|$)|\(\s*(?:{name},?\s*)+\))");
+    Regex::new(&format!(r"(?m-u)from [\w.]*{} import {names}", Word::Bridge.spelling())).expect("the pattern is valid")
+});
+
 #[derive(Default)]
 pub struct Mocks<'a> {
     /// A test that patches the classes themselves, or a module that cannot be told.
@@ -35,7 +42,8 @@ impl<'a> Mocks<'a> {
         tests.extend(user_code::files_with(program, &[Word::Plugin]).into_iter().filter(|path| is_test_path(path)));
         for test in tests {
             let Some(text) = program.workspace.text(test).ok().filter(|text| uses_mocks(text)) else { continue };
-            if text.contains(PACKAGE) || text.contains(Word::Bridge.spelling()) {
+            let names_bridge = |text: &str| text.contains(Word::Bridge.spelling());
+            if text.contains(PACKAGE) || names_bridge(&text) && names_bridge(&IMPORT_OF_ERRORS.replace_all(&text, "")) {
                 mocks.over_all = Some(test);
             }
             for module in PATCHED_CLASS.captures_iter(&text).filter_map(|found| found.get(1)) {

@@ -3,6 +3,7 @@
 use clickshift::uses::{Form, Risk};
 
 use super::Scanned;
+use crate::support::repo::Repo;
 
 const LOAD: (&str, &str) = ("dags/load.py", "HOOK\nClickHouseHook().execute('DROP TABLE t')\n");
 const OTHER: (&str, &str) = ("dags/other.py", LOAD.1);
@@ -25,6 +26,24 @@ fn code_under_a_mock_stays_on_the_bridge() {
     );
     assert_eq!(forms("HOOK\nmock.patch.object(ClickHouseHook, 'execute')"), [bridge, bridge]);
     assert_eq!(forms("mock.patch('requests.get')"), [plain, plain]);
+}
+
+#[test]
+fn a_test_that_takes_only_errors_from_the_bridge_keeps_no_other_code_there() {
+    let repo = Repo::copy_of("assets/demo").committed();
+    repo.clickshift(&["apply"]);
+    assert!(repo.read("tests/test_load_orders.py").contains("from clickhouse_calls import ServerException"));
+    let run = repo.clickshift(&["apply", "--assume", "percent:dags/housekeeping.py:params.country"]);
+    assert!(run.code == 0 && !repo.read("dags/housekeeping.py").contains("clickhouse_calls"), "{run:?}");
+
+    let test = repo
+        .read("tests/test_load_orders.py")
+        .replace("import ServerException", "import ServerException, ClickHouseHook");
+    repo.write("tests/test_load_orders.py", test);
+    let bridged = repo.check()["bridged"].as_array().unwrap().clone();
+    assert!(
+        bridged.iter().any(|it| it["path"] == "dags/exchange_rates.py" && it["message"].to_string().contains("mock"))
+    );
 }
 
 #[test]
