@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::dependencies::MINIMUM_AIRFLOW;
-use crate::migration::{Division, Forms, Kind, Migration, Plan, Split};
+use crate::migration::{Division, Forms, Migration, Plan, Split};
 use crate::wording::{count, some_of};
 
 /// How much of the code is plain, and how much is on the bridge.
@@ -28,7 +28,7 @@ pub fn forms(forms: Forms) -> String {
 /// What `apply` would do now, and what would let it do more.
 pub fn outlook(migration: &Migration) -> Vec<String> {
     let outlook = migration.outlook(|_| None, Split::Hold);
-    let movable = outlook.movable.iter().filter(|&&index| migration.changes[index].kind != Kind::Bridged).count();
+    let movable = outlook.movable_open;
     let total = migration.counts().total();
     let now = if movable == total { "them all".to_owned() } else { format!("{movable} of them") };
     let answers = format!("say yes to the {} under review", count(migration.open_assumptions().len(), "question"));

@@ -68,6 +68,11 @@ impl Change {
         !self.dismissed && !self.is_settled
     }
 
+    /// Whether it counts as work left: a call on the bridge is off the plugin already.
+    pub fn is_open(&self) -> bool {
+        !self.dismissed && self.kind != Kind::Bridged
+    }
+
     /// What `clickshift.toml` comes to record with it.
     pub fn rests_on(&self) -> impl Iterator<Item = &Assumption> {
         self.assumptions.iter().chain(&self.answers)

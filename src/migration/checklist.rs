@@ -3,7 +3,7 @@
 use include_dir::{Dir, include_dir};
 use rustc_hash::FxHashSet;
 
-use super::{Dismissal, Key, Kind, Migration, Plan};
+use super::{Dismissal, Key, Migration, Plan};
 use crate::uses::Risk;
 
 /// One file per step: `# Title`, `commit: Subject`, then the explanation in Markdown.
@@ -126,7 +126,7 @@ impl Migration {
     pub fn counts_after(&self, plan: &Plan) -> Counts {
         let (mut counts, landing) = (Counts::default(), plan.landing().collect::<FxHashSet<_>>());
         let left = self.changes.iter().enumerate().filter(|(index, _)| !landing.contains(index));
-        left.filter(|(_, it)| !it.dismissed && it.kind != Kind::Bridged).for_each(|(_, it)| counts.add(it.risk));
+        left.filter(|(_, it)| it.is_open()).for_each(|(_, it)| counts.add(it.risk));
         counts
     }
 

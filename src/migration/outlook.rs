@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::decision::{Decision, Obstacles};
-use super::{Finding, Migration, Selection, Split};
+use super::{Finding, Kind, Migration, Selection, Split};
 use crate::dependencies::Blocker;
 use crate::rule;
 use crate::uses::{Risk, Use, Verdict};
@@ -18,6 +18,8 @@ pub struct Outlook {
     pub committable: usize,
     /// What lands once every safe change is accepted too, as indices in `Migration::changes`.
     pub movable: Vec<usize>,
+    /// How many of those are open changes, which a move off the bridge is not.
+    pub movable_open: usize,
     /// Why each of the other safe or accepted changes does not.
     pub waiting: FxHashMap<usize, String>,
     /// How many more land if every `review` question gets a yes.
@@ -80,6 +82,7 @@ impl Migration {
             after_both: gain(&[Risk::Safe, Risk::Review, Risk::Manual]),
             stuck: open().count().saturating_sub(movable.len()),
             waiting: held.into_iter().map(|held| (held.change, held.reason)).collect(),
+            movable_open: movable.iter().filter(|&&index| self.changes[index].kind != Kind::Bridged).count(),
             movable,
         }
     }

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use super::{ABOUT_BRIDGE, DeployInstruction, Finding, Kind, Migration, RunBook, StepState};
+use super::{ABOUT_BRIDGE, DeployInstruction, Finding, Migration, RunBook, StepState};
 use crate::rules::is_bridge;
 use crate::secrets;
 use crate::verify;
@@ -35,7 +35,7 @@ fn markdown(migration: &Migration) -> Result<String> {
     });
     section("Assumptions accepted", assumed, out)?;
 
-    let changes = migration.changes.iter().filter(|change| !change.dismissed && change.kind != Kind::Bridged);
+    let changes = migration.changes.iter().filter(|change| change.is_open());
     let mut open: Vec<_> = changes.map(|change| &migration.findings[change.lead]).collect();
     open.sort_by_key(|finding| std::cmp::Reverse(finding.usage.verdict.risk()));
     let left = |finding: &Finding| {

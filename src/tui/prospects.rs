@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::migration::{Counts, Forms, Kind, Migration, Outlook};
+use crate::migration::{Counts, Forms, Migration, Outlook};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum NextStep {
@@ -69,7 +69,7 @@ impl Prospects {
         work.retain(|(step, gain)| *gain > 0 || *step == fix && lines > 0);
         Self {
             counts: migration.counts(),
-            movable: movable.iter().filter(|&&change| migration.changes[change].kind != Kind::Bridged).count(),
+            movable: outlook.movable_open,
             set_aside: migration.changes.iter().filter(|change| change.dismissed).count(),
             forms: migration.forms(),
             waiting: outlook.waiting.into(),
