@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use memchr::memmem;
 use rayon::prelude::*;
 
@@ -15,7 +15,9 @@ use crate::workspace::{Workspace, file_name, folder_of, folders_above, join};
 /// One of these is in every file that can matter, once it is folded.
 static SIGNS: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let signs = packages::signs().chain(readers::signs()).map(|sign| folded(sign.as_bytes()));
-    AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(signs).expect("the signs are few")
+    let mut builder = AhoCorasick::builder();
+    builder.match_kind(MatchKind::LeftmostFirst).kind(Some(AhoCorasickKind::NoncontiguousNFA));
+    builder.build(signs).expect("the signs are few")
 });
 
 pub struct Manifests {

@@ -26,8 +26,8 @@ fn is_before_renaming(item: &Item) -> bool {
 
 /// The edit that lifts an old 1.x, whose code runs on the later ones as it is.
 pub fn raise(manifest: &Manifest, item: &Item) -> Option<Splice> {
-    let entry = &manifest.text[item.span.clone()];
-    let found = CONSTRAINT.find(entry).filter(|_| is_old(item) && !is_before_renaming(item))?;
+    let entry = Some(&manifest.text[item.span.clone()]).filter(|_| is_old(item) && !is_before_renaming(item))?;
+    let found = CONSTRAINT.find(entry)?;
     let is_written_out = !entry[..found.start()].contains(['$', ';']);
     let range = item.span.start + found.start()..item.span.start + found.end();
     is_written_out.then(|| Splice::replace(range, format!("=={RAISED_PLUGIN}")))

@@ -18,8 +18,8 @@ pub fn find_readers(repository: &Repository, moving: &ConnectionIds) -> Vec<Use>
         return Vec::new();
     }
     [in_lookups, in_environment, in_strings, in_template_files]
-        .iter()
-        .flat_map(|find| find(repository, moving))
+        .par_iter()
+        .flat_map_iter(|find| find(repository, moving))
         .collect()
 }
 

@@ -1,6 +1,7 @@
 //! What the rules know about the repository as a whole.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -51,13 +52,20 @@ impl<'a> Repository<'a> {
         }
     }
 
-    /// Works out, side by side, the facts that nearly each of these files will ask for.
+    /// Works out the facts that nearly each of these files will ask for, since a worker that asks later keeps all
+    /// others waiting. They parse meanwhile, but no longer: the rules are quickest on a tree that was just made.
     pub fn prepare(&self, paths: &[&str]) {
-        if !paths.is_empty() {
+        let is_ready = AtomicBool::new(false);
+        let find_facts = || {
             rayon::join(
                 || (self.bridge_location(), self.copies()),
-                || (self.mocks(), self.task_inspector(), self.pulls()),
+                || (self.mocks(), self.task_inspector(), self.pulls(), self.schema()),
             );
+            is_ready.store(true, Ordering::Relaxed);
+        };
+        let waiting = paths.par_iter().take_any_while(|_| !is_ready.load(Ordering::Relaxed));
+        if !paths.is_empty() {
+            rayon::join(find_facts, || waiting.for_each(|path| _ = self.program.module(path)));
         }
     }
 

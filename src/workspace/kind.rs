@@ -1,6 +1,6 @@
 //! What a file is, by its name. Every reader chooses its files from this.
 
-use super::file_name;
+use super::{file_name, folder_of};
 
 /// `values.yaml.j2` is read as the YAML that it becomes.
 const TEMPLATE_ENDINGS: [&str; 11] =
@@ -77,6 +77,16 @@ impl FileKind {
             matches!(kind, Self::Python | Self::Notebook | Self::Yaml | Self::Json | Self::Script | Self::Template)
         };
         !Self::is_python(path) && runs(Self::of(path))
+    }
+}
+
+/// Whether Airflow fills this folder with the logs of one DAG or one day. No such name can be a Python package.
+pub(super) fn holds_airflow_logs(folder: &str) -> bool {
+    let mut names = std::iter::successors(Some(folder), |it| Some(folder_of(it))).map(file_name);
+    match [(); 3].map(|()| names.next().unwrap_or_default()) {
+        [name, "logs", _] => name.starts_with("dag_id="),
+        [day, "scheduler" | "dag_processor", "logs"] => day.len() == "2024-01-31".len() && day.starts_with("20"),
+        _ => false,
     }
 }
 

@@ -12,6 +12,7 @@ use memchr::{memchr_iter, memmem, memrchr_iter};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::kind::holds_airflow_logs;
 use super::{FileKind, MAX_FILE_BYTES, Workspace, file_name, folder_of, folders_above, join};
 
 /// Environments, logs, and what tools keep for themselves.
@@ -146,7 +147,7 @@ impl Sweep<'_> {
         let (name, is_listed) = (file_name(folder), self.listed_folders.contains(folder));
         let is_imported_from = || folder.split('/').any(|part| IMPORTED_FROM.contains(&part));
         let is_logs = name == "logs" && !is_listed;
-        !NEVER_RUN.contains(&name) && !is_logs && (is_listed || self.scope == Scope::Everything || is_imported_from())
+        !is_never_run(folder) && !is_logs && (is_listed || self.scope == Scope::Everything || is_imported_from())
     }
 
     fn wants(&self, path: &str) -> bool {
@@ -175,7 +176,7 @@ impl Sweep<'_> {
             let path = join(folder, &String::from_utf8_lossy(entry.name_bytes()));
             let unread = |why| vec![Swept { path: path.clone(), whereabouts: Whereabouts::Absent, imports: Err(why) }];
             match entry.kind() {
-                Some(ObjectType::Tree) if !NEVER_RUN.contains(&file_name(&path)) => repository
+                Some(ObjectType::Tree) if !is_never_run(&path) => repository
                     .find_tree(entry.id())
                     .map_or_else(|_| unread(NOT_FETCHED), |tree| self.absent_in(repository, &tree, &path)),
                 Some(ObjectType::Commit) if !self.listed_folders.contains(&*path) => {
@@ -198,6 +199,10 @@ impl Sweep<'_> {
         let is_missing = |error: std::io::Error| error.kind() != std::io::ErrorKind::PermissionDenied;
         self.wants(path) && self.workspace.root.join(path).symlink_metadata().is_err_and(is_missing)
     }
+}
+
+fn is_never_run(folder: &str) -> bool {
+    NEVER_RUN.contains(&file_name(folder)) || holds_airflow_logs(folder)
 }
 
 fn read(path: &str, file: impl Read + Seek, whereabouts: Whereabouts, word: &str) -> Vec<Swept> {

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::gitignore::IgnoreRules;
+use super::kind::holds_airflow_logs;
 use super::unlisted::{Gap, Gaps};
 use super::{FileKind, file_name, folder_of, is_inside, join};
 
@@ -75,6 +76,7 @@ fn walk(root: &Path, folder: &Path, inherited: &IgnoreRules) -> Vec<WalkEntry> {
     for (name, kind) in entries.iter().filter(|(name, _)| !NOT_THE_USERS.iter().any(|other| name == other)) {
         let path = folder.join(name);
         match rules.ignore(&path, kind.is_dir()) {
+            _ if kind.is_dir() && path.to_str().is_some_and(holds_airflow_logs) => {}
             false if kind.is_dir() => folders.push(path),
             is_ignored => found.extend(describe(root, &path, *kind, is_ignored)),
         }
@@ -141,6 +143,7 @@ fn add_unlisted(root: &Path, files: &mut Vec<String>, candidates: &[String]) -> 
     let is_new = |path: &&String| {
         while listed.next_if(|file| file < path).is_some() {}
         listed.peek() != Some(path)
+            && !path.ends_with(".log")
             && !path.split('/').any(|part| NOT_THE_USERS.contains(&part))
             && is_plain_file(&root.join(path))
     };

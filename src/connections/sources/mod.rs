@@ -124,7 +124,10 @@ impl Search<'_> {
                 SourceFormat::Script => fields.any(has),
                 SourceFormat::Dockerfile | SourceFormat::Other => false,
                 SourceFormat::Env | SourceFormat::Yaml | SourceFormat::Json => {
-                    fields.any(has) || has("connections:") || is_export(path) || self.ids.iter().any(is_key_of_uri)
+                    fields.any(has)
+                        || has("connections:")
+                        || is_export(path)
+                        || has("://") && self.ids.iter().any(is_key_of_uri)
                 }
             }
     }

@@ -35,7 +35,12 @@ impl TaskInspector {
             text.contains("def task_policy(")
                 && ["ClickHouse", "clickhouse", "SQL", "conn_id"].iter().any(|it| text.contains(it))
         };
-        let found = first(Word::DottedClass, &|text| TESTS_CLASS.is_match(text));
+        // Most repositories have none of these words, and are spared compiling the pattern.
+        let tests_class = |text: &str| {
+            ["\"ClickHouse", "'ClickHouse", "isinstance(", "issubclass("].iter().any(|it| text.contains(it))
+                && TESTS_CLASS.is_match(text)
+        };
+        let found = first(Word::DottedClass, &tests_class);
         found
             .or_else(|| first(Word::PrivateSql, &reads_sql))
             .or_else(|| first(Word::Policy, &is_policy))

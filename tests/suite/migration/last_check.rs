@@ -131,6 +131,18 @@ fn documents_logs_environments_comments_and_docstrings_hold_nothing() {
 }
 
 #[test]
+fn airflows_log_folders_are_not_listed_but_a_package_of_their_name_is() {
+    let logs =
+        ["logs/dag_id=a/run_id=1/attempt=1.log", "logs/scheduler/2024-01-31/a.py.log"].map(|it| (it, "import a"));
+    let (code, package) = (safe("b"), "dags/logs/scheduler/daily/b.py");
+    let repo = with_dag(&[&logs[..], &[(package, &*code)]].concat());
+    let workspace = clickshift::workspace::Workspace::open(repo.path()).unwrap();
+    assert_eq!(workspace.files().iter().filter(|path| path.contains("logs/")).collect::<Vec<_>>(), [package]);
+    assert_migrates(&repo);
+    assert!(repo.read(package).contains("SQLExecuteQueryOperator"));
+}
+
+#[test]
 fn a_factory_with_a_caller_out_of_sight_keeps_its_calls() {
     let factory = format!(
         "{HOOK_IMPORT}\n\ndef hook():\n    return ClickHouseHook(clickhouse_conn_id='a')\n\n\n\
