@@ -1,5 +1,7 @@
 //! Step 12: the plugin goes, and the driver with it unless something else needs it.
 
+use std::ops::Range;
+
 use memchr::memmem;
 
 use super::driver_users::DriverUsers;
@@ -7,6 +9,7 @@ use super::list::{List, ListLayout};
 use super::manifest::{Manifest, ManifestRole};
 use super::packages::{self, DRIVER, DRIVER_BOUND, PLUGIN};
 use super::{Blocker, discover, old_plugin};
+use crate::formats::references;
 use crate::splice::{self, Splice};
 use crate::uses::{Action, Edit, Rewrite, Tie, Use, Verdict};
 use crate::{catalogue::Rule, rule};
@@ -95,13 +98,13 @@ fn removals(place: &InstallSite, list: &List, needs: &DriverUsers) -> Vec<Use> {
             }
             None => vec![list.remove(text, index, &removed)],
         };
-        if let Some((_, variable)) = text[item.span.clone()].split_once('$') {
-            let name =
-                variable.trim_start_matches(['{', '(']).split(|it: char| !it.is_alphanumeric() && it != '_').next();
-            message += &format!(
-                "; the variable `{}` stays, for you to delete if nothing else reads it",
-                name.unwrap_or_default()
-            );
+        for name in variables_in(&text[item.span.clone()]) {
+            match unread_argument(text, name) {
+                Some(line) => splices.push(Splice::delete(line)),
+                None => {
+                    message += &format!("; the variable `{name}` stays, for you to delete if nothing else reads it")
+                }
+            }
         }
         if item.requirement.has_extra("pandas") && !installers().any(|other| other.declares("pandas")) {
             message += ", and declare pandas, which came with it";
@@ -117,6 +120,24 @@ fn removals(place: &InstallSite, list: &List, needs: &DriverUsers) -> Vec<Use> {
         usage
     };
     leaving.into_iter().map(removal).collect()
+}
+
+fn variables_in(entry: &str) -> impl Iterator<Item = &str> {
+    references::find(entry).into_iter().filter_map(|range| {
+        let reference = &entry[range];
+        let of_make = || reference.strip_prefix("$(")?.strip_suffix(')');
+        references::variable(reference).map(|(name, _)| name).or_else(of_make)
+    })
+}
+
+/// The line of a Dockerfile that declares `name` and no more, if the entry that goes is the only other to name it.
+/// A script that the build runs could read it too, so its name must say that it is about ClickHouse.
+fn unread_argument(text: &str, name: &str) -> Option<Range<usize>> {
+    let [declared, _] = text.match_indices(name).map(|(at, _)| at).collect::<Vec<_>>()[..] else { return None };
+    let line = splice::line_start(text, declared)..splice::next_line_start(text, declared);
+    let ["ARG", argument] = text[line.clone()].split_whitespace().collect::<Vec<_>>()[..] else { return None };
+    let is_ours = ["clickhouse", "plugin"].iter().any(|word| name.to_ascii_lowercase().contains(word));
+    (is_ours && argument.split('=').next() == Some(name) && !argument.ends_with('\\')).then_some(line)
 }
 
 /// Places that name the plugin where no requirement was recognised.

@@ -64,6 +64,16 @@ const SAMPLES: &[(&str, &str, &str)] = &[
     ),
     (
         "Dockerfile",
+        "FROM a\nARG CLICKHOUSE_V=1.6\nRUN pip install a PLUGIN==${CLICKHOUSE_V}\n",
+        "FROM a\nRUN pip install a \"PROVIDER>=1.0.0\" \"CONNECT>=1.3.0,<1.15\"\n",
+    ),
+    (
+        "Dockerfile",
+        "ARG CLICKHOUSE_V=1.6\nRUN pip install a PLUGIN==$CLICKHOUSE_V\nLABEL v=$CLICKHOUSE_V\n",
+        "ARG CLICKHOUSE_V=1.6\nRUN pip install a \"PROVIDER>=1.0.0\" \"CONNECT>=1.3.0,<1.15\"\nLABEL v=$CLICKHOUSE_V\n",
+    ),
+    (
+        "Dockerfile",
         "ARG V=1.4\nRUN pip install -U \\\n    a \\\n    PLUGIN==$V \\\n    DRIVER\nUSER airflow\n",
         "ARG V=1.4\nRUN pip install -U \\\n    a \\\n    \"PROVIDER>=1.0.0\" \\\n    \"CONNECT>=1.3.0,<1.15\"\nUSER airflow\n",
     ),
