@@ -37,6 +37,7 @@ impl<'a> Flow<'a> {
     pub fn texts(&self, expression: Node<'a>) -> Vec<String> {
         let of_origin = |origin: Known<'a, Value<'a>>| match origin {
             Ok(Value::Made(made)) => self.made_texts(made).to_vec(),
+            Ok(Value::External(name)) if is_connection_port(&name) => vec![PLAIN_GAP.into()],
             Err(unknown) if self.is_date(unknown.at) => vec![PLAIN_GAP.into()],
             Err(unknown) if expression.label().is_none() => self.gap_at(unknown.at),
             _ => self.gap_at(expression),
@@ -272,6 +273,12 @@ fn names_airflow_date(node: Node) -> bool {
         Some(key) => key.string().is_some_and(|key| sql::is_airflow_date(&key)),
         None => node.parameter().is_some() && sql::is_airflow_date(node.text()),
     }
+}
+
+/// Airflow keeps it as a number, or `None`.
+fn is_connection_port(dotted: &str) -> bool {
+    let lookups = [".get_connection().port", ".get_connection_from_secrets().port", ".Connection.get().port"];
+    dotted.starts_with("airflow.") && lookups.iter().any(|lookup| dotted.ends_with(lookup))
 }
 
 /// Only dates and times have these methods.

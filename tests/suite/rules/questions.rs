@@ -78,6 +78,13 @@ fn each_doubt_asks_its_own_question_and_yes_makes_the_use_plain() {
 }
 
 #[test]
+fn the_port_of_a_connection_is_a_number_and_its_host_is_not() {
+    let code = "from airflow.hooks.base import BaseHook\nother = BaseHook.get_connection('pg')\n\
+                ClickHouseOperator(task_id='a', sql=f\"INSERT INTO t VALUES ('{other.host}:{other.port}')\")\n";
+    assert_eq!(Scanned::source(&format!("{OPERATOR}{code}")).questions(), ["percent:other.host"]);
+}
+
+#[test]
 fn a_file_that_a_function_loads_counts_even_after_a_yes() {
     let code = format!("{OPERATOR}ClickHouseOperator(task_id='a', sql=read('load.sql'))\n");
     for (sql, expected) in [
