@@ -12,6 +12,9 @@ use crate::secrets;
 
 /// How many assignments are followed from a call to the value in question.
 const DEPTH: usize = 3;
+/// A longer statement that only uses the value is shown by its first line and those around the value.
+const MOST_WHOLE_LINES: usize = 12;
+const LINES_AROUND: usize = 1;
 
 pub struct Excerpt {
     pub path: String,
@@ -52,8 +55,8 @@ impl<'a> Excerpts<'a> {
             return None;
         }
         nodes.extend(self.entries(module));
-        let lines = |range: Range<usize>| module.line_at(range.start)..=module.line_at(range.end - 1);
-        excerpts.insert(0, self.excerpt(&module.path, nodes.into_iter().map(shown).flat_map(lines).collect()));
+        let numbers = nodes.into_iter().flat_map(|node| self.telling_lines(node)).collect();
+        excerpts.insert(0, self.excerpt(&module.path, numbers));
         Some(excerpts)
     }
 
@@ -70,6 +73,17 @@ impl<'a> Excerpts<'a> {
         let about = (1..).zip(text.lines()).filter(|(_, line)| self.is_about(line));
         let numbers: BTreeSet<_> = about.map(|(number, _)| number).collect();
         (!numbers.is_empty()).then(|| self.excerpt(path, numbers))
+    }
+
+    /// The numbers of those lines of a statement that show the value.
+    fn telling_lines(&self, node: Node) -> Vec<usize> {
+        let (first, code) = (node.module.line_at(node.start()), &node.module.text[shown(node)]);
+        let lines: Vec<_> = code.lines().map(|line| self.is_about(line)).collect();
+        let gives_value = lines.first() == Some(&true) && !self.subject.is_empty();
+        let is_whole = gives_value || lines.len() <= MOST_WHOLE_LINES || !lines.contains(&true);
+        let is_near =
+            |at: usize| lines[at.saturating_sub(LINES_AROUND)..lines.len().min(at + LINES_AROUND + 1)].contains(&true);
+        (0..lines.len()).filter(|&at| is_whole || at == 0 || is_near(at)).map(|at| first + at).collect()
     }
 
     fn is_about(&self, code: &str) -> bool {

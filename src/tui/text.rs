@@ -48,12 +48,17 @@ pub fn fitting(characters: impl Iterator<Item = char>, width: usize) -> usize {
     characters.take_while(fits).map(char::len_utf8).sum()
 }
 
-/// Where to break `text` so that its first row has at most `width` columns: after a space, if one is near the end.
+/// Where to break `text` so that its first row has at most `width` columns: after a space if one is near the end, or
+/// else after a sign that parts two names.
 pub fn break_within(text: &str, width: usize) -> usize {
     let fits = fitting(text.chars(), width);
-    let is_at_a_gap = fits == text.len() || text[fits..].starts_with(' ');
-    let after_space = text[..fits].rfind(' ').map(|space| space + 1);
-    after_space.filter(|&at| !is_at_a_gap && text[..at].trim_end().width() > width / 3).unwrap_or(fits)
+    if fits == text.len() || text[fits..].starts_with(' ') {
+        return fits;
+    }
+    let after_last = |signs: &[char]| {
+        text[..fits].rfind(signs).map(|sign| sign + 1).filter(|&at| text[..at].trim_end().width() > width / 3)
+    };
+    after_last(&[' ']).or_else(|| after_last(&['(', '[', '{', ',', '=', '.', '/', ':'])).unwrap_or(fits)
 }
 
 /// A path in at most `width` columns. Its start goes first, since its end tells files apart.
@@ -109,6 +114,12 @@ mod tests {
     #[test]
     fn tabs_stop_by_column_and_not_by_character() {
         assert_eq!(visible("表\tx\ty"), "表  x   y");
+    }
+
+    #[test]
+    fn code_with_no_space_breaks_between_two_names() {
+        let code = "from airflow.providers.common.sql.operators.sql";
+        assert_eq!(&code[..break_within(code, 27)], "from airflow.providers.");
     }
 
     #[test]

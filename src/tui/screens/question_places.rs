@@ -62,7 +62,10 @@ fn write_excerpt(Excerpt { path, lines }: &Excerpt, named_path: &str, value: &st
     }
     let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
     let margin = lines.iter().filter(|(_, line)| !line.trim().is_empty()).map(|(_, line)| indent(line)).min();
-    for (number, line) in lines {
+    for (at, (number, line)) in lines.iter().enumerate() {
+        if at > 0 && lines[at - 1].0 + 1 < *number {
+            prose.verbatim("   ⋯", theme::QUIET);
+        }
         let code = line.get(margin.unwrap_or(0)..).unwrap_or_default();
         prose.spans(span(format!("{number:>4} "), theme::QUIET), marked(code, value));
     }

@@ -95,6 +95,17 @@ fn a_question_shows_its_values_whole_at_each_place_and_never_a_password() {
 }
 
 #[test]
+fn of_a_long_statement_a_question_shows_the_lines_around_its_value() {
+    let filler = "  AND filler = 1\n".repeat(30);
+    let sql = format!("ALTER TABLE t DELETE WHERE 1\n{filler}  AND near = 1\n  AND url = '{{{{ params.page }}}}'\n");
+    let code = format!("{OPERATOR_IMPORT}\nClickHouseOperator(task_id='one', retries=0, sql=\"\"\"{sql}\"\"\")\n");
+    let repo = Repo::with(&[("dags/a.py", &code)]);
+    let screen = start(clickshift(&repo), LARGE).see("1 answer makes").press("2p").see("AND url = ").text();
+    assert!(screen.contains("task_id='one'") && screen.contains("⋯") && screen.contains("AND near"), "{screen}");
+    assert!(!screen.contains("filler"), "{screen}");
+}
+
+#[test]
 fn answers_that_change_no_code_yet_are_saved_on_the_way_out() {
     let code = templated_dag("clicks").replace("{{ params.page }}", "{{ params.a }}{{ params.b }}");
     let repo = Repo::airflow(&[("dags/clicks.py", &code), ("dags/views.py", &templated_dag("views"))]);
