@@ -1,4 +1,4 @@
-//! Puts new imports in their place in a run of imports that was sorted. A run that was not stays as the edits left it.
+//! Puts new imports in their place among imports that were sorted. Others stay as the edits left them.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -23,6 +23,8 @@ struct ImportLine {
     comments_above: String,
     /// Whole lines.
     text: String,
+    /// Where those start in the file.
+    start: usize,
 }
 
 pub(super) fn arranged(before: &Module, after: Module, style: &FileStyle) -> Module {
@@ -31,17 +33,34 @@ pub(super) fn arranged(before: &Module, after: Module, style: &FileStyle) -> Mod
     let mut splices = Vec::new();
     for (index, run) in new.iter().enumerate().filter(|(_, run)| old.iter().all(|former| former.text != run.text)) {
         let former = if old.len() == new.len() { &old[index..=index] } else { &old[..] };
+        let is_new = |entry: &ImportLine| former.iter().flat_map(|run| &run.entries).all(|it| it.text != entry.text);
         if former.iter().all(is_tidy) {
-            let is_new =
-                |entry: &ImportLine| former.iter().flat_map(|run| &run.entries).all(|it| it.text != entry.text);
             let text = laid_out(regrouped(&run.entries, is_new, style), style);
             splices.extend((text != run.text).then(|| Splice::replace(run.range.clone(), text)));
+        } else {
+            let paragraphs = run.entries.chunk_by(|above, below| above.start + above.text.len() == below.start);
+            splices.extend(paragraphs.filter_map(|paragraph| in_alphabetical_order(paragraph, is_new)));
         }
     }
     match splice::apply(&after.text, &splices) {
         Ok(text) if !splices.is_empty() => Module::parse(&after.path, text.into()),
         _ => after,
     }
+}
+
+/// For lines that are sorted by hand, and not into isort's sections.
+fn in_alphabetical_order(lines: &[ImportLine], is_new: impl Fn(&ImportLine) -> bool) -> Option<Splice> {
+    let key = |line: &&ImportLine| (line.module != "__future__", !line.names.is_empty(), natural(&line.module));
+    let old: Vec<_> = lines.iter().filter(|line| !is_new(line)).collect();
+    // What a star brings depends on the order, and tools disagree on where relative imports go.
+    let is_pinned = |line: &ImportLine| line.text.contains('*') || line.module.starts_with('.');
+    if old.len() < 2 || !old.iter().map(key).is_sorted() || lines.iter().any(is_pinned) {
+        return None;
+    }
+    let mut sorted: Vec<_> = lines.iter().collect();
+    sorted.sort_by_cached_key(key);
+    let text: String = sorted.iter().map(|line| line.text.as_str()).collect();
+    Some(Splice::replace(lines[0].start..lines[0].start + text.len(), text))
 }
 
 fn runs(module: &Module) -> Vec<ImportBlock<'_>> {
@@ -64,7 +83,7 @@ fn runs(module: &Module) -> Vec<ImportBlock<'_>> {
                 let (first, previous) = (splice::line_start(text, statement.start()), end);
                 end = splice::next_line_start(text, statement.end());
                 let comments = text[previous..first].split_inclusive('\n').filter(|line| !line.trim().is_empty());
-                entries.push(ImportLine::new(statement, comments.collect(), &text[first..end]));
+                entries.push(ImportLine::new(statement, comments.collect(), first..end));
             }
             found.push(ImportBlock { range: start..end, entries, text: &text[start..end] });
         }
@@ -76,7 +95,7 @@ fn runs(module: &Module) -> Vec<ImportBlock<'_>> {
 }
 
 impl ImportLine {
-    fn new(statement: Node, comments_above: String, text: &str) -> Self {
+    fn new(statement: Node, comments_above: String, lines: Range<usize>) -> Self {
         let items = || Import::of_statement(statement).map(|import| import.item.text().to_owned()).collect();
         let (module, names) = match statement.kind() {
             Kind::Import => {
@@ -85,7 +104,7 @@ impl ImportLine {
             Kind::FutureImport => ("__future__".to_owned(), vec![String::new()]),
             _ => (statement.text_of(Field::ModuleName).to_owned(), items()),
         };
-        Self { module, names, comments_above, text: text.to_owned() }
+        Self { module, names, comments_above, start: lines.start, text: statement.module.text[lines].to_owned() }
     }
 
     /// One line for each name if it had that, since a comma at the end keeps a formatter from joining them.

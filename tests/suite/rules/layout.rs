@@ -53,6 +53,16 @@ fn a_new_import_takes_its_sorted_place() {
 }
 
 #[test]
+fn imports_that_were_sorted_by_hand_stay_sorted() {
+    let (above, below) = ("import os\nfrom airflow import DAG\n", "from utils.sql import load\n");
+    let code = "library.load(ClickHouseHook)\n";
+    assert_rewrite(
+        &format!("{above}{HOOK}{below}{code}"),
+        &format!("{above}from clickhouse_calls import ClickHouseHook\n{below}{code}"),
+    );
+}
+
+#[test]
 fn on_the_bridge_only_the_import_changes() {
     let code = "class Mine(Hook):\n    pass\n";
     assert_rewrite(
