@@ -103,7 +103,7 @@ impl Question {
         let it = if path.is_empty() { format!("`{subject}`") } else { format!("`{subject}` in {path}") };
         match self.topic {
             Topic::SqlText => format!(
-                "Is the SQL from {it} an ordinary statement? That means no `%%`, `FORMAT`, `USE`, `SET`, `WITH TOTALS`, \
+                "With {it} filled in, is the SQL an ordinary statement? That means no `%%`, `FORMAT`, `USE`, `SET`, `WITH TOTALS`, \
                  `ON CLUSTER` or source such as `s3()`. If it is a list, it is never empty and its result is not read."
             ),
             Topic::Percent => format!("Is the value of {it} always free of `%%`?"),
@@ -111,7 +111,8 @@ impl Question {
             Topic::ParameterTypes => format!("Does {it} hold only numbers, text, dates and lists of those?"),
             Topic::ResultTypes => {
                 format!(
-                    "Is {it} read by a single query, and made only of integers, floats, booleans, dates, UUIDs, enums and UTF-8 text?"
+                    "Does the column or result {it} hold only integers, floats, booleans, dates, UUIDs, enums and UTF-8 text, \
+                     and come from one query?"
                 )
             }
             Topic::Decimals => format!("May the decimals of {it} keep their last zeros, as 1.50 for 1.5?"),

@@ -176,6 +176,11 @@ impl ConnectionId {
     }
 }
 
+/// The id that recipes suggest for a copy of a connection that stays on the native protocol.
+pub fn native_copy(id: &str) -> String {
+    format!("{id}{}", crate::workspace::Word::Native.spelling())
+}
+
 /// A place in a file that several uses depend on, such as the call that builds a hook.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Tie {

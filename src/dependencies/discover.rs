@@ -70,6 +70,10 @@ impl Manifests {
         found
     }
 
+    pub fn any_is_airflows(&self, environment: &BTreeSet<usize>) -> bool {
+        environment.iter().any(|&index| self.all[index].is_airflows())
+    }
+
     /// For each file, the files that some install reads along with it.
     pub fn environments(&self) -> Vec<BTreeSet<usize>> {
         let mut environments = vec![BTreeSet::new(); self.all.len()];

@@ -17,10 +17,11 @@ fn lists_provider(list: &List) -> bool {
     requirements.any(|it| it.name == PROVIDER || it.name == AIRFLOW && it.has_extra("clickhousedb"))
 }
 
-pub fn uses(manifest: &Manifest, blocker: Option<&Blocker>) -> Vec<Use> {
+/// `anchor` is the package beside which the provider goes.
+pub fn uses(manifest: &Manifest, anchor: &str, blocker: Option<&Blocker>) -> Vec<Use> {
     let requirement = format!("{PROVIDER}{PROVIDER_BOUND}");
     let add = |list: &List| {
-        let index = list.position(PLUGIN)?;
+        let index = list.position(anchor).filter(|_| anchor == PLUGIN || manifest.shares_environment(list))?;
         let (plugin, manual) = (&list.items[index], |recipe| Verdict::Manual { recipe });
         let raise = old_plugin::raise(manifest, plugin)
             .filter(|_| matches!(manifest.role, ManifestRole::Source | ManifestRole::Constraints));
@@ -62,6 +63,9 @@ pub fn uses(manifest: &Manifest, blocker: Option<&Blocker>) -> Vec<Use> {
                     (Some(_), _) => format!("add {added}, and {lifted}"),
                     (None, Some(_)) => {
                         format!("add {added} in the place of a plugin that it cannot be installed beside")
+                    }
+                    (None, None) if anchor != PLUGIN => {
+                        format!("add {added}, to replace this repository's copy of the plugin")
                     }
                     (None, None) => format!("add {added} beside the plugin"),
                 };

@@ -42,13 +42,21 @@ pub struct DependencyScan {
 pub fn scan(workspace: &Workspace, exclude: &globset::GlobSet) -> DependencyScan {
     let manifests = Manifests::find(workspace, exclude);
     let environments = manifests.environments();
-    let is_airflows = |index: &usize| environments[*index].iter().any(|&other| manifests.all[other].is_airflows());
+    let is_airflows = |index: &usize| manifests.any_is_airflows(&environments[*index]);
     let relevant: Vec<_> = (0..environments.len()).filter(is_airflows).map(|index| &manifests.all[index]).collect();
     let (airflow, blockers) = (pins::airflow(&relevant), pins::blockers(&relevant));
     let constrained_installs = pins::constrained_installs(&relevant);
     let scan =
         DependencyScan { airflow, blockers, constrained_installs, manifests, environments, additions: Vec::new() };
-    DependencyScan { additions: (0..scan.environments.len()).map(|index| scan.additions_to(index)).collect(), ..scan }
+    // A copy of the plugin is declared nowhere, but the driver that it needs is.
+    let is_vendored = !scan.manifests.all.iter().any(|it| it.declares(PLUGIN))
+        && !scan.declares_provider()
+        && workspace.files().iter().any(|path| path.contains("airflow_clickhouse_plugin/hooks/"));
+    let additions = |index: usize| {
+        let anchors_at_driver = is_vendored && scan.manifests.any_is_airflows(&scan.environments[index]);
+        scan.additions_to(index, if anchors_at_driver { packages::DRIVER } else { PLUGIN })
+    };
+    DependencyScan { additions: (0..scan.environments.len()).map(additions).collect(), ..scan }
 }
 
 impl DependencyScan {
@@ -92,9 +100,9 @@ impl DependencyScan {
         self.manifests.all.iter().enumerate().flat_map(uses).collect()
     }
 
-    fn additions_to(&self, index: usize) -> Vec<Use> {
+    fn additions_to(&self, index: usize, anchor: &str) -> Vec<Use> {
         let (manifest, recipe) = (&self.manifests.all[index], format!("Add {PROVIDER}{PROVIDER_BOUND} by hand."));
-        read_back::checked(manifest, &[], install::uses(manifest, self.blocker_of(index)), &recipe)
+        read_back::checked(manifest, &[], install::uses(manifest, anchor, self.blocker_of(index)), &recipe)
     }
 
     /// A line that makes the provider uninstallable from this file: in it, or in a file that it includes.

@@ -93,7 +93,7 @@ fn removals(place: &InstallSite, list: &List, needs: &DriverUsers) -> Vec<Use> {
                 );
             }
             Some(importer) => {
-                message += &format!(", and declare {DRIVER}, which {importer} imports");
+                message += &format!(", and declare {DRIVER}, which {importer} may need");
                 vec![Splice::replace(item.span.clone(), item.spell(DRIVER, DRIVER_BOUND))]
             }
             None => vec![list.remove(text, index, &removed)],

@@ -91,6 +91,15 @@ impl Git {
         Ok(names)
     }
 
+    /// The tracked files of the workspace that differ from the latest commit.
+    pub fn edited_files(&self) -> Result<Vec<String>> {
+        let names = match self.repository.index() {
+            Ok(_) => self.listed(StatusOptions::new().exclude_submodules(true))?,
+            Err(_) => program::status(self.program(), ["--untracked-files=no"])?,
+        };
+        Ok(names.iter().filter_map(|name| self.workspace_path(name)).map(str::to_owned).collect())
+    }
+
     fn listed(&self, options: &mut StatusOptions) -> Result<Vec<String>> {
         self.repository.index()?.read(true)?;
         let statuses = self.repository.statuses(Some(options))?;

@@ -78,6 +78,7 @@ impl Migration {
             applied.run_book = RunBook::of_one_step("Deploy nothing yet: remove the cause and apply again");
         } else {
             applied.run_book = self.run_book_of(&applied.plan, &applied.ids);
+            applied.notices.extend((!applied.ids.is_empty()).then(|| self.edits_left_out(&git)).flatten());
         }
         Ok(applied)
     }

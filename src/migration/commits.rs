@@ -29,6 +29,9 @@ struct CommittedFiles<'a> {
     source: &'a Migration,
     edits: FxHashMap<&'a str, Vec<&'a Edit>>,
     assumptions: BTreeMap<&'a Assumption, &'static str>,
+    /// The questions that got a no. They are recorded with the first code that moves, which they keep on the bridge.
+    denied: Vec<String>,
+    recorded_answers: usize,
     contents: FxHashMap<String, Option<Arc<str>>>,
 }
 
@@ -50,6 +53,8 @@ impl Migration {
             source,
             edits: Default::default(),
             assumptions: BTreeMap::new(),
+            denied: Vec::new(),
+            recorded_answers: 0,
             contents: Default::default(),
         };
         let accepted = if selection.is_blanket { "accepted with --review" } else { "accepted when asked" };
@@ -68,6 +73,9 @@ impl Migration {
                         tree.advance(twins.edits(), twins.assumptions().map(|it| (it, accepted)))?,
                     ),
                 );
+            }
+            if batch.iter().any(|&index| matches!(self.changes[index].kind, Kind::Code | Kind::Bridged)) {
+                tree.denied = Vec::from_iter(self.unrecorded(&self.options.answers).denied);
             }
             let changes = || batch.iter().map(|&index| &self.changes[index]);
             let rewritten = changes().map(|change| twins.and_then(|twins| twins.counterpart(change)).unwrap_or(change));
@@ -107,10 +115,10 @@ impl<'a> CommittedFiles<'a> {
         }
         let Migration { code, workspace, config, .. } = self.source;
         let mut files = code.render(workspace, touched.iter().flat_map(|path| &self.edits[path]).copied())?;
-        let known = self.assumptions.len();
         self.assumptions.extend(assumptions.into_iter().filter(|(assumption, _)| !is_personal(assumption)));
-        if self.assumptions.len() > known {
-            files.push(config.assuming(self.assumptions.iter().map(|(it, source)| (*it, *source))));
+        let answers = self.assumptions.len() + self.denied.len();
+        if std::mem::replace(&mut self.recorded_answers, answers) < answers {
+            files.push(config.assuming(self.assumptions.iter().map(|(it, source)| (*it, *source)), &self.denied));
         }
         for file in &mut files {
             file.before = self.contents.insert(file.path.clone(), file.after.clone()).unwrap_or(file.before.take());

@@ -16,6 +16,8 @@ const FORMAT: i64 = 1;
 /// The assumption that the rules make when they have to guess the import root. The folder follows.
 pub(super) const DAGS_FOLDER_ASSUMPTION: &str = "dags-folder:";
 
+pub(super) const ANSWERED: &str = "answered when asked";
+
 #[derive(Clone, Debug, Default)]
 pub struct Config {
     pub dags_folder: Option<String>,
@@ -75,9 +77,14 @@ impl Config {
         Ok(Self { text: Some(text), document, ..config })
     }
 
-    /// The file with these assumptions recorded, each with where its answer came from.
-    pub(super) fn assuming<'a>(&self, assumptions: impl IntoIterator<Item = (&'a Assumption, &'a str)>) -> FileChange {
+    /// The file with these assumptions recorded, each with where its answer came from, and a no to the `denied`.
+    pub(super) fn assuming<'a>(
+        &self,
+        assumptions: impl IntoIterator<Item = (&'a Assumption, &'a str)>,
+        denied: &[String],
+    ) -> FileChange {
         self.edited(|document| {
+            denied.iter().for_each(|id| insert(document, "denied", id, ANSWERED));
             for (assumption, source) in assumptions {
                 match assumption.id.strip_prefix(DAGS_FOLDER_ASSUMPTION) {
                     Some(folder) if !document.contains_key("dags_folder") => {
@@ -168,13 +175,14 @@ mod tests {
     #[test]
     fn an_edit_keeps_comments_line_endings_and_the_byte_order_mark() {
         let text = "\u{feff}# ours\r\nformat = 1\r\n\r\n[assumed]\r\n# asked the DBA\r\nb = 'DDL'\r\n";
-        let after = Config::parse(text.into()).unwrap().assuming([(&assumption("a:1"), "asked")]).after.unwrap();
+        let after = Config::parse(text.into()).unwrap().assuming([(&assumption("a:1"), "asked")], &[]).after.unwrap();
         assert_eq!(&*after, text.replace("[assumed]\r\n", "[assumed]\r\n\"a:1\" = \"asked\"\r\n"));
     }
 
     #[test]
     fn a_confirmed_import_root_becomes_the_dags_folder() {
-        let after = Config::default().assuming([(&assumption("dags-folder:airflow/dags"), "asked")]).after.unwrap();
+        let after =
+            Config::default().assuming([(&assumption("dags-folder:airflow/dags"), "asked")], &[]).after.unwrap();
         assert_eq!(&*after, "format = 1\ndags_folder = \"airflow/dags\"\n");
     }
 
@@ -210,7 +218,7 @@ mod tests {
             text in r#"((format|exclude|assumed|skipped|dags_folder|a)(\.a)? ?= ?(1|'a'|\[\]|\{\}|\{a='b'\})\r?\n|\[\[?(assumed|skipped)(\.a)?\]\]?\n|#.\n|.){0,5}"#,
         ) {
             if let Ok(config) = Config::parse(text.into()) {
-                let edited = Config::parse(config.assuming([(&assumption("x"), "asked")]).after.unwrap()).unwrap();
+                let edited = Config::parse(config.assuming([(&assumption("x"), "asked")], &[]).after.unwrap()).unwrap();
                 prop_assert_eq!(&edited.assumed["x"], "asked");
             }
         }

@@ -21,6 +21,6 @@ impl Migration {
         let inside = real.as_deref().and_then(|real| real.strip_prefix(root).ok()?.to_str());
         let inside = inside.with_context(|| format!("`{folder}` is not a folder of the repository"))?;
         let id = format!("{DAGS_FOLDER_ASSUMPTION}{inside}");
-        self.workspace.write(&[self.config.assuming([(&Assumption { id, question: String::new() }, "")])])
+        self.workspace.write(&[self.config.assuming([(&Assumption { id, question: String::new() }, "")], &[])])
     }
 }

@@ -54,7 +54,7 @@ pub(super) fn may_be_in(path: &str, config: &Config, workspace: &Workspace) -> b
 impl Migration {
     /// Writes the user's yes and no to questions into `clickshift.toml`.
     pub fn record_answers(&self, answers: &Answers) -> Result<()> {
-        let entry = |is_yes| move |id: &String| (id.clone(), is_yes, "answered when asked".to_owned());
+        let entry = |is_yes| move |id: &String| (id.clone(), is_yes, super::config::ANSWERED.to_owned());
         let entries: Vec<_> =
             answers.ids.iter().map(entry(true)).chain(answers.denied.iter().map(entry(false))).collect();
         self.workspace.write(&[self.config.answering(&entries)])

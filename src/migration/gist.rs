@@ -13,6 +13,11 @@ const SWAP: (&str, &str) = (
 );
 const ONTO_BRIDGE: &str = "Their imports now name the bridge, which does over the provider what the plugin did.";
 const OFF_BRIDGE: &str = "What kept them on the bridge is settled, so they use the provider's own API.";
+const BOTH_FORMS: &str = "Most use the provider's own API. For the others only the import changes, to the bridge.";
+const ONLY_IMPORTS: (&str, &str) = (
+    "Take imports off airflow-clickhouse-plugin",
+    "These files import the plugin's classes, and build no hook or task.",
+);
 const BY_HAND: (&str, &str) = (
     "Mend ClickHouse code that was moved by hand",
     "It kept methods or arguments of the plugin, which the provider lacks or ignores.",
@@ -36,6 +41,10 @@ impl Migration {
             Kind::Bridged => (format!("Move ClickHouse {things} from the bridge to the provider"), OFF_BRIDGE),
             Kind::Code if is_mostly(|it| it.usage.is_for_bridge()) => {
                 (format!("Move ClickHouse {things} to the bridge"), ONTO_BRIDGE)
+            }
+            Kind::Code if telling.is_empty() => owned(ONLY_IMPORTS),
+            Kind::Code if telling.iter().any(|it| it.has_form() && it.usage.is_for_bridge()) => {
+                (format!("Move ClickHouse {things} to the provider and the bridge"), BOTH_FORMS)
             }
             kind => {
                 let steps = telling.iter().map(|finding| finding.step).filter(|step| *step < FIRST_SIDE_STEP);

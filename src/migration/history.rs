@@ -20,7 +20,7 @@ pub struct AppliedHistory {
 }
 
 /// How far back a scan looks, so that a long history costs it nothing.
-const RECENT_COMMITS: usize = 300;
+pub(super) const RECENT_COMMITS: usize = 300;
 
 /// The connections that the migration has moved tasks to. A `common.sql` task does not say that it is ClickHouse's.
 pub(super) fn moved_connections(git: Option<&Git>, config: &Config) -> BTreeSet<ConnectionId> {

@@ -5,6 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 
 use super::{ABOUT_BRIDGE, DeployInstruction, Finding, Migration, RunBook, StepState};
+use crate::question::Question;
 use crate::rules::is_bridge;
 use crate::secrets;
 use crate::verify;
@@ -34,6 +35,12 @@ fn markdown(migration: &Migration) -> Result<String> {
         format!("- {}: {}{}", code(id), escaped(source), question.unwrap_or_default())
     });
     section("Assumptions accepted", assumed, out)?;
+    let denied = migration.config.denied.iter().map(|(id, source)| {
+        let question = Question::of_id(id, |path| migration.workspace().contains(path));
+        let question = question.map(|it| format!("\n  - {} **No.**", escaped(&it.text())));
+        format!("- {}: {}{}", code(id), escaped(source), question.unwrap_or_default())
+    });
+    section_if_any("Answered with no, which keeps code on the bridge", denied, out)?;
 
     let changes = migration.changes.iter().filter(|change| change.is_open());
     let mut open: Vec<_> = changes.map(|change| &migration.findings[change.lead]).collect();
@@ -48,6 +55,8 @@ fn markdown(migration: &Migration) -> Result<String> {
         .iter()
         .map(|(it, why)| format!("- {} **{}** {}", code(&it.place()), why.name(), escaped(why.reason())));
     section("Skipped or confirmed", dismissed, out)?;
+    let mentions = migration.mentions().iter().map(|(path, line)| format!("- {}", code(&format!("{path}:{line}"))));
+    section_if_any("Comments and documents that still name the plugin", mentions, out)?;
     write_run_book(&migration.run_book()?, out)?;
     section("Last verify", verification(migration).into_iter(), out)?;
     let notices = migration.notices.iter().map(|notice| format!("- {}", escaped(notice)));
@@ -142,6 +151,10 @@ fn section(title: &str, items: impl ExactSizeIterator<Item = String>, out: &mut 
         writeln!(out, "\nAnd {} more.", total - LISTED)?;
     }
     Ok(())
+}
+
+fn section_if_any(title: &str, items: impl ExactSizeIterator<Item = String>, out: &mut Vec<u8>) -> Result<()> {
+    if items.len() == 0 { Ok(()) } else { section(title, items, out) }
 }
 
 /// Text that shows as typed. What it has between backticks shows as code.

@@ -9,6 +9,8 @@ pub struct RunBook {
     /// Where the commands run, and the variables that they need.
     pub setup: Vec<String>,
     pub steps: Vec<DeployStep>,
+    /// It covers only the latest commits of the migration.
+    pub has_earlier_commits: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -47,7 +49,7 @@ impl RunBook {
                             To go back, take the steps back in the opposite order, in the same way.";
 
     pub(super) fn of_one_step(title: &str) -> Self {
-        Self { setup: Vec::new(), steps: vec![DeployStep { title: title.to_owned(), ..DeployStep::default() }] }
+        Self { steps: vec![DeployStep { title: title.to_owned(), ..DeployStep::default() }], ..Self::default() }
     }
 
     /// Each step's title, commit and commands, and where the rest is.
@@ -68,9 +70,13 @@ impl RunBook {
             lines.extend((!step.fallback.is_empty()).then(|| FALLBACK_IN_BRIEF.to_owned()));
         }
         lines.extend(is_committed.then(|| "`clickshift report` adds each step's DAGs, check and way back.".to_owned()));
+        lines.extend((is_committed && self.has_earlier_commits).then(|| EARLIER_COMMITS.to_owned()));
         lines
     }
 }
+
+const EARLIER_COMMITS: &str =
+    "If the migration's earlier commits are not deployed yet, follow the report's order instead.";
 
 const FALLBACK_IN_BRIEF: &str =
     "   If it refuses, stop, and migrate with `--split twin`, which gives the code a second connection.";

@@ -220,7 +220,7 @@ impl<'a> Group<'a> {
     fn why_bridge(&self, site: &UseSite<'a>, attempt: &Plain<'a, ()>) -> String {
         let opening = if is_on_bridge(&self.references[0].import) { "on the bridge" } else { "goes to the bridge" };
         match attempt {
-            Ok(()) => format!("{opening}: its plain form rests on a question that is not answered"),
+            Ok(()) => format!("{opening}: its plain form needs a yes to a question"),
             Err(Detour { at, reason }) if site.node.contains(*at) => format!("{opening}: {reason}"),
             Err(Detour { at, reason }) if at.module.path == site.node.module.path => {
                 format!("{opening}: {reason} (line {})", at.line())

@@ -1,5 +1,7 @@
 //! Code that stays on the native protocol, and so must not take its port from a connection that moves.
 
+use std::collections::BTreeSet;
+
 use memchr::memmem;
 use rayon::prelude::*;
 
@@ -8,7 +10,8 @@ use super::manual::{manual, use_at};
 use super::plugin;
 use super::repository::Repository;
 use crate::python::{Field, Flow, Kind, Node, Usage};
-use crate::uses::{ConnectionId, Use, Verdict};
+use crate::uses::{ConnectionId, Use, Verdict, native_copy};
+use crate::wording::some_of;
 use crate::workspace::Word;
 use crate::{rule, splice};
 
@@ -59,18 +62,42 @@ fn in_lookups(repository: &Repository, moving: &ConnectionIds) -> Vec<Use> {
         if read.is_empty() || reads().is_empty() {
             continue;
         }
-        let (which, example) = match names(&read).next() {
-            Some(id) => (format!("the connection `{id}`, which will"), format!(", such as `{id}_native`,")),
-            None => ("a connection that is chosen at run time, and may".to_owned(), String::new()),
+        let which = match names(&read).next() {
+            Some(id) => format!("the connection `{id}`, which will"),
+            None => "a connection that is chosen at run time, and may".to_owned(),
         };
         let reason = format!("this code takes its port or options from {which} switch to HTTP");
-        let recipe = format!(
-            "Give this code a connection of its own{example} that keeps the native port. \
-             Or move it to the provider's `get_client()`."
-        );
+        let recipe = lookup_recipe(flow, call, &reads(), names(&read).next());
         found.push(reader(call, read, (reason, recipe)));
     }
     found
+}
+
+fn lookup_recipe<'a>(flow: &Flow<'a>, call: Node<'a>, reads: &[Node], id: Option<&str>) -> String {
+    let places = |nodes: &[Node]| {
+        let places: BTreeSet<_> = nodes.iter().map(|node| (&node.module.path, node.line())).collect();
+        some_of(places.into_iter().map(|(path, line)| match *path == call.module.path {
+            true => format!("line {line}"),
+            false => format!("{path}:{line}"),
+        }))
+    };
+    let gives_id = |usage| if let Ok(Usage::Member("conn_id", attribute)) = usage { Some(attribute) } else { None };
+    let ids: Vec<_> = flow.usages(call).each().filter_map(gives_id).collect();
+    let (own, reads) = (own_connection(id), places(reads));
+    match ids.is_empty() {
+        true => format!("Give this code {own}. Or move it, at {reads}, to the provider's `get_client()`."),
+        false => format!(
+            "Keep this id, since it is handed on at {}. With a second lookup, give the code at {reads} {own}.",
+            places(&ids)
+        ),
+    }
+}
+
+/// Code that has the copy's name already has taken its tasks along, and needs no third name.
+fn own_connection(id: Option<&str>) -> String {
+    let example =
+        id.filter(|id| !id.ends_with(Word::Native.spelling())).map(|id| format!(", such as `{}`,", native_copy(id)));
+    format!("a connection of its own{} that keeps the native port", example.unwrap_or_default())
 }
 
 /// Whether a file that looks up connections is worth parsing.
@@ -164,6 +191,6 @@ fn templated_ports<'t>(text: &'t str, moving: &'t ConnectionIds) -> impl Iterato
 fn template_advice(id: &str) -> (String, String) {
     (
         format!("a template reads the port of the connection `{id}`, which will switch to HTTP"),
-        format!("Give it a connection of its own, such as `{id}_native`, that keeps the native port."),
+        format!("Give it {}.", own_connection(Some(id))),
     )
 }

@@ -66,7 +66,9 @@ pub fn vendored(workspace: &Workspace) -> Vec<Use> {
         let folder = plugin::vendored_folder(path)?;
         let is_code = !path.ends_with("__init__.py") || first_line(workspace, path, PACKAGE).is_some();
         let reason = "this file is part of a copy of the plugin".to_owned();
-        let recipe = format!("When nothing imports it, check that it holds no changes of yours, then delete {folder}.");
+        let recipe = format!(
+            "When nothing imports it, check that it holds no changes of yours, then delete {folder}. clickhouse-driver can go with it, unless other code needs that."
+        );
         is_code.then(|| Use::new(path, 1, rule!("vendored-plugin"), reason, Verdict::Manual { recipe }))
     };
     workspace

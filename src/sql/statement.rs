@@ -135,6 +135,10 @@ impl<'a> Statement<'a> {
             (self.has_words(&["INTO", "OUTFILE"]), "has `INTO OUTFILE`, which the plugin ignored"),
             (self.has_extra_rows(), "uses `WITH TOTALS` or `extremes`, whose rows HTTP leaves out"),
             (is_combined && ends_in_limit_zero, "ends in `LIMIT 0`, which the provider's driver takes for no rows"),
+            (
+                is_query && self.has_words(&["INSERT", "INTO"]),
+                "has `WITH` before `INSERT`, which the provider takes for a query; `INSERT INTO ... WITH` can be plain",
+            ),
             // The driver looks for these words to decide whether rows come back.
             (
                 is_query && self.text.to_ascii_uppercase().contains("INSERT INTO"),

@@ -88,7 +88,7 @@ fn quit(state: &mut State) {
         dialog = dialog.choice('c', "Go to the commit", |state| state.open(Tab::Commit));
     }
     if answered > 0 {
-        dialog = dialog.choice('s', format!("Save the answers in {CONFIG_FILE}, and quit"), move |state| {
+        dialog = dialog.choice('s', format!("Save them in {CONFIG_FILE}, for you to commit, and quit"), move |state| {
             match state.scan.as_ref().map_or(Ok(()), |scan| scan.migration.record_answers(&answers)) {
                 Ok(()) => state.effects.push(Effect::Quit),
                 Err(error) => state.fail("The answers were not saved", &error),

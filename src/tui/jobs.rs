@@ -19,12 +19,14 @@ use super::widgets::reader::Page;
 use crate::connections::live::{self, Stage, StageResult, TestReport, TestTarget};
 use crate::git::{self, Git};
 use crate::migration::{Applied, DEFAULT_HOURS, Destination, Evidence, Options, Plan, Reached, Selection, Split};
+use crate::question::Question;
 use crate::verify::{self, Verification};
 
 pub enum Job {
     Scan {
         root: PathBuf,
         options: Options,
+        listed: Vec<Question>,
     },
     Load {
         ticket: u64,
@@ -134,8 +136,8 @@ pub struct BranchHistory {
 impl Job {
     pub fn run(self, send: &(dyn Fn(Message) + Sync)) {
         match self {
-            Self::Scan { root, options } => {
-                let scan = IndexedScan::new(&root, &options).map(Arc::new);
+            Self::Scan { root, options, listed } => {
+                let scan = IndexedScan::new(&root, &options, &listed).map(Arc::new);
                 let scanned = scan.as_ref().ok().cloned();
                 send(Message::Scanned(scan));
                 send(Message::History(history(&root)));

@@ -69,7 +69,7 @@ pub struct State {
     pub live: LiveProspects,
     /// Where Esc leads from the questions.
     pub asked_from: Tab,
-    /// The files that were opened in the editor from here.
+    /// The files that were opened in the editor from here, or mended since they were listed as `manual`.
     pub edited: BTreeSet<String>,
     pub drafting: Drafting,
     pub connection_tests: SessionTests,
@@ -155,7 +155,8 @@ impl State {
             self.scan_status = ScanStatus::Outdated;
         } else {
             self.scan_status = ScanStatus::Running;
-            self.run(Job::Scan { root: self.root.clone(), options: self.options.clone() });
+            let listed = self.scan.iter().flat_map(|scan| &scan.questions).map(|it| it.question.clone()).collect();
+            self.run(Job::Scan { root: self.root.clone(), options: self.options.clone(), listed });
         }
     }
 

@@ -9,7 +9,7 @@ use ratatui::layout::{Margin, Position, Rect};
 use super::commands::{self, Act};
 use super::indexed_scan::IndexedScan;
 use super::jobs::{Job, Message};
-use super::screens::{Detail, Tab, connection_tests, drafting, next_steps, rehearsal, review_list};
+use super::screens::{Detail, Tab, connection_tests, drafting, next_steps, questions, rehearsal, review_list};
 use super::state::{Effect, ScanStatus, State};
 use super::{keys, view};
 
@@ -79,6 +79,10 @@ fn scanned(state: &mut State, scan: Result<Arc<IndexedScan>>) {
             let earlier_changes = earlier.as_ref().map_or(&[][..], |earlier| &earlier.migration.changes);
             state.decisions.carry_over(earlier_changes, &scan.migration.changes);
             review_list::rebuild(state, earlier.as_deref());
+            if let Some(earlier) = &earlier {
+                state.edited.extend(earlier.files_to_fix.difference(&scan.files_to_fix).cloned());
+                questions::keep_selection(state, &earlier.questions);
+            }
             state.drafting.outdate();
             state.shown.outdated = true;
             state.run(Job::Discard(earlier));

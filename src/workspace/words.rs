@@ -32,6 +32,7 @@ words! {
     PrivateSql = "._sql",
     Policy = "_policy(",
     Port = ".port",
+    Native = "_native",
     GetConnection = "get_connection",
     // Of `import_module` and `import_string`. Their start would stop the search at every import.
     ImportModule = "rt_module",

@@ -87,8 +87,9 @@ impl Neighbour {
     pub(super) fn native_use(&self) -> Option<Use> {
         let id = self.connection.as_ref().filter(|_| self.needs_native_port)?;
         let message = format!("{} opens connection `{id}`, and {}", self.tool.name(), self.tool.note());
+        let (tool, copy) = (self.tool.name(), crate::uses::native_copy(id));
         let recipe =
-            format!("Give {} a copy of `{id}` under another id, or apply with `--split twin`.", self.tool.name());
+            format!("Give {tool} a copy of `{id}` under another id, such as `{copy}`, or apply with `--split twin`.");
         let mut usage =
             Use::new(&self.path, self.line, rule!("connection-neighbour"), message, Verdict::Manual { recipe });
         usage.connections.insert(ConnectionId::Named(id.clone()));

@@ -6,7 +6,9 @@ use super::say;
 use crate::git::{Git, LoggedCommit};
 use crate::migration::message::trailer;
 use crate::migration::run_book::DeployInstruction;
-use crate::migration::{Plan, Step};
+use crate::migration::{CONFIG_FILE, Plan, Step};
+
+pub(super) const WHAT_RAN_BEFORE: &str = "Deploy what ran before this step.";
 
 pub(super) struct DeployedCommit<'a> {
     /// Both are `None` until it is made.
@@ -21,8 +23,9 @@ pub(super) struct Commits<'a> {
     all: Vec<DeployedCommit<'a>>,
     /// The branch's latest commit, which may be the user's own.
     tip: Option<String>,
-    /// What the user has changed since the last of `all`.
-    later_files: Vec<String>,
+    /// What any commit has changed since the first of `all`, and since the one that is `waiting`.
+    changed_since_first: Vec<String>,
+    changed_since_waiting: Vec<String>,
 }
 
 impl<'a> DeployedCommit<'a> {
@@ -55,6 +58,11 @@ impl<'a> DeployedCommit<'a> {
         self.steps().any(|step| step == Step::UNINSTALL)
     }
 
+    /// Whether it removes the plugin and no more, and so can wait until the code has run.
+    pub fn uninstalls(&self) -> bool {
+        self.removes_plugin() && !self.is_swap()
+    }
+
     pub fn is_swap(&self) -> bool {
         self.values(trailer::SWAP).next().is_some()
     }
@@ -68,9 +76,13 @@ impl<'a> DeployedCommit<'a> {
         self.steps().eq([Step::CONNECTIONS]) && self.values(trailer::SWITCHES).next().is_none()
     }
 
+    /// The connections that its code opened through the plugin until now.
+    pub fn opened(&self) -> impl Iterator<Item = &'a str> {
+        self.values(trailer::MOVES).chain(self.twins().map(|(id, _)| id))
+    }
+
     pub fn moves_code_on(&self, ids: &[&str]) -> bool {
-        let mut opened = self.values(trailer::MOVES).chain(self.twins().map(|(id, _)| id));
-        opened.any(|id| id == trailer::ANY_CONNECTION || ids.contains(&id))
+        self.opened().any(|id| id == trailer::ANY_CONNECTION || ids.contains(&id))
     }
 }
 
@@ -79,8 +91,13 @@ impl<'a> Commits<'a> {
         let commit = |it: &'a LoggedCommit| {
             DeployedCommit::new(Some(it.short_id()), Some(git), &it.trailers, it.files.iter().map(|it| &**it).collect())
         };
-        let later_files = log.last().and_then(|last| git.files_changed_since(last).ok()).unwrap_or_default();
-        Self { all: log.iter().map(commit).collect(), tip: git.short_id_of("HEAD"), later_files }
+        let commits = Self::new(log.iter().map(commit).collect(), git.short_id_of("HEAD"));
+        let changed_since = |at: Option<usize>| git.files_changed_since(log.get(at?)?).ok();
+        Self {
+            changed_since_first: changed_since(Some(0)).unwrap_or_default(),
+            changed_since_waiting: changed_since(commits.waiting()).unwrap_or_default(),
+            ..commits
+        }
     }
 
     pub fn planned(plan: &'a Plan, ids: &[String], git: Option<&Git>) -> Self {
@@ -88,7 +105,11 @@ impl<'a> Commits<'a> {
             let id = ids.get(at).map(String::as_str).filter(|id| !id.is_empty());
             DeployedCommit::new(id, git, &commit.trailers, commit.files.iter().map(|file| &*file.path).collect())
         });
-        Self { all: all.collect(), tip: ids.iter().rfind(|id| !id.is_empty()).cloned(), later_files: Vec::new() }
+        Self::new(all.collect(), ids.iter().rfind(|id| !id.is_empty()).cloned())
+    }
+
+    fn new(all: Vec<DeployedCommit<'a>>, tip: Option<String>) -> Self {
+        Self { all, tip, changed_since_first: Vec::new(), changed_since_waiting: Vec::new() }
     }
 
     pub fn any(&self, test: impl Fn(&DeployedCommit<'a>) -> bool) -> bool {
@@ -128,29 +149,67 @@ impl<'a> Commits<'a> {
         Some(between(&self.all[first].parent, &self.all[last].id, only))
     }
 
-    /// All up to what must wait for the code to run, so that the lines that the user moved by hand are in it.
-    pub fn code(&self) -> (Option<DeployInstruction>, DeployInstruction) {
-        let twinned: Vec<_> = self.twins().into_keys().collect();
-        let after_code = self.all.iter().rev().take_while(|commit| !commit.moves_code());
-        let waiting = after_code.filter(|commit| commit.removes_plugin() || commit.switches(&twinned)).last();
-        let before = self.all.iter().find(|commit| commit.moves_code()).and_then(|commit| commit.parent.clone());
-        between(&before, waiting.map_or(&self.tip, |commit| &commit.parent), Vec::new())
+    fn switches_twinned(&self, commit: &DeployedCommit) -> bool {
+        commit.switches(&Vec::from_iter(self.twins().into_keys()))
     }
 
-    /// What adds the user's later commits to one of ours. A file from which the plugin is removed has to wait.
-    pub fn later_work(&self) -> Vec<DeployInstruction> {
-        let waiting = self.files(DeployedCommit::removes_plugin);
-        let only: Vec<_> = self.later_files.iter().filter(|path| !waiting.contains(path.as_str())).cloned().collect();
+    fn must_wait(&self, commit: &DeployedCommit) -> bool {
+        commit.uninstalls() || self.switches_twinned(commit)
+    }
+
+    /// The position of the first commit that must wait until the code has run. More code may follow it, as when an
+    /// answer has since moved tasks off the bridge.
+    fn waiting(&self) -> Option<usize> {
+        let end = self.all.iter().rposition(DeployedCommit::uninstalls).map_or(self.all.len(), |at| at + 1);
+        let after_code = (0..end).rev().take_while(|&at| !self.all[at].moves_code());
+        after_code.filter(|&at| self.must_wait(&self.all[at])).last()
+    }
+
+    /// The whole branch but for what must wait, so that the lines that the user moved by hand are in it.
+    pub fn code(&self) -> Vec<DeployInstruction> {
+        let commit = self.waiting().map_or(&self.tip, |at| &self.all[at].parent);
+        whole(commit).into_iter().chain(self.later_work()).collect()
+    }
+
+    pub fn back_from_code(&self) -> DeployInstruction {
+        between(&self.all.iter().find(|commit| commit.moves_code()).and_then(|it| it.parent.clone()), &None, Vec::new())
+            .1
+    }
+
+    /// The whole branch, unless it goes on to switch a connection that has a twin. `None` if the plugin stays.
+    pub fn without_plugin(&self) -> Option<Vec<DeployInstruction>> {
+        let at = self.all.iter().rposition(DeployedCommit::uninstalls)?;
+        Some(match self.all[at..].iter().any(|commit| self.switches_twinned(commit)) {
+            true => whole(&self.all[at].id).into_iter().chain(self.later_work()).collect(),
+            false => Vec::from_iter(whole(&self.tip)),
+        })
+    }
+
+    /// What adds the files of later commits to one that is held back.
+    fn later_work(&self) -> Vec<DeployInstruction> {
+        let waiting = self.files(|commit| self.must_wait(commit));
+        let is_due = |path: &&String| !waiting.contains(path.as_str()) && *path != CONFIG_FILE;
+        let only: Vec<_> = self.changed_since_waiting.iter().filter(is_due).cloned().collect();
         let Some(commit) = self.tip.clone().filter(|_| !only.is_empty()) else { return Vec::new() };
-        let why =
-            "Your own later commits are not in that one, so add them. A connection that they name must exist first.";
-        vec![say(why), DeployInstruction::Deploy { commit, only }]
+        vec![say("Later commits are not in that one, so add them."), DeployInstruction::Deploy { commit, only }]
+    }
+
+    /// Those of `paths` that only the user has changed, after the migration's first commit, and a commit that has them.
+    pub fn edited_late<'p>(&self, paths: &[&'p str]) -> Option<(Vec<&'p str>, &str)> {
+        let ours = self.files(|_| true);
+        let is_late = |path: &&str| !ours.contains(path) && self.changed_since_first.iter().any(|it| it == path);
+        let late: Vec<_> = paths.iter().copied().filter(is_late).collect();
+        (!late.is_empty()).then_some(late).zip(self.tip.as_deref())
     }
 
     /// How to go back from a commit that the user has yet to make.
     pub fn back_to_last(&self) -> DeployInstruction {
         between(&self.all.last().and_then(|commit| commit.id.clone()), &None, Vec::new()).1
     }
+}
+
+fn whole(commit: &Option<String>) -> Option<DeployInstruction> {
+    Some(DeployInstruction::Deploy { commit: commit.clone()?, only: Vec::new() })
 }
 
 fn between(
@@ -160,5 +219,5 @@ fn between(
 ) -> (Option<DeployInstruction>, DeployInstruction) {
     let deploy =
         |commit: &Option<String>| Some(DeployInstruction::Deploy { commit: commit.clone()?, only: only.clone() });
-    (deploy(after), deploy(before).unwrap_or_else(|| say("Deploy what ran before this step.")))
+    (deploy(after), deploy(before).unwrap_or_else(|| say(WHAT_RAN_BEFORE)))
 }

@@ -2,6 +2,7 @@
 
 mod commits;
 mod connections;
+mod native_copies;
 mod packages;
 mod pause;
 mod reach;
@@ -12,6 +13,7 @@ use std::cell::OnceCell;
 use anyhow::Result;
 
 use super::graph::Native;
+use super::history::RECENT_COMMITS;
 use super::message::trailer;
 use super::run_book::{DeployInstruction, DeployStep, RunBook};
 use super::{Migration, Plan, Split};
@@ -56,7 +58,10 @@ impl Migration {
     /// For a plan of this scan. `ids` are those of its commits, once they are made.
     pub(super) fn run_book_of(&self, plan: &Plan, ids: &[String]) -> RunBook {
         let git = ids.first().and_then(|_| Git::open(self.workspace.root()).ok().flatten());
-        Deployment::new(self, Commits::planned(plan, ids, git.as_ref()), plan.landing()).run_book()
+        let earlier = git.as_ref().and_then(|git| git.recent_log(ids.len() + RECENT_COMMITS).ok());
+        let has_earlier_commits = earlier.is_some_and(|log| log.len() > ids.iter().filter(|id| !id.is_empty()).count());
+        let book = Deployment::new(self, Commits::planned(plan, ids, git.as_ref()), plan.landing()).run_book();
+        RunBook { has_earlier_commits, ..book }
     }
 
     /// As `RunBook::brief`, for a plan that is not committed.
@@ -75,7 +80,8 @@ impl<'a> Deployment<'a> {
 
     fn run_book(&self) -> RunBook {
         let Timing { before_code, in_airflow, with_code, not_yet } = self.timing();
-        let mut steps = self.install();
+        let mut steps = self.create_native_copies();
+        steps.extend(self.install());
         steps.extend(self.serve_both_in_files(&before_code));
         steps.extend(self.serve_both_in_airflow(&in_airflow));
         steps.extend(self.create_twins());
@@ -91,7 +97,7 @@ impl<'a> Deployment<'a> {
             steps.extend(self.uninstall());
             steps.extend(self.fold_twins());
         }
-        RunBook { setup: self.setup(&steps), steps }
+        RunBook { setup: self.setup(&steps), steps, has_earlier_commits: false }
     }
 
     fn timing(&self) -> Timing<'a> {
@@ -120,18 +126,14 @@ impl<'a> Deployment<'a> {
     fn code(&self, with_code: &[&str]) -> DeployStep {
         let switched = self.commits.values(trailer::SWITCHES);
         let switched: Vec<_> = with_code.iter().copied().filter(|id| switched.contains(id)).collect();
-        let (deploy, way_back) = self.commits.code();
         let mut step = DeployStep {
             title: "Deploy the code".to_owned(),
-            actions: Vec::from_iter(deploy),
+            actions: self.commits.code(),
             dags: self.lists_dags.then(|| self.dags_of_code()),
             check: vec![say("No file fails to load, and the next run of each DAG succeeds."), run(IMPORT_ERRORS)],
-            way_back: vec![way_back],
+            way_back: vec![self.commits.back_from_code()],
             ..DeployStep::default()
         };
-        if self.commits.any(|commit| commit.removes_plugin() && !commit.is_swap()) {
-            step.actions.extend(self.commits.later_work());
-        }
         if self.commits.any(DeployedCommit::is_swap) {
             step.title += ", and switch to the new environment together with it";
             step.way_back.push(say("Return to the old environment together with the old code."));

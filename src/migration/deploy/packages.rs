@@ -1,5 +1,6 @@
 //! The steps that install the provider and, on the evidence of the query log, uninstall the plugin.
 
+use super::commits::WHAT_RAN_BEFORE;
 use super::{DeployStep, DeployedCommit, Deployment, FROM_AIRFLOW, IMPORT_ERRORS, RESTART, id_flags, run, say};
 use crate::dependencies::{MINIMUM_AIRFLOW, PLUGIN, PROVIDER};
 use crate::migration::Kind;
@@ -12,7 +13,7 @@ impl Deployment<'_> {
         // Code that only leaves the bridge has been running on the provider.
         let is_installed = self.migration.dependencies.declares_provider()
             && !self.migration.changes.iter().any(|change| change.needs_plugin)
-            && !self.commits.any(DeployedCommit::removes_plugin);
+            && !self.commits.any(|commit| commit.removes_plugin() || commit.opened().next().is_some());
         if self.commits.any(|commit| commit.moves_code() && !is_installed || commit.installs_provider()) {
             let blockers = self.migration.dependencies.blockers.iter().filter(|it| !it.is_airflow);
             steps.extend(blockers.map(|it| DeployStep { title: format!("Change {it}"), ..DeployStep::default() }));
@@ -56,13 +57,13 @@ impl Deployment<'_> {
     }
 
     pub(super) fn uninstall(&self) -> Vec<DeployStep> {
-        let removal = self.commits.ship(|commit| commit.removes_plugin() && !commit.is_swap());
-        let Some((deploy, way_back)) = removal else { return Vec::new() };
+        let Some(actions) = self.commits.without_plugin() else { return Vec::new() };
+        let way_back = Some(self.commits.code()).filter(|instructions| !instructions.is_empty());
         let uninstall = DeployStep {
             title: format!("Uninstall {PLUGIN}"),
-            actions: deploy.into_iter().chain(self.commits.later_work()).collect(),
+            actions,
             check: vec![say("No file fails to load."), run(IMPORT_ERRORS)],
-            way_back: [way_back].into_iter().chain(self.commits.later_work()).collect(),
+            way_back: way_back.unwrap_or_else(|| vec![say(WHAT_RAN_BEFORE)]),
             ..DeployStep::default()
         };
         vec![self.evidence(), uninstall]

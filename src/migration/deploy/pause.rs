@@ -4,6 +4,8 @@ use super::{DeployStep, Deployment, names, run, say};
 use crate::formats::shell;
 use crate::migration::message::trailer;
 use crate::migration::run_book::in_code;
+use crate::rules::is_bridge;
+use crate::workspace::FileKind;
 
 /// `pause` lists only the DAGs that were running, so one that was paused on purpose is not woken.
 const PAUSED: &str = "~/clickshift-paused-dags.txt";
@@ -30,6 +32,15 @@ impl Deployment<'_> {
             let files = if dags.unnamed_in.is_empty() { "the changed files".into() } else { in_code(&dags.unnamed_in) };
             pause.push(say(format!("Pause the DAGs of {files} by hand, since their ids are not written out.")));
             unpause.push(say("Unpause the DAGs that you paused by hand."));
+        }
+        if ids.contains(&trailer::ANY_CONNECTION) {
+            let files = self.commits.files(|commit| commit.opened().any(|id| id == trailer::ANY_CONNECTION));
+            let code: Vec<_> = files.into_iter().filter(|path| FileKind::is_python(path) && !is_bridge(path)).collect();
+            pause.push(say(format!(
+                "Code in {} works out its connection id as it runs. If each id that it can take serves both packages \
+                 by now, you need neither pause nor switch.",
+                in_code(&code)
+            )));
         }
         let way_around = if ids.contains(&trailer::ANY_CONNECTION) { "" } else { ". `--split twin` needs no pause" };
         let pause = DeployStep {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::python::Node;
+use crate::python::{Kind, Node};
 
 /// Where a value could be followed no further, and why.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -27,17 +27,22 @@ impl Why {
     pub fn at(self, at: Node<'_>) -> Unknown<'_> {
         Unknown { at, why: self }
     }
+}
 
+impl Unknown<'_> {
     /// What follows the name of the value in a sentence.
     pub fn predicate(self) -> &'static str {
-        match self {
-            Self::RunTime => "is known only at run time",
-            Self::Parameter => "is a parameter, so a caller may pass anything",
-            Self::Escapes => "is passed to code that clickshift cannot follow",
-            Self::Changed => "may be changed by other code",
-            Self::UnseenCaller => "may be called from code that clickshift cannot see",
-            Self::Reflection => "may read or change any variable by its name",
-            Self::OutOfWork => "depends on more code than clickshift reads for one file",
+        match self.why {
+            Why::RunTime => "is known only at run time",
+            Why::Parameter => "is a parameter, so a caller may pass anything",
+            Why::Escapes if self.at.is(Kind::Attribute) && self.at.is_target() => {
+                "is kept on an object, where any code may use it; a local variable can be followed"
+            }
+            Why::Escapes => "is passed to code that clickshift cannot follow",
+            Why::Changed => "may be changed by other code",
+            Why::UnseenCaller => "may be called from code that clickshift cannot see",
+            Why::Reflection => "may read or change any variable by its name",
+            Why::OutOfWork => "depends on more code than clickshift reads for one file",
         }
     }
 }

@@ -28,3 +28,13 @@ pub fn patient_client<'a>(draft: &mut Draft<'a, '_>, call: Node<'a>) -> String {
     );
     format!("{{{}: 86400}}", quoted("send_receive_timeout", call))
 }
+
+/// The item of `session_settings` for a statement `ON CLUSTER`.
+pub fn held_reply<'a>(draft: &mut Draft<'a, '_>, call: Node<'a>) -> String {
+    draft.note(
+        call,
+        rule!("settings"),
+        "`wait_end_of_query` makes a failure on any node of the cluster fail the task, as before",
+    );
+    format!("{}: 1", quoted("wait_end_of_query", call))
+}

@@ -20,9 +20,9 @@ impl<'a> Detour<'a> {
 }
 
 impl<'a> From<Unknown<'a>> for Detour<'a> {
-    fn from(Unknown { at, why }: Unknown<'a>) -> Self {
+    fn from(unknown @ Unknown { at, .. }: Unknown<'a>) -> Self {
         let name = at.name_in_code().map_or("a value".to_owned(), |name| format!("`{name}`"));
-        Self::new(at, format!("{name} {}", why.predicate()))
+        Self::new(at, format!("{name} {}", unknown.predicate()))
     }
 }
 

@@ -2,11 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::client_needs::{ClientNeeds, patient_client};
+use super::client_needs::{ClientNeeds, held_reply, patient_client};
 use super::detour::{EXTENDS, Plain, detour};
 use super::sql_call::Receiver;
 use super::{client, hook_call, settings};
-use crate::python::{CallEdit, Field, Kind, Node, Usage, quoted};
+use crate::python::{CallEdit, Field, Kind, Node, Usage};
 use crate::rule;
 use crate::rules::draft::Draft;
 use crate::rules::plugin::{HOOK, Hook, PROVIDER_HOOKS, Role};
@@ -141,7 +141,7 @@ fn rewrite_construction<'a>(draft: &mut Draft<'a, '_>, site: &UseSite<'a>, built
         edit.name(database, "database");
     }
     if built.needs.held_reply {
-        edit.add(None, edit.item("session_settings", &format!("{{{}: 1}}", quoted("wait_end_of_query", call))));
+        edit.add(None, edit.item("session_settings", &format!("{{{}}}", held_reply(draft, call))));
     }
     if built.needs.patience {
         edit.add(None, edit.item("client_kwargs", &patient_client(draft, call)));

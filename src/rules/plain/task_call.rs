@@ -1,6 +1,6 @@
 //! The call that builds an operator or a sensor: its arguments, wherever those come from, and how they reach the hook.
 
-use super::client_needs::{ClientNeeds, patient_client};
+use super::client_needs::{ClientNeeds, held_reply, patient_client};
 use super::detour::{Plain, detour};
 use super::hook_params::{self, Moved};
 use super::sql_argument::{Channel, SqlArgument};
@@ -237,7 +237,7 @@ impl<'a> TaskCall<'a> {
             dropped = query_id.keyword;
             draft.note(call, rule!("driver-argument"), "`query_id` becomes a session setting");
         }
-        added.extend(needs.held_reply.then(|| format!("{}: 1", quoted("wait_end_of_query", call))));
+        added.extend(needs.held_reply.then(|| held_reply(draft, call)));
         let mut own_settings = None;
         if let Some(given) = self.value_since_1("settings")? {
             settings::check(draft, given)?;

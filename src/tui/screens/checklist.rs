@@ -8,6 +8,7 @@ use ratatui::text::Line;
 
 use super::next_steps;
 use super::{Detail, Screen, Tab, commit_dialogs, decision_keys, dismissing, review_list, verdict_counts};
+use crate::dependencies::MINIMUM_AIRFLOW;
 use crate::migration::{self, Key, Migration, Step};
 use crate::tui::commands::Act;
 use crate::tui::keys::Command;
@@ -104,14 +105,16 @@ impl Screen for Checklist {
         let Prospects { counts, movable, set_aside, forms, .. } = state.live.prospects;
         // What has moved is no longer seen, so from the first commit on there is no share to draw.
         let has_begun = forms.on_bridge > 0 || state.history.as_ref().is_some_and(|it| !it.commits.is_empty());
+        let needs_upgrade = state.scan.as_ref().is_some_and(|scan| scan.migration.refusal().is_some());
+        let when = if needs_upgrade { format!("on Airflow {MINIMUM_AIRFLOW}") } else { "now".to_owned() };
         let (share, text) = match (counts.total(), set_aside) {
             (0, 0) => (Some(100), "all of it".to_owned()),
             (0, _) => (None, format!("all but {} that you set aside", count(set_aside, "change"))),
             (total, _) if has_begun => {
-                (None, format!("all but {}, of which {movable} can move now", count(total, "change")))
+                (None, format!("all but {}, of which {movable} can move {when}", count(total, "change")))
             }
             (total, _) => {
-                (Some(100 * movable / total), format!("{movable} of {} can move now", count(total, "change")))
+                (Some(100 * movable / total), format!("{movable} of {} can move {when}", count(total, "change")))
             }
         };
         gauge(prose, "Off the plugin", share, &text);

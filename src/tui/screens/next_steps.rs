@@ -1,7 +1,5 @@
 //! What to do next, with what buys most first. It promises only what would land.
 
-use std::sync::Arc;
-
 use super::{Detail, Tab, bullets, questions, rehearsal, review_list, verdict_style};
 use crate::migration::{self, Migration, Step};
 use crate::tui::indexed_scan::IndexedScan;
@@ -124,7 +122,7 @@ impl NextStep {
         }
     }
 
-    pub fn detail(self, scan: &Arc<IndexedScan>) -> Detail {
+    pub fn detail(self, scan: &IndexedScan) -> Detail {
         let (migration, mut prose) = (&scan.migration, Prose::default());
         match self {
             Self::Fix { .. } => {
@@ -173,9 +171,9 @@ impl NextStep {
 
 fn with_gain(action: String, frees: Freed) -> String {
     match frees {
-        Freed::Everything => format!("{action}: all can move"),
+        Freed::Everything => format!("{action} to move all"),
         Freed::Changes(0) => action,
-        Freed::Changes(changes) => format!("{action}: {changes} can move"),
+        Freed::Changes(changes) => format!("{action} to move {changes}"),
     }
 }
 

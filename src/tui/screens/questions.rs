@@ -1,14 +1,14 @@
 //! The questions that would make code plain, each with the code that it is about. It opens from other screens.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use crossterm::event::KeyCode;
 use ratatui::text::Line;
+use rustc_hash::{FxHashMap, FxHashSet};
 use unicode_width::UnicodeWidthStr;
 
 use super::{Detail, Screen, Tab, read_command};
-use crate::migration::{Finding, Migration};
+use crate::migration::{Migration, OpenQuestion};
 use crate::question::{Answers, Question};
 use crate::tui::commands::Act;
 use crate::tui::dialog::Dialog;
@@ -20,9 +20,6 @@ use crate::tui::text::{self, span};
 use crate::tui::theme;
 use crate::tui::widgets::prose::Prose;
 use crate::workspace::file_name;
-
-/// Less of a file's name tells nothing.
-const SHORTEST_FILE: usize = 4;
 
 pub struct Questions;
 
@@ -36,31 +33,52 @@ pub struct ListedQuestion {
     gain: String,
 }
 
-/// Those asked at most places come first. A yes does not move a question, so the list holds still while it is answered.
-pub fn list(migration: &Migration) -> Vec<ListedQuestion> {
+/// Those asked at most places come first. Those `listed` before keep their order, so the list holds still while it is
+/// answered.
+pub fn list(migration: &Migration, listed: &[Question]) -> Vec<ListedQuestion> {
     let answered = |question: Question, is_yes| {
         let gain = format!("You said {}. That is not saved yet.", if is_yes { "yes" } else { "no" });
         ListedQuestion { question, answer: Some(is_yes), frees: 0, noun: "call", gain }
     };
-    let mut places = BTreeMap::<&Question, usize>::new();
-    for Finding { usage, .. } in migration.with_form() {
-        usage.questions.iter().chain(&usage.answered).for_each(|question| *places.entry(question).or_default() += 1);
-    }
-    let mut all: Vec<_> = (migration.open_questions().into_iter())
-        .map(|it| ListedQuestion {
-            question: it.question.clone(),
-            answer: None,
-            frees: it.alone,
-            noun: it.noun,
-            gain: it.gain(),
-        })
-        .collect();
+    let mut open = migration.open_questions();
+    open.sort_by_key(|it| (Reverse(it.uses), it.question));
+    let unanswered = |it: &OpenQuestion| ListedQuestion {
+        question: it.question.clone(),
+        answer: None,
+        frees: it.alone,
+        noun: it.noun,
+        gain: it.gain(),
+    };
+    let mut all: Vec<_> = open.iter().map(unanswered).collect();
     let given = migration.unrecorded(&migration.options().answers);
-    all.extend(places.keys().filter(|it| given.ids.contains(&it.id())).map(|it| answered((*it).clone(), true)));
-    let denied = given.denied.iter().filter_map(|id| Question::of_id(id, |path| migration.workspace().contains(path)));
-    all.extend(denied.map(|question| answered(question, false)));
-    all.sort_by_cached_key(|it| (Reverse(places.get(&it.question).copied()), it.question.clone()));
+    all.extend(listed.iter().filter_map(|it| Some(answered(it.clone(), said(&given, it)?))));
+    let positions: FxHashMap<_, _> = listed.iter().zip(0..).collect();
+    all.sort_by_cached_key(|it| positions.get(&it.question).copied().unwrap_or(listed.len()));
     all
+}
+
+fn said(answers: &Answers, question: &Question) -> Option<bool> {
+    let id = question.id();
+    [(&answers.denied, false), (&answers.ids, true)].into_iter().find(|(ids, _)| ids.contains(&id)).map(|(_, it)| it)
+}
+
+/// A no can make other questions needless. If the selected one has gone, the next that is open takes its place.
+pub fn keep_selection(state: &mut State, earlier: &[ListedQuestion]) {
+    let (now, selected) = (listed(state), state.panes[Tab::Questions as usize].selected);
+    let Some(question) = earlier.get(selected).map(|it| &it.question) else { return };
+    let kept = now.iter().position(|it| it.question == *question);
+    let row = kept.unwrap_or_else(|| {
+        let above: FxHashSet<_> = earlier[..selected].iter().map(|it| &it.question).collect();
+        let gap = now.iter().take_while(|it| above.contains(&it.question)).count();
+        next_open(state, gap).unwrap_or(gap.saturating_sub(1))
+    });
+    state.panes[Tab::Questions as usize].selected = row;
+}
+
+/// The first row from `start` on, and then from the top, that has no answer yet.
+fn next_open(state: &State, start: usize) -> Option<usize> {
+    let rows = listed(state);
+    (start..rows.len()).chain(0..start).find(|&row| said(&state.options.answers, &rows[row].question).is_none())
 }
 
 /// The open question whose yes frees most by itself.
@@ -119,9 +137,11 @@ impl Screen for Questions {
             Some(false) => span("[✗] ", theme::BAD),
         };
         let name = if question.subject.is_empty() { question.topic.id() } else { &question.subject };
-        let name = text::path_within(name, width.saturating_sub(mark.width()));
-        let file = text::path_within(file_name(&question.path), width.saturating_sub(mark.width() + name.width() + 1));
-        let file = if file.width() < SHORTEST_FILE { String::new() } else { format!(" {file}") };
+        // The same name may be asked about in several files, so the start of the file's name always shows.
+        let (room, file) = (width.saturating_sub(mark.width() + 1), text::visible(file_name(&question.path)));
+        let file = file.strip_suffix(".py").filter(|_| name.width() + file.width() > room).unwrap_or(&file);
+        let file_room = room.saturating_sub(name.width()).max(room / 3);
+        let file = format!(" {}", &file[..text::fitting(file.chars(), file_room)]);
         text::spread(vec![mark, span(name, theme::PLAIN)], vec![span(file, theme::QUIET)], width)
     }
 
@@ -159,8 +179,8 @@ fn answer(state: &mut State, answer: Option<bool>) {
         Some(false) => _ = denied.insert(id),
         None => {}
     }
-    // A no moves its question to the end, and so the next one comes up by itself.
-    state.pane_mut().selected += usize::from(answer == Some(true));
+    let next = answer.and_then(|_| next_open(state, state.pane().selected));
+    state.pane_mut().selected = next.unwrap_or(state.pane().selected);
     state.rescan();
 }
 

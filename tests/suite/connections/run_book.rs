@@ -63,8 +63,55 @@ fn the_users_later_commits_are_deployed_with_the_code_and_a_native_client_is_nam
     repo.write("dags/own.py", "import clickhouse_driver\nCONN_ID = 'a_native'\n");
     repo.git(&["commit", "-qam", "Give the client its own connection"]);
     let later = format!("Deploy only `dags/own.py` from commit `{}`", short_id(&repo, "HEAD"));
-    ["Deploy the code", "Uninstall"].into_iter().for_each(|title| assert_says(&step(&repo, title), &later));
+    assert_says(&step(&repo, "Deploy the code"), &later);
+    assert_says(&step(&repo, "Uninstall"), &format!("Deploy commit `{}`", short_id(&repo, "HEAD")));
+    assert_says(&step(&repo, "1. Create connection `a_native`"), "add `dags/own.py` from");
     assert_says(&step(&repo, "Let the DAGs run"), "`dags/own.py` will go on using the native driver");
+}
+
+#[test]
+fn code_that_left_the_bridge_after_the_plugin_went_is_never_deployed_backwards() {
+    let asked = safe("a").replace("OPTIMIZE TABLE", "INSERT INTO t VALUES {{ params.rows }} --");
+    let repo = Repo::airflow(&[("dags/load.py", &asked)]);
+    repo.clickshift(&["apply"]);
+    let with_plugin = short_id(&repo, "HEAD~1");
+    assert_says(&repo.clickshift(&["apply", "--plain"]).stdout, "earlier commits are not deployed yet");
+    let (tip, code) = (short_id(&repo, "HEAD"), step(&repo, "Deploy the code"));
+    assert_says(&code, &format!("Deploy commit `{with_plugin}`"));
+    assert_says(&code, &format!("`dags/load.py` from commit `{tip}`"));
+    assert_says(&step(&repo, "Uninstall"), &format!("\nDeploy commit `{tip}`"));
+}
+
+#[test]
+fn a_copy_of_the_plugin_is_replaced_by_a_provider_that_is_declared_and_installed_first() {
+    let repo = Repo::with(&[
+        ("dags/load.py", &safe("a")),
+        ("plugins/airflow_clickhouse_plugin/hooks/clickhouse.py", "import clickhouse_driver\n"),
+        ("Dockerfile", "FROM apache/airflow:2.11.0\nRUN pip install -r requirements.txt\n"),
+        ("requirements.txt", "clickhouse-driver\n"),
+        ("superset/requirements.txt", "clickhouse-driver\n"),
+    ])
+    .committed();
+    repo.clickshift(&["apply"]);
+    assert_says(&repo.read("requirements.txt"), "apache-airflow-providers-clickhousedb");
+    assert_eq!(repo.read("superset/requirements.txt"), "clickhouse-driver\n");
+    assert_says(&step(&repo, "1. Install"), "Deploy commit");
+}
+
+#[test]
+fn a_provider_that_the_user_declared_is_still_installed_before_the_code() {
+    let requirements = "apache-airflow==2.11.0\napache-airflow-providers-clickhousedb\n";
+    let repo = Repo::with(&[("dags/load.py", &safe("a")), ("requirements.txt", requirements)]).committed();
+    repo.clickshift(&["apply"]);
+    assert_says(&step(&repo, "1. Install"), "airflow providers get");
+}
+
+#[test]
+fn edits_that_the_scan_counted_and_no_commit_has_are_named() {
+    let repo = Repo::airflow(&[("dags/load.py", &safe("a")), ("dags/own.py", "a = 1\n"), ("README.md", "")]);
+    repo.write("dags/own.py", "a = 2\n");
+    repo.write("README.md", "Ours\n");
+    assert_says(&repo.clickshift(&["apply"]).stdout, "Your edits in dags/own.py are not committed");
 }
 
 #[test]

@@ -65,6 +65,15 @@ fn every_spelling_of_a_native_port_holds_its_connection() {
 }
 
 #[test]
+fn the_recipe_for_a_lookup_that_tasks_share_keeps_their_id() {
+    let code = "from airflow.hooks.base import BaseHook\nfound = BaseHook.get_connection('sales')\n\
+                ClickHouseHook(clickhouse_conn_id=found.conn_id)\nconnect(found.port)\nClickHouseHook(clickhouse_conn_id='sales')\n";
+    let scanned = Scanned::source(&format!("{HOOK}{code}"));
+    let uses = format!("{:?}", scanned.uses);
+    assert!(uses.contains("handed on at line 4") && uses.contains("line 5 a connection of its own"), "{uses}");
+}
+
+#[test]
 fn the_drivers_errors_come_from_the_bridge_only_where_that_lets_the_driver_go() {
     let handler = "from clickhouse_driver import errors\ntry:\n    load()\nexcept errors.ServerException:\n    pass\n";
     let files = [

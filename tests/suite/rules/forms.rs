@@ -131,7 +131,7 @@ fn a_hook_that_escapes_goes_to_the_bridge() {
             ("def connect():\n    return ClickHouseHook()", "`connect` may be called from"),
             ("library.load(ClickHouseHook())", "passed to other code"),
             ("hasattr(ClickHouseHook(), 'execute')", "passed to other code"),
-            ("registry.hook = ClickHouseHook()", "cannot follow"),
+            ("registry.hook = ClickHouseHook()", "is kept on an object"),
             ("def opened():\n    yield ClickHouseHook()", "cannot follow"),
             ("def run(**given):\n    given['hook'].execute('SELECT 1')\nrun(hook=ClickHouseHook())", "cannot follow"),
             ("run = ClickHouseHook().execute", "uses the hook's `execute`"),

@@ -20,7 +20,7 @@ fn next_promises_only_what_can_land_and_leads_with_what_buys_most() {
     let repo = simple_repo();
     repo.write("dags/sums.py", crate::support::samples::manual("warehouse"));
     let mut terminal = open(&repo);
-    terminal.see("Next: fix 1 line: all can move").see("1 of 6 changes can move now").see("dags/sums.py:4");
+    terminal.see("Next: fix 1 line to move all").see("1 of 6 changes can move now").see("dags/sums.py:4");
     terminal.press("a").see("4 must wait").see("Also: commit 1 change ").press("c").see("1 change in 1 commit");
 }
 
@@ -106,6 +106,19 @@ fn a_pin_is_raised_in_the_editor_at_its_own_line_and_committed_first() {
     assert_eq!(repo.subjects()[..2], ["Pin", "Prepare for the ClickHouse provider"]);
     assert_eq!(repo.git(&["log", "-1", "--format=%s", "main"]), "Pin\n");
     assert!(repo.git(&["status", "--porcelain"]).is_empty() && !repo.uses_plugin("requirements.txt"));
+}
+
+#[test]
+fn a_line_that_was_mended_in_another_window_is_committed_first_too() {
+    let repo = Repo::airflow(&[("dags/daily.py", &operator_dag("daily")), ("dags/z.py", &dynamic_import())]);
+    let mut terminal = start(clickshift(&repo), SMALL);
+    terminal.see("fix 1 line");
+    repo.write("dags/z.py", "hooks = None\n");
+    terminal.wait_until("the mended line to be seen", |it| {
+        it.text().contains("Next: review") && !it.text().contains("fix 1")
+    });
+    accept_all_and_commit(&mut terminal).see("uncommitted edits").see("dags/z.py").press("\r\r").see("Made ");
+    assert_eq!(repo.git(&["status", "--porcelain"]), "");
 }
 
 #[test]

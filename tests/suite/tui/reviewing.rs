@@ -106,6 +106,20 @@ fn of_a_long_statement_a_question_shows_the_lines_around_its_value() {
 }
 
 #[test]
+fn after_a_no_the_list_holds_still_and_the_no_is_committed_with_the_code() {
+    let needless = templated_dag("a").replace("{{ params.page }}", "{{ params.a }}{{ params.b }}");
+    let repo = Repo::airflow(&[("dags/a.py", &needless), ("dags/b.py", &templated_dag("b"))]);
+    let mut terminal = open(&repo);
+    terminal.press("2p").see("›[ ] params.a").press("n").see("[✗] params.a").see("›[ ] params.page");
+    let screen = terminal.press("y").see("[✓] params.page").text();
+    assert!(screen.find("[✗] params.a") < screen.find("[✓] params.page"), "{screen}");
+    terminal.press("2ac").see("Enter commit").press("\rh").see("Made ");
+    assert!(terminal.press("1").see("all of it").press("q").finish().success());
+    assert!(repo.git(&["show", "HEAD:clickshift.toml"]).contains("[denied]\n\"percent:dags/a.py:params.a\""));
+    assert!(repo.clickshift(&["report"]).stdout.contains("free of `%%`? **No.**"));
+}
+
+#[test]
 fn answers_that_change_no_code_yet_are_saved_on_the_way_out() {
     let code = templated_dag("clicks").replace("{{ params.page }}", "{{ params.a }}{{ params.b }}");
     let repo = Repo::airflow(&[("dags/clicks.py", &code), ("dags/views.py", &templated_dag("views"))]);
