@@ -19,7 +19,7 @@ pub use pins::{AirflowPin, Blocker};
 pub use version::ReleaseNumber;
 
 use discover::Manifests;
-use manifest::{Manifest, ManifestRole};
+use manifest::ManifestRole;
 
 use crate::uses::Use;
 use crate::workspace::Workspace;
@@ -32,6 +32,8 @@ pub struct DependencyScan {
     pub blockers: Vec<Blocker>,
     /// What to do at each install under constraints at a URL, which may keep the provider out.
     pub constrained_installs: Vec<String>,
+    /// The code needs a plugin below 1.0, and no file here installs it.
+    pub has_undeclared_legacy: bool,
     manifests: Manifests,
     /// For each file, the files that are installed along with it.
     environments: Vec<std::collections::BTreeSet<usize>>,
@@ -39,24 +41,40 @@ pub struct DependencyScan {
     additions: Vec<Vec<Use>>,
 }
 
-pub fn scan(workspace: &Workspace, exclude: &globset::GlobSet) -> DependencyScan {
-    let manifests = Manifests::find(workspace, exclude);
+/// `is_legacy` says that the code can run only on a plugin below 1.0.
+pub fn scan(workspace: &Workspace, exclude: &globset::GlobSet, is_legacy: bool) -> DependencyScan {
+    let mut manifests = Manifests::find(workspace, exclude);
+    let declares_neither = !manifests.all.iter().any(|it| it.declares(PLUGIN)) && !installs_provider(&manifests);
+    // A copy of the plugin is declared nowhere, but the driver that it needs is.
+    let is_vendored =
+        declares_neither && workspace.files().iter().any(|path| path.contains("airflow_clickhouse_plugin/hooks/"));
+    if is_legacy && !installs_provider(&manifests) {
+        manifests.all.iter_mut().for_each(old_plugin::narrow_to_legacy);
+    }
     let environments = manifests.environments();
     let is_airflows = |index: &usize| manifests.any_is_airflows(&environments[*index]);
     let relevant: Vec<_> = (0..environments.len()).filter(is_airflows).map(|index| &manifests.all[index]).collect();
     let (airflow, blockers) = (pins::airflow(&relevant), pins::blockers(&relevant));
     let constrained_installs = pins::constrained_installs(&relevant);
-    let scan =
-        DependencyScan { airflow, blockers, constrained_installs, manifests, environments, additions: Vec::new() };
-    // A copy of the plugin is declared nowhere, but the driver that it needs is.
-    let is_vendored = !scan.manifests.all.iter().any(|it| it.declares(PLUGIN))
-        && !scan.declares_provider()
-        && workspace.files().iter().any(|path| path.contains("airflow_clickhouse_plugin/hooks/"));
+    let has_undeclared_legacy = is_legacy && declares_neither && !is_vendored;
+    let scan = DependencyScan {
+        airflow,
+        blockers,
+        constrained_installs,
+        has_undeclared_legacy,
+        manifests,
+        environments,
+        additions: Vec::new(),
+    };
     let additions = |index: usize| {
         let anchors_at_driver = is_vendored && scan.manifests.any_is_airflows(&scan.environments[index]);
         scan.additions_to(index, if anchors_at_driver { packages::DRIVER } else { PLUGIN })
     };
     DependencyScan { additions: (0..scan.environments.len()).map(additions).collect(), ..scan }
+}
+
+fn installs_provider(manifests: &Manifests) -> bool {
+    manifests.all.iter().any(|manifest| manifest.role != ManifestRole::Constraints && install::has_provider(manifest))
 }
 
 impl DependencyScan {
@@ -68,9 +86,7 @@ impl DependencyScan {
 
     /// Whether some file installs the provider. With neither this nor an `install` use, the files do not say.
     pub fn declares_provider(&self) -> bool {
-        let installs =
-            |manifest: &Manifest| manifest.role != ManifestRole::Constraints && install::has_provider(manifest);
-        self.manifests.all.iter().any(installs)
+        installs_provider(&self.manifests)
     }
 
     /// Where a plugin is held that the provider cannot be installed beside, so that one commit must swap them.

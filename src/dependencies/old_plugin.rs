@@ -15,13 +15,23 @@ static CONSTRAINT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("(?-u){clause}(?: *, *{clause})*")).expect("the pattern is valid")
 });
 
+const RENAMING: ReleaseNumber = ReleaseNumber::new(1, 0, 0);
+
+/// For code on the modules of 0.x: a requirement that allows later releases too can only be met by those.
+pub fn narrow_to_legacy(manifest: &mut Manifest) {
+    let requirements = manifest.lists.iter_mut().flat_map(|list| &mut list.items).map(|item| &mut item.requirement);
+    for requirement in requirements.filter(|it| it.name == PLUGIN && it.bounds.from < Some(RENAMING)) {
+        requirement.bounds.below = Some(RENAMING);
+    }
+}
+
 fn is_old(item: &Item) -> bool {
     item.requirement.name == PLUGIN && !item.requirement.bounds.allows_at_least(PLUGIN_BESIDE_PROVIDER)
 }
 
 /// 1.0 renamed the modules, so code on 0.x cannot run on any plugin that the provider lives with.
 fn is_before_renaming(item: &Item) -> bool {
-    is_old(item) && !item.requirement.bounds.allows_at_least(ReleaseNumber::new(1, 0, 0))
+    is_old(item) && !item.requirement.bounds.allows_at_least(RENAMING)
 }
 
 /// The edit that lifts an old 1.x, whose code runs on the later ones as it is.

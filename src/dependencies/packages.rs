@@ -24,11 +24,17 @@ pub const RIVAL: &str = "airflow-providers-clickhouse";
 pub const MINIMUM_AIRFLOW: ReleaseNumber = ReleaseNumber::new(2, 11, 0);
 
 /// What the migrated code needs, and what to call it.
-pub const MINIMUMS: [(&str, &str, ReleaseNumber); 4] = [
+pub const MINIMUMS: [(&str, &str, ReleaseNumber); 9] = [
     (AIRFLOW, "Airflow", MINIMUM_AIRFLOW),
     (PYTHON, "Python", ReleaseNumber::new(3, 10, 0)),
     ("apache-airflow-providers-common-sql", "common-sql", ReleaseNumber::new(1, 32, 0)),
     (CONNECT, CONNECT, ReleaseNumber::new(1, 3, 0)),
+    // What those two require in turn.
+    ("apache-airflow-providers-common-compat", "common-compat", ReleaseNumber::new(1, 12, 0)),
+    ("sqlparse", "sqlparse", ReleaseNumber::new(0, 5, 1)),
+    ("more-itertools", "more-itertools", ReleaseNumber::new(9, 0, 0)),
+    ("methodtools", "methodtools", ReleaseNumber::new(0, 4, 7)),
+    ("urllib3", "urllib3", ReleaseNumber::new(1, 26, 0)),
 ];
 
 /// Built on the driver.

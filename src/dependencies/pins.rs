@@ -66,7 +66,8 @@ pub fn blockers(manifests: &[&Manifest]) -> Vec<Blocker> {
         } else {
             let (_, name, needed) = MINIMUMS.iter().find(|(package, ..)| *package == pin.package)?;
             let pinned = Some(pin.bounds).filter(|bounds| !bounds.allows_at_least(*needed))?;
-            format!("this pins {name} {}, and the migration needs {needed} or later", describe(pinned))
+            let needed = if pin.package == CONNECT { CONNECT_BOUND.to_owned() } else { format!("{needed} or later") };
+            format!("this pins {name} {}, and the migration needs {needed}", describe(pinned))
         };
         let is_constraint = manifest.role == ManifestRole::Constraints && pin.package != AIRFLOW;
         let message = if is_constraint { message + ": change or delete this constraint first" } else { message };

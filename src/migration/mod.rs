@@ -181,7 +181,10 @@ impl Migration {
         };
         let (definitions, dependencies) = rayon::join(
             || connections::scan(&workspace, &connection_options),
-            || dependencies::scan(&workspace, &connection_options.exclude),
+            || {
+                let exclude = &connection_options.exclude;
+                dependencies::scan(&workspace, exclude, rules::imports_only_legacy(&workspace, exclude))
+            },
         );
         let airflow_major = named_airflow.map(|version| version.major).or(dependencies.airflow_major());
 

@@ -7,6 +7,9 @@ use super::{Migration, Step, StepState};
 use crate::dependencies::{MINIMUM_AIRFLOW, PROVIDER, ReleaseNumber};
 use crate::workspace::FileKind;
 
+const UNDECLARED_LEGACY: &str = "The code imports modules of the plugin's 0.x, which cannot be installed beside the \
+     provider. Move all of it, and change the packages in the same deploy.";
+
 impl Migration {
     /// Why `apply` refuses until `Options::airflow` names a version that the provider supports.
     pub fn refusal(&self) -> Option<String> {
@@ -36,7 +39,10 @@ impl Migration {
                 "No file says which Airflow runs here; the provider needs {MINIMUM_AIRFLOW} or later. --airflow VERSION names it."
             )
         };
-        self.dependencies.constrained_installs.iter().cloned().chain((!self.knows_airflow()).then(notice)).collect()
+        let mut notices = self.dependencies.constrained_installs.clone();
+        notices.extend((!self.knows_airflow()).then(notice));
+        notices.extend(self.dependencies.has_undeclared_legacy.then(|| UNDECLARED_LEGACY.to_owned()));
+        notices
     }
 
     pub(super) fn judge_prerequisites(&self, step: &mut Step) {

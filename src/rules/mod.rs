@@ -41,4 +41,5 @@ mod user_code;
 pub use bridge::fingerprints as bridge_fingerprints;
 pub use bridge_path::{MODULE as BRIDGE_MODULE, is_module as is_bridge};
 pub use options::{BRIDGE_MARK, CodeOptions, TwinIds};
+pub use plugin::imports_only_legacy;
 pub use scan::{CodeScan, scan};

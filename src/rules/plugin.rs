@@ -1,6 +1,6 @@
 //! What the plugin exports, in 1.x and 0.x, and what the provider and the bridge have in its place.
 
-use crate::workspace::{Word, file_name, folders_above};
+use crate::workspace::{FileKind, Word, Workspace, file_name, folders_above};
 
 pub const PACKAGE: &str = Word::Plugin.spelling();
 pub const PROVIDER_HOOKS: &str = "airflow.providers.clickhousedb.hooks.clickhouse";
@@ -112,6 +112,21 @@ impl Symbol {
             |(own, _): &(&str, _)| if is_legacy { own.strip_prefix("Legacy") == Some(name) } else { *own == name };
         SYMBOLS.into_iter().find(is_named).filter(|_| is_ours).map(|(name, role)| Self { name, role })
     }
+}
+
+/// Whether the code imports modules of 0.x and of no later release, which tells the version where no pin does.
+pub fn imports_only_legacy(workspace: &Workspace, exclude: &globset::GlobSet) -> bool {
+    let is_legacy = |line: &str| {
+        let dotted = line.trim_start().strip_prefix("from ").or(line.trim_start().strip_prefix("import "))?;
+        let module = dotted.split_whitespace().next()?.strip_prefix(PACKAGE)?.split('.').nth(2)?;
+        Some(LEGACY_MODULES.contains(&module))
+    };
+    let importers = workspace.known_to_hold(Word::Plugin);
+    let importers = importers.filter(|path| FileKind::is_python(path) && !exclude.is_match(path));
+    let texts = importers.filter_map(|path| workspace.text(path).ok());
+    let mut imports =
+        texts.flat_map(|text| Vec::from_iter(text.trim_start_matches('\u{feff}').lines().filter_map(is_legacy)));
+    imports.next() == Some(true) && imports.all(|is_legacy| is_legacy)
 }
 
 /// Whether a dotted name is that of the bridge's module.

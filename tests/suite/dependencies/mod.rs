@@ -35,7 +35,7 @@ impl Scanned {
 
     fn of(repo: Repo) -> Self {
         let workspace = Workspace::open(repo.path()).unwrap();
-        Self { scan: dependencies::scan(&workspace, &Default::default()), workspace, _repo: repo }
+        Self { scan: dependencies::scan(&workspace, &Default::default(), false), workspace, _repo: repo }
     }
 
     fn uninstall(&self) -> Vec<Use> {

@@ -35,6 +35,8 @@ fn the_requirements_of_every_commit_resolve() {
         (repo(&safe("a"), &[("requirements.txt", "PLUGIN[common.sql] >=1.1, <1.5  # ours\n")]), 3),
         (repo(&safe("a"), &raised), 3),
         (repo(LEGACY, &[("requirements.txt", "PLUGIN==0.11.0\n")]), 1),
+        (repo(LEGACY, &[("requirements.txt", "PLUGIN\n")]), 1),
+        (repo(LEGACY, &[("requirements.txt", "PLUGIN\n"), ("dags/b.py", &safe("b"))]), 3),
     ];
     for (repo, commits) in repositories {
         let run = repo.clickshift(&["apply"]);
@@ -72,6 +74,31 @@ fn code_on_0_x_moves_all_at_once_or_not_at_all() {
                 && !text.contains("Uninstall airflow"),
             "{text}"
         );
+    }
+}
+
+#[test]
+fn code_on_a_0_x_that_no_file_installs_is_told_to_change_the_packages_with_it() {
+    let notice = "change the packages in the same deploy";
+    assert!(repo(LEGACY, &[]).clickshift(&["apply"]).stdout.contains(notice));
+    assert!(!repo(&safe("a"), &[]).clickshift(&["apply"]).stdout.contains(notice));
+}
+
+#[test]
+fn a_pin_of_what_the_provider_requires_in_turn_blocks_only_where_the_resolver_fails() {
+    let pins = [
+        ("apache-airflow-providers-common-compat", "1.11.0", "1.12.0"),
+        ("sqlparse", "0.5.0", "0.5.1"),
+        ("more-itertools", "8.14.0", "9.0.0"),
+        ("methodtools", "0.4.5", "0.4.7"),
+        ("urllib3", "1.25.11", "1.26.0"),
+    ];
+    for (name, old, enough) in pins {
+        for (version, is_blocked) in [(old, true), (enough, false)] {
+            let repo = repo("", &[("requirements.txt", &format!("PLUGIN\nPROVIDER\n{name}=={version}\n"))]);
+            assert_eq!(resolve(&repo).code != 0, is_blocked, "{name} {version}");
+            assert_eq!(repo.clickshift(&["check"]).stdout.contains("this pins"), is_blocked, "{name} {version}");
+        }
     }
 }
 
