@@ -80,7 +80,8 @@ impl<'a> Deployment<'a> {
 
     fn run_book(&self) -> RunBook {
         let Timing { before_code, in_airflow, with_code, not_yet } = self.timing();
-        let mut steps = self.create_native_copies();
+        let mut steps: Vec<_> =
+            self.native_copies().iter().map(|(id, paths)| self.create_native_copy(id, paths)).collect();
         steps.extend(self.install());
         steps.extend(self.serve_both_in_files(&before_code));
         steps.extend(self.serve_both_in_airflow(&in_airflow));

@@ -10,25 +10,27 @@ use crate::uses::native_copy;
 use crate::workspace::{File, FileKind, Word};
 
 impl Deployment<'_> {
-    /// They come first, since the user's edit may be in any commit that is deployed.
-    pub(super) fn create_native_copies(&self) -> Vec<DeployStep> {
+    /// Each connection whose copy is named, and the files that name it.
+    pub(super) fn native_copies(&self) -> Vec<(&str, Vec<&str>)> {
         let workspace = &self.migration.workspace;
         let may_name_one = |file: &File| {
             matches!(FileKind::of(file.path), FileKind::Python | FileKind::Sql | FileKind::Script)
                 && file.holds(Word::Native)
         };
         let candidates: Vec<_> = workspace.each_file().filter(may_name_one).map(|file| file.path).collect();
-        let step = |id: &str| {
+        let named = |id| {
             let copy = native_copy(id);
             let names_it =
                 |path: &&str| workspace.searchable(path).is_ok_and(|it| memmem::find(&it, copy.as_bytes()).is_some());
             let paths: Vec<_> = candidates.iter().copied().filter(names_it).collect();
-            (!paths.is_empty()).then(|| self.create_native_copy(id, &copy, &paths))
+            (!paths.is_empty()).then_some((id, paths))
         };
-        self.opened().into_iter().filter_map(step).collect()
+        self.opened().into_iter().filter_map(named).collect()
     }
 
-    fn create_native_copy(&self, id: &str, copy: &str, paths: &[&str]) -> DeployStep {
+    /// It comes first, since the user's edit may be in any commit that is deployed.
+    pub(super) fn create_native_copy(&self, id: &str, paths: &[&str]) -> DeployStep {
+        let copy = &native_copy(id);
         let late = self.commits.edited_late(paths).map(|(late, commit)| {
             say(format!(
                 "Older commits lack your edit, so add {} from `{commit}` to each deploy below.",

@@ -1,11 +1,13 @@
 //! The steps that install the provider and, on the evidence of the query log, uninstall the plugin.
 
+use std::collections::BTreeSet;
+
 use super::commits::WHAT_RAN_BEFORE;
 use super::{DeployStep, DeployedCommit, Deployment, FROM_AIRFLOW, IMPORT_ERRORS, RESTART, id_flags, run, say};
 use crate::dependencies::{MINIMUM_AIRFLOW, PLUGIN, PROVIDER};
 use crate::migration::Kind;
 use crate::migration::message::trailer;
-use crate::migration::run_book::in_code;
+use crate::migration::run_book::{DeployInstruction, in_code};
 
 impl Deployment<'_> {
     pub(super) fn install(&self) -> Vec<DeployStep> {
@@ -57,8 +59,13 @@ impl Deployment<'_> {
     }
 
     pub(super) fn uninstall(&self) -> Vec<DeployStep> {
-        let Some(actions) = self.commits.without_plugin() else { return Vec::new() };
-        let way_back = Some(self.commits.code()).filter(|instructions| !instructions.is_empty());
+        let (actions, way_back) = match self.commits.without_plugin() {
+            Some(actions) => (actions, Some(self.commits.code()).filter(|instructions| !instructions.is_empty())),
+            None if self.outgrows_undeclared_plugin() => {
+                (self.uninstall_by_hand(), Some(vec![say("Install it again.")]))
+            }
+            None => return Vec::new(),
+        };
         let uninstall = DeployStep {
             title: format!("Uninstall {PLUGIN}"),
             actions,
@@ -69,6 +76,21 @@ impl Deployment<'_> {
         vec![self.evidence(), uninstall]
     }
 
+    /// Whether these commits move the last code off a plugin that no commit can remove.
+    fn outgrows_undeclared_plugin(&self) -> bool {
+        let mut changes = self.migration.changes.iter().zip(&self.landed);
+        self.commits.any(|commit| commit.opened().next().is_some())
+            && !self.commits.any(DeployedCommit::removes_plugin)
+            && !changes.any(|(change, landed)| !landed && (change.needs_plugin || change.kind == Kind::Uninstall))
+    }
+
+    fn uninstall_by_hand(&self) -> Vec<DeployInstruction> {
+        let importers = &self.migration.code.driver_importers;
+        let driver = (!importers.is_empty())
+            .then(|| say(format!("Keep clickhouse-driver, which {} may need.", in_code(importers))));
+        [say("No file here declares it, so take it out wherever it is installed.")].into_iter().chain(driver).collect()
+    }
+
     fn evidence(&self) -> DeployStep {
         let (in_files, in_airflow): (Vec<_>, Vec<_>) =
             self.opened().into_iter().partition(|id| self.migration.is_defined(id));
@@ -77,12 +99,14 @@ impl Deployment<'_> {
         sources.extend((!in_airflow.is_empty()).then(|| format!(" {FROM_AIRFLOW}{}", id_flags(&in_airflow))));
         let wait = "Wait until each DAG has run on the new code, and the last task on the old code is an hour past. \
                     Raise `--hours` to cover DAGs that run less often.";
-        let native = &self.migration.code.driver_importers;
+        let importers = self.migration.code.driver_importers.iter().map(String::as_str);
+        let native = importers.chain(self.native_copies().into_iter().flat_map(|(_, paths)| paths));
+        let native = Vec::from_iter(BTreeSet::from_iter(native));
         let exception = (!native.is_empty()).then(|| {
             say(format!(
-                "But {} will go on using the native driver. Under the same login, those queries are counted too: then \
+                "But {} will go on using the native protocol. Under the same login, those queries are counted too: then \
                  choose hours in which that code did not run, or give it a login of its own.",
-                in_code(native)
+                in_code(&native)
             ))
         });
         let ask = sources.iter().map(|source| run(format!("clickshift connections ask{source} --hours 1")));

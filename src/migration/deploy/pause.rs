@@ -37,7 +37,7 @@ impl Deployment<'_> {
             let files = self.commits.files(|commit| commit.opened().any(|id| id == trailer::ANY_CONNECTION));
             let code: Vec<_> = files.into_iter().filter(|path| FileKind::is_python(path) && !is_bridge(path)).collect();
             pause.push(say(format!(
-                "Code in {} works out its connection id as it runs. If each id that it can take serves both packages \
+                "Some code in {} works out its connection id as it runs. If each id that it can take serves both packages \
                  by now, you need neither pause nor switch.",
                 in_code(&code)
             )));

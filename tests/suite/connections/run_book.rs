@@ -66,7 +66,7 @@ fn the_users_later_commits_are_deployed_with_the_code_and_a_native_client_is_nam
     assert_says(&step(&repo, "Deploy the code"), &later);
     assert_says(&step(&repo, "Uninstall"), &format!("Deploy commit `{}`", short_id(&repo, "HEAD")));
     assert_says(&step(&repo, "1. Create connection `a_native`"), "add `dags/own.py` from");
-    assert_says(&step(&repo, "Let the DAGs run"), "`dags/own.py` will go on using the native driver");
+    assert_says(&step(&repo, "Let the DAGs run"), "`dags/own.py` will go on using the native protocol");
 }
 
 #[test]
@@ -104,6 +104,15 @@ fn a_provider_that_the_user_declared_is_still_installed_before_the_code() {
     let repo = Repo::with(&[("dags/load.py", &safe("a")), ("requirements.txt", requirements)]).committed();
     repo.clickshift(&["apply"]);
     assert_says(&step(&repo, "1. Install"), "airflow providers get");
+}
+
+#[test]
+fn a_plugin_that_no_file_declares_is_uninstalled_by_hand_once_no_code_needs_it() {
+    let files = [("dags/a.py", &*safe("a")), ("dags/b.py", &safe("b")), ("dags/own.py", "import clickhouse_driver\n")];
+    let repo = Repo::with(&files).committed();
+    assert!(!repo.clickshift(&["apply", "--only", "a.py"]).stdout.contains("Uninstall"));
+    assert_says(&repo.clickshift(&["apply"]).stdout, "Uninstall airflow-clickhouse-plugin");
+    assert_says(&step(&repo, "Uninstall"), "Keep clickhouse-driver, which `dags/own.py` may need");
 }
 
 #[test]
