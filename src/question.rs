@@ -6,6 +6,9 @@ use std::collections::BTreeSet;
 
 use crate::uses::{Assumption, ConnectionId};
 
+/// The subject of a question about a part of some SQL that has no name in the code.
+pub const UNNAMED_SQL: &str = "sql";
+
 macro_rules! topics {
     ($($variant:ident = $id:literal,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -101,18 +104,23 @@ impl Question {
     pub fn text(&self) -> String {
         let Self { path, subject, .. } = self;
         let it = if path.is_empty() { format!("`{subject}`") } else { format!("`{subject}` in {path}") };
+        let ordinary = "That means no `%%`, not even in its data, and no `FORMAT`, `USE`, `SET`, `WITH TOTALS`, \
+                        `ON CLUSTER` or source such as `s3()`. A list of statements must also never be empty, nor its result be read.";
         match self.topic {
-            Topic::SqlText => format!(
-                "With {it} filled in, is the SQL an ordinary statement? That means no `%%`, `FORMAT`, `USE`, `SET`, `WITH TOTALS`, \
-                 `ON CLUSTER` or source such as `s3()`. If it is a list, it is never empty and its result is not read."
-            ),
+            Topic::SqlText if subject == UNNAMED_SQL => {
+                format!("Is the SQL that {path} makes at run time always an ordinary statement? {ordinary}")
+            }
+            Topic::SqlText => format!("With {it} filled in, is the SQL an ordinary statement? {ordinary}"),
+            Topic::Percent if subject == UNNAMED_SQL => {
+                format!("Are the values that {path} puts into its SQL always free of `%%`?")
+            }
             Topic::Percent => format!("Is the value of {it} always free of `%%`?"),
             Topic::DatabaseName => format!("Is the name of the database from {it} never empty?"),
             Topic::ParameterTypes => format!("Does {it} hold only numbers, text, dates and lists of those?"),
             Topic::ResultTypes => {
                 format!(
-                    "Does the column or result {it} hold only integers, floats, booleans, dates, UUIDs, enums and UTF-8 text, \
-                     and come from one query?"
+                    "Does the column or result {it} hold only integers, floats, booleans, dates without a time, UUIDs, \
+                     enums and UTF-8 text, and come from one query?"
                 )
             }
             Topic::Decimals => format!("May the decimals of {it} keep their last zeros, as 1.50 for 1.5?"),
@@ -131,6 +139,7 @@ impl Question {
             ),
             Topic::ErrorText => format!("May {it} get ClickHouse's errors in other words, and of other classes?"),
             Topic::DagsFolder => {
+                let it = if subject == "." { "the repository's top folder" } else { &it };
                 format!(
                     "Is {it} your DAGs folder, or otherwise on Airflow's import path? clickhouse_calls.py goes there."
                 )

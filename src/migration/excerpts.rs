@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Finding, Migration, labels};
 use crate::python::{Field, Kind, Module, Node};
-use crate::question::{Question, Topic};
+use crate::question::{Question, Topic, UNNAMED_SQL};
 use crate::secrets;
 
 /// How many assignments are followed from a call to the value in question.
@@ -36,6 +36,10 @@ impl<'a> Excerpts<'a> {
         let words = match question.topic {
             Topic::KilledWrite => vec!["insert".to_owned(), "create".to_owned()],
             Topic::Totals => vec!["totals".to_owned()],
+            // What has no name is known by how text is put together.
+            Topic::SqlText | Topic::Percent if question.subject == UNNAMED_SQL => {
+                [UNNAMED_SQL, ".join(", ".format(", "f\"", "f'", " + ", " += ", " % "].map(str::to_owned).into()
+            }
             // A table or a column is seldom written with its database.
             _ if question.path.is_empty() => question.subject.rsplit('.').take(1).map(str::to_lowercase).collect(),
             _ => vec![question.subject.to_lowercase()],

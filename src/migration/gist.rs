@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Finding, Kind, Migration};
 use crate::rule;
+use crate::uses::Form;
 
 /// The steps from here on only follow from moving a hook or a task.
 const FIRST_SIDE_STEP: u8 = 9;
@@ -13,7 +14,7 @@ const SWAP: (&str, &str) = (
 );
 const ONTO_BRIDGE: &str = "Their imports now name the bridge, which does over the provider what the plugin did.";
 const OFF_BRIDGE: &str = "What kept them on the bridge is settled, so they use the provider's own API.";
-const BOTH_FORMS: &str = "Most use the provider's own API. For the others only the import changes, to the bridge.";
+const BOTH_FORMS: &str = "Some use the provider's own API. For the others only the import changes, to the bridge.";
 const ONLY_IMPORTS: (&str, &str) = (
     "Take imports off airflow-clickhouse-plugin",
     "These files import the plugin's classes, and build no hook or task.",
@@ -32,6 +33,7 @@ impl Migration {
         // An import goes with its uses, and tells nothing by itself.
         let telling: Vec<_> = all.iter().copied().filter(|it| it.usage.rule != rule!("import")).collect();
         let is_mostly = |test: fn(&Finding) -> bool| telling.iter().filter(|it| test(it)).count() * 2 > telling.len();
+        let has = |form| telling.iter().any(|it| it.usage.form == Some(form));
         let owned = |(subject, why): (&str, &'static str)| (subject.to_owned(), why);
         let things = commonest(telling.iter().filter_map(|finding| thing(finding))).unwrap_or("code");
         match first.kind {
@@ -39,13 +41,11 @@ impl Migration {
             _ if is_mostly(|it| it.usage.rule == rule!("bridge-module")) => owned(OF_BRIDGE),
             Kind::Repair => owned(BY_HAND),
             Kind::Bridged => (format!("Move ClickHouse {things} from the bridge to the provider"), OFF_BRIDGE),
-            Kind::Code if is_mostly(|it| it.usage.is_for_bridge()) => {
-                (format!("Move ClickHouse {things} to the bridge"), ONTO_BRIDGE)
-            }
             Kind::Code if telling.is_empty() => owned(ONLY_IMPORTS),
-            Kind::Code if telling.iter().any(|it| it.has_form() && it.usage.is_for_bridge()) => {
+            Kind::Code if has(Form::Bridge) && has(Form::Plain) => {
                 (format!("Move ClickHouse {things} to the provider and the bridge"), BOTH_FORMS)
             }
+            Kind::Code if has(Form::Bridge) => (format!("Move ClickHouse {things} to the bridge"), ONTO_BRIDGE),
             kind => {
                 let steps = telling.iter().map(|finding| finding.step).filter(|step| *step < FIRST_SIDE_STEP);
                 let step = commonest(steps).filter(|_| kind == Kind::Code);

@@ -74,7 +74,7 @@ impl Migration {
             paragraphs.push(fill("", &format!("Needs Airflow {version}: deploy that upgrade first.")));
             trailers.insert((trailer::AIRFLOW, version.to_string()));
         }
-        paragraphs.extend(self.list_uses(batch));
+        paragraphs.extend(self.list_uses(batch, &files));
         let assumptions: BTreeMap<_, _> = changes()
             .flat_map(Change::rests_on)
             .filter(|it| !is_personal(it))
@@ -123,14 +123,18 @@ impl Migration {
     }
 
     /// One paragraph per file, or one for many. Line numbers are left out, since earlier commits have moved them.
-    fn list_uses(&self, batch: &[usize]) -> Vec<String> {
+    fn list_uses(&self, batch: &[usize], edited: &[FileChange]) -> Vec<String> {
+        let edited: BTreeSet<_> = edited.iter().map(|file| &file.path).collect();
         let mut files = BTreeMap::<&str, BTreeMap<_, usize>>::new();
         // That an import goes with its uses needs no saying.
         let is_telling =
             |it: &&Finding| it.usage.rule != rule!("import") || self.changes[it.change].findings.len() == 1;
-        for finding in batch.iter().flat_map(|&index| self.findings_of(&self.changes[index])).filter(is_telling) {
-            *files.entry(&finding.usage.path).or_default().entry((finding.step, finding.usage.gist())).or_default() +=
-                1;
+        let findings = batch.iter().flat_map(|&index| self.findings_of(&self.changes[index]));
+        // One cause may hold for uses of several steps, and is listed under the first that it is met in.
+        let mut steps = BTreeMap::new();
+        for Finding { usage, step, .. } in findings.filter(is_telling).filter(|it| edited.contains(&it.usage.path)) {
+            let step = *steps.entry(usage.gist()).or_insert(*step);
+            *files.entry(&usage.path).or_default().entry((step, usage.gist())).or_default() += 1;
         }
         let item = |((_, message), times): (&(u8, &str), &usize)| match times {
             1 => (*message).to_owned(),

@@ -78,6 +78,8 @@ fn scanned(state: &mut State, scan: Result<Arc<IndexedScan>>) {
             let earlier = state.scan.replace(scan.clone());
             let earlier_changes = earlier.as_ref().map_or(&[][..], |earlier| &earlier.migration.changes);
             state.decisions.carry_over(earlier_changes, &scan.migration.changes);
+            // What a commit has recorded is the file's from here on, so that undoing the commit takes it back.
+            state.options.answers = scan.migration.unrecorded(&state.options.answers);
             review_list::rebuild(state, earlier.as_deref());
             if let Some(earlier) = &earlier {
                 state.edited.extend(earlier.files_to_fix.difference(&scan.files_to_fix).cloned());

@@ -76,7 +76,7 @@ impl<'a> Flow<'a> {
             _ => Err(unseen),
         };
         let found: Vec<_> = self.usages(function).each().map(invocation).collect();
-        if found.is_empty() { unseen.into() } else { found.into_iter().collect() }
+        if found.is_empty() { Why::NoCaller.at(function).into() } else { found.into_iter().collect() }
     }
 
     /// What the callers in sight pass for the parameter `name`.

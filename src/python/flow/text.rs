@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::{CallArguments, Flow, Known, Value, Why};
 use crate::python::literal::Part;
 use crate::python::{Field, Kind, Node};
+use crate::question::UNNAMED_SQL;
 use crate::sql::{self, PLAIN_GAP};
 
 /// With more alternatives than this, a part becomes a gap.
@@ -58,7 +59,7 @@ impl<'a> Flow<'a> {
         };
         let is_one = |origin: Known<'a, Value<'a>>| match origin {
             Ok(value) => value.made().is_some_and(|made| self.made_texts(made).iter().all(reads_as_date)),
-            Err(unknown) => has_date_name(unknown.at) || unknown.why == Why::UnseenCaller,
+            Err(unknown) => has_date_name(unknown.at) || matches!(unknown.why, Why::UnseenCaller | Why::NoCaller),
         };
         let passed = || self.passed_as(node).each().flatten().flat_map(|it| self.origins_through_callers(it).each());
         has_date_name(node) && (node.parameter().is_none() || passed().all(is_one))
@@ -82,11 +83,13 @@ impl<'a> Flow<'a> {
 
     /// The name of the value that `gap` stands for.
     pub fn name_of_gap(&self, gap: char) -> String {
-        sql::gap_number(gap).and_then(|number| self.gap_names.borrow().get(number).cloned()).unwrap_or("sql".into())
+        sql::gap_number(gap)
+            .and_then(|number| self.gap_names.borrow().get(number).cloned())
+            .unwrap_or(UNNAMED_SQL.into())
     }
 
     fn gap_at(&self, node: Node) -> Vec<String> {
-        vec![self.gap_named(node.name_in_code().unwrap_or("sql")).into()]
+        vec![self.gap_named(node.name_in_code().unwrap_or(UNNAMED_SQL)).into()]
     }
 
     /// Whether what `made` makes is sure to be a `str`.
@@ -128,7 +131,7 @@ impl<'a> Flow<'a> {
         if is_too_much {
             let is_word =
                 |tail: &String| tail.chars().all(|it| it.is_alphanumeric() || ['_', '.', PLAIN_GAP].contains(&it));
-            let gap = if tails.iter().all(is_word) { PLAIN_GAP } else { self.gap_named("sql") };
+            let gap = if tails.iter().all(is_word) { PLAIN_GAP } else { self.gap_named(UNNAMED_SQL) };
             return self.append(heads, &[gap.into()]);
         }
         let count = heads.len();

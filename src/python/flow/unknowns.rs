@@ -19,6 +19,7 @@ pub enum Why {
     Escapes,
     Changed,
     UnseenCaller,
+    NoCaller,
     Reflection,
     OutOfWork,
 }
@@ -41,6 +42,7 @@ impl Unknown<'_> {
             Why::Escapes => "is passed to code that clickshift cannot follow",
             Why::Changed => "may be changed by other code",
             Why::UnseenCaller => "may be called from code that clickshift cannot see",
+            Why::NoCaller => "may be called from code that clickshift cannot see; delete it if it is unused",
             Why::Reflection => "may read or change any variable by its name",
             Why::OutOfWork => "depends on more code than clickshift reads for one file",
         }

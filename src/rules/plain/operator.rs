@@ -29,6 +29,7 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, task: &mut TaskCall<'a>) -> Plain<
     if ends_in_command {
         // After a command, the provider gives a row that sums it up.
         task.edit.add(None, task.edit.item("handler", "lambda cursor: []"));
+        draft.note(task.call, rule!("xcom"), "a `handler` keeps its XCom an empty list");
     } else {
         sql.check_result(draft, database, &label)?;
     }
@@ -40,6 +41,7 @@ pub fn rewrite<'a>(draft: &mut Draft<'a, '_>, task: &mut TaskCall<'a>) -> Plain<
     }
     if sql.shape == SqlShape::List && task.kind != Task::Wrapper {
         task.edit.add(None, task.edit.item("output_processor", "lambda results, _: results[-1]"));
+        draft.note(task.call, rule!("xcom"), "an `output_processor` keeps its XCom the last statement's result");
     }
     if let Some(place) = reader {
         draft.note(task.call, rule!("xcom"), format!("the result is read at {place}, and keeps its shape"));

@@ -4,7 +4,7 @@ use super::client_needs::ClientNeeds;
 use super::detour::{Plain, detour};
 use super::{settings, template};
 use crate::python::{Flow, Known, Node, Value};
-use crate::question::{Check, Question, Topic};
+use crate::question::{Check, Question, Topic, UNNAMED_SQL};
 use crate::rules::draft::Draft;
 use crate::sql::{self, Filling, Likeness, Statement, StatementKind};
 
@@ -67,7 +67,7 @@ impl<'a> SqlArgument<'a> {
                     SqlShape::One
                 }
                 _ => {
-                    texts.push((flow.gap_named(node.label().unwrap_or("sql")).into(), true));
+                    texts.push((flow.gap_named(node.label().unwrap_or(UNNAMED_SQL)).into(), true));
                     // What is seen of a list that changes can still speak against it.
                     let seen = made
                         .into_iter()
@@ -89,7 +89,7 @@ impl<'a> SqlArgument<'a> {
     pub fn rendered(self, draft: &Draft<'a, '_>) -> Plain<'a, Self> {
         let (flow, mut texts) = (draft.flow, Vec::new());
         for (text, may_be_last) in self.texts {
-            let unseen = || vec![flow.gap_named(self.node.label().unwrap_or("sql")).into()];
+            let unseen = || vec![flow.gap_named(self.node.label().unwrap_or(UNNAMED_SQL)).into()];
             let templates =
                 if text.ends_with(".sql") { template::files(draft, &text).unwrap_or_else(unseen) } else { vec![text] };
             for template in templates {

@@ -21,7 +21,11 @@ const CRAMPED: u16 = 20;
 pub fn of_group(scan: &IndexedScan, row: ReviewRow) -> Detail {
     let path = &row.anchor(scan).usage.path;
     let mut prose = Prose::default();
-    prose.say("The file with all its rewrites.");
+    let in_file = scan.migration.findings.iter().filter(|finding| finding.usage.path == *path);
+    prose.say(match in_file.map(|it| &scan.migration.changes[it.change]).any(Change::is_applicable) {
+        true => "The file with all its rewrites.",
+        false => "This file has no rewrite. The rows beneath it say why.",
+    });
     Detail { title: path.clone(), prose, subject: Some(Subject::File(path.clone())), start_at: None }
 }
 

@@ -137,7 +137,9 @@ impl NextStep {
                 bullets(prose.gap(), migration.open_assumptions().iter().map(|(it, _)| it.question.clone()));
             }
             Self::Review(_) => {
-                prose.say("`Enter` shows each diff, and `a` accepts them all. No file changes until you commit.");
+                prose.say(
+                    "`Enter` opens the diffs. There `y` accepts one, and `a` all. No file changes until you commit.",
+                );
                 explain_terms(migration, &mut prose);
             }
             Self::Commit(_) => _ = prose.say("`Enter` shows the commits before anything is written."),

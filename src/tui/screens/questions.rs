@@ -23,6 +23,9 @@ use crate::workspace::file_name;
 
 pub struct Questions;
 
+/// More than a user would answer one by one.
+const MANY: usize = 20;
+
 pub struct ListedQuestion {
     pub question: Question,
     /// What the user has said, and `clickshift.toml` does not have yet.
@@ -117,8 +120,14 @@ impl Screen for Questions {
         commands
     }
 
-    fn banner(&self, _: &State, prose: &mut Prose) {
+    fn banner(&self, state: &State, prose: &mut Prose) {
         prose.say("These are optional. Without a yes the code uses the bridge, and is as safe.");
+        if let Some(ListedQuestion { question, .. }) = listed(state).get(state.pane().selected)
+            && listed(state).len() > MANY
+        {
+            let command = format!("clickshift apply --assume {}", question.topic.id());
+            prose.styled(&format!("`{command}` says yes to all of this kind."), theme::QUIET);
+        }
     }
 
     fn title(&self, _: &State) -> String {
@@ -142,6 +151,8 @@ impl Screen for Questions {
         let file = file.strip_suffix(".py").filter(|_| name.width() + file.width() > room).unwrap_or(&file);
         let file_room = room.saturating_sub(name.width()).max(room / 3);
         let file = format!(" {}", &file[..text::fitting(file.chars(), file_room)]);
+        // Columns of one table differ at their ends.
+        let name = if question.path.is_empty() { text::path_within(name, room) } else { name.to_owned() };
         text::spread(vec![mark, span(name, theme::PLAIN)], vec![span(file, theme::QUIET)], width)
     }
 
@@ -163,7 +174,11 @@ impl Screen for Questions {
 
 pub fn detail(listed: &ListedQuestion, advice: &str) -> Detail {
     let mut prose = Prose::default();
-    prose.styled(&listed.question.text(), theme::STRONG).say(format!("{} {advice}", listed.gain).trim_end()).gap();
+    prose.styled(&listed.question.text(), theme::STRONG).say(format!("{} {advice}", listed.gain).trim_end());
+    if listed.answer.is_none() && listed.question.topic.is_known_to_server() {
+        prose.styled("Your server may know: on screen `3`, press `t` and then `d`.", theme::QUIET);
+    }
+    prose.gap();
     let title = listed.question.topic.title().replace('`', "");
     Detail { title, prose, subject: Some(Subject::Question(listed.question.clone())), start_at: None }
 }

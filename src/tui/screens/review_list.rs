@@ -87,7 +87,8 @@ pub fn browse(state: &mut State, filter: &str) {
 
 pub fn start_filter(state: &mut State) {
     let filter = state.review.filter.value().to_owned();
-    browse(state, &if filter.is_empty() { filter } else { filter + " " });
+    let can_narrow = !filter.is_empty() && (state.review.was_typed || state.review.change_count > 0);
+    browse(state, &if can_narrow { filter + " " } else { String::new() });
     (state.review.typing, state.review.was_typed) = (true, true);
 }
 

@@ -170,7 +170,7 @@ fn the_commit_and_the_report_explain_the_bridge_the_answers_and_the_order() {
     for sentence in ["is the bridge: classes", "It is there for code", "deletes it once nothing imports it"] {
         assert!(added.contains(sentence) && report.contains(sentence), "{added}\n{report}");
     }
-    assert!(report.contains("With `sql` in dags/b.py filled in, is the SQL an ordinary statement"), "{report}");
+    assert!(report.contains("Is the SQL that dags/b.py makes at run time always an ordinary statement"), "{report}");
     let deploy = |revision| format!("Deploy commit `{}`", &repo.git(&["rev-parse", revision])[..7]);
     let order = ["Deploy the code", &deploy("HEAD~1"), "Uninstall airflow-clickhouse-plugin", &deploy("HEAD")];
     assert!(order.map(|step| report.find(step).unwrap_or_else(|| panic!("{step}: {report}"))).is_sorted());

@@ -95,6 +95,24 @@ fn a_question_shows_its_values_whole_at_each_place_and_never_a_password() {
 }
 
 #[test]
+fn a_question_about_sql_with_no_name_shows_the_lines_that_build_it() {
+    let code = "from airflow_clickhouse_plugin.hooks.clickhouse import ClickHouseHook\nfrom airflow.decorators import task\n\
+                @task\ndef load(rows):\n    head = 'INSERT INTO t VALUES'\n    tail = ','.join(str(row) for row in rows)\n    \
+                ClickHouseHook().execute(head + tail)\n";
+    let repo = Repo::with(&[("dags/a.py", code)]);
+    start(clickshift(&repo), LARGE).see("answer").press("2p").see("makes at run time").see("6 tail = ','.join(");
+}
+
+#[test]
+fn undoing_a_commit_takes_back_the_answer_that_it_recorded() {
+    let repo = Repo::with(&[("dags/clicks.py", &templated_dag("clicks"))]).committed();
+    let mut terminal = open(&repo);
+    terminal.press("2py").see("You said yes").press("2ac").see("Enter commit").press("\rh").see("Made ");
+    terminal.press("1").see("all of it").press("5u").see("Undo the latest commit?").press("y").see("Dropped");
+    terminal.press("1").see("1 answer makes").press("2p").see("[ ] params.page");
+}
+
+#[test]
 fn of_a_long_statement_a_question_shows_the_lines_around_its_value() {
     let filler = "  AND filler = 1\n".repeat(30);
     let sql = format!("ALTER TABLE t DELETE WHERE 1\n{filler}  AND near = 1\n  AND url = '{{{{ params.page }}}}'\n");
