@@ -135,7 +135,7 @@ impl Question {
                 format!("May the DataFrame of {it} follow clickhouse-connect's rules for types and times?")
             }
             Topic::KilledWrite => format!(
-                "Is it harmless if a write from a `SELECT` in {path} runs on after its task is killed, even beside a retry?"
+                "If SQL in {path} writes from a `SELECT`, is it harmless that this runs on after its task is killed, even beside a retry?"
             ),
             Topic::ErrorText => format!("May {it} get ClickHouse's errors in other words, and of other classes?"),
             Topic::DagsFolder => {

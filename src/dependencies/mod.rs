@@ -32,6 +32,8 @@ pub struct DependencyScan {
     pub blockers: Vec<Blocker>,
     /// What to do at each install under constraints at a URL, which may keep the provider out.
     pub constrained_installs: Vec<String>,
+    /// What to do about a clickhouse-connect that may be newer than the bridge knows.
+    pub unbounded_connect: Option<String>,
     /// The code needs a plugin below 1.0, and no file here installs it.
     pub has_undeclared_legacy: bool,
     manifests: Manifests,
@@ -56,11 +58,13 @@ pub fn scan(workspace: &Workspace, exclude: &globset::GlobSet, is_legacy: bool) 
     let relevant: Vec<_> = (0..environments.len()).filter(is_airflows).map(|index| &manifests.all[index]).collect();
     let (airflow, blockers) = (pins::airflow(&relevant), pins::blockers(&relevant));
     let constrained_installs = pins::constrained_installs(&relevant);
+    let unbounded_connect = pins::unbounded_connect(&relevant);
     let has_undeclared_legacy = is_legacy && declares_neither && !is_vendored;
     let scan = DependencyScan {
         airflow,
         blockers,
         constrained_installs,
+        unbounded_connect,
         has_undeclared_legacy,
         manifests,
         environments,

@@ -77,6 +77,19 @@ pub fn blockers(manifests: &[&Manifest]) -> Vec<Blocker> {
     sorted(manifests.iter().flat_map(|manifest| pins(manifest).filter_map(|pin| blocker(manifest, pin))))
 }
 
+/// Where clickhouse-connect is declared, if no line keeps it to the releases that the bridge is tested with.
+pub fn unbounded_connect(manifests: &[&Manifest]) -> Option<String> {
+    let declared = manifests.iter().flat_map(|manifest| manifest.items().map(move |item| (manifest, item)));
+    let declared: Vec<_> = declared.filter(|(_, item)| item.requirement.name == CONNECT).collect();
+    let is_open = declared.iter().all(|(_, item)| item.requirement.bounds.allows_at_least(CONNECT_TOO_NEW));
+    let (manifest, item) = declared.first().filter(|_| is_open)?;
+    Some(format!(
+        "{}:{}: give {CONNECT} the bound {CONNECT_BOUND}, since the bridge is tested with no other release.",
+        manifest.path,
+        manifest.line(item.span.start)
+    ))
+}
+
 fn describe(bounds: Bounds) -> String {
     match (bounds.from, bounds.below) {
         (Some(from), Some(below)) if below <= ReleaseNumber::new(from.major, from.minor.saturating_add(1), 0) => {

@@ -166,6 +166,8 @@ impl Migration {
         let scope = if is_short { Scope::Unparsed } else { Scope::Everything };
         let leftovers = last_check::leftovers(&workspace, &code, &exclude, scope);
         code.uses.extend(leftovers);
+        let is_report = |path: &str| workspace.text(path).is_ok_and(|text| text.starts_with(report::TITLE));
+        code.mentions.retain(|(path, line)| *line > 1 || !is_report(path));
         let connection_options = connections::ConnectionOptions {
             plugin_ids: code.uses.iter().flat_map(|usage| &usage.connections).cloned().collect(),
             provider_ids: &code.provider_connections | &moved,

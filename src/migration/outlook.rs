@@ -10,6 +10,8 @@ use crate::uses::{Risk, Use, Verdict};
 use crate::wording::count;
 
 const CHANGE_PIN: &str = "Change that line, and commit it. clickshift then moves the requirements by itself.";
+const CHANGE_AIRFLOW: &str = "Change that line, and commit it. A newer Airflow brings newer providers, which may drop other \
+     operators that you use. clickshift does not check those.";
 
 /// Every figure counts changes that would land, never those that are only selected.
 #[derive(Debug, Default)]
@@ -102,11 +104,11 @@ impl Migration {
     /// What must be mended for `finding` to move: its own line, or the pins that are in its way.
     pub fn fixes_for<'a>(&'a self, finding: &'a Finding) -> Vec<LineToFix<'a>> {
         let Use { path, line, message, rule, verdict, awaits_pins, .. } = &finding.usage;
-        let pin = |Blocker { path, line, message, .. }: &'a Blocker| LineToFix {
+        let pin = |Blocker { path, line, message, is_airflow }: &'a Blocker| LineToFix {
             path,
             line: *line,
             message,
-            recipe: CHANGE_PIN,
+            recipe: if *is_airflow { CHANGE_AIRFLOW } else { CHANGE_PIN },
             rule: rule!("install-provider").id,
         };
         match verdict {

@@ -42,6 +42,8 @@ impl Migration {
         let mut notices = self.dependencies.constrained_installs.clone();
         notices.extend((!self.knows_airflow()).then(notice));
         notices.extend(self.dependencies.has_undeclared_legacy.then(|| UNDECLARED_LEGACY.to_owned()));
+        let needs_bridge = || self.findings.iter().any(|finding| finding.usage.is_for_bridge());
+        notices.extend(self.dependencies.unbounded_connect.clone().filter(|_| needs_bridge()));
         notices
     }
 

@@ -1,5 +1,6 @@
 //! The Markdown for the pull request.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 
 use anyhow::Result;
@@ -9,10 +10,11 @@ use crate::question::Question;
 use crate::rules::is_bridge;
 use crate::secrets;
 use crate::verify;
-use crate::wording::{count, printable};
+use crate::wording::{count, printable, some_of};
 
 /// Keeps each list short enough for GitHub, which takes 65,536 characters in a description.
 const LISTED: usize = 60;
+pub(super) const TITLE: &str = "# Move from airflow-clickhouse-plugin to the ClickHouse provider";
 
 impl Migration {
     pub fn report(&self) -> Result<String> {
@@ -105,9 +107,14 @@ fn write_bridge(migration: &Migration, out: &mut Vec<u8>) -> Result<()> {
         let uses = migration.forms().on_bridge;
         writeln!(
             out,
-            "\n## The bridge\n\n{ABOUT_BRIDGE}\n\nIt is in {}. Tasks and calls that use it: {uses}.",
+            "\n## The bridge\n\n{ABOUT_BRIDGE}\n\nIt is in {}. Tasks and calls that use it: {uses}.\n",
             copies.join(" and ")
         )?;
+        let mut by_cause = BTreeMap::<_, Vec<_>>::new();
+        migration.bridged().for_each(|it| by_cause.entry(it.usage.gist()).or_default().push(code(&it.place())));
+        for (cause, places) in by_cause.into_iter().take(LISTED) {
+            writeln!(out, "- {}, {}", some_of(places.into_iter()), escaped(cause))?;
+        }
     }
     Ok(())
 }
@@ -132,7 +139,7 @@ fn verification(migration: &Migration) -> Vec<String> {
 
 fn write_checklist(migration: &Migration, out: &mut Vec<u8>) -> Result<()> {
     let done = migration.steps.iter().filter(|step| step.state == StepState::Done).count();
-    writeln!(out, "# Move from airflow-clickhouse-plugin to the ClickHouse provider\n")?;
+    writeln!(out, "{TITLE}\n")?;
     writeln!(out, "## Checklist\n\n{done} of {} steps are done.\n", migration.steps.len())?;
     for step in &migration.steps {
         let (mark, counts) = (if step.state == StepState::Done { 'x' } else { ' ' }, step.counts.to_string());

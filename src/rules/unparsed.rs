@@ -12,11 +12,11 @@ use crate::{rule, splice};
 
 /// Of the files that are not Python: the uses, and the documents that only mention the plugin.
 pub fn other_formats(workspace: &Workspace) -> (Vec<Use>, Mentions) {
-    let naming = |is_wanted: fn(&str) -> bool, name: &str| -> Mentions {
+    let naming = |is_wanted: fn(&str) -> bool, names: &[&str]| -> Mentions {
         (workspace.each_file())
             .filter(|file| is_wanted(file.path))
             .filter(|file| !plugin::is_vendored(file.path))
-            .filter_map(|file| Some((file.path.to_owned(), first_line(workspace, file.path, name)?)))
+            .filter_map(|file| Some((file.path.to_owned(), first_line(workspace, file.path, names)?)))
             .collect()
     };
     let unexplained = |(path, line): (String, usize)| {
@@ -25,15 +25,16 @@ pub fn other_formats(workspace: &Workspace) -> (Vec<Use>, Mentions) {
         Use { connections: [ConnectionId::Unknown].into(), ..found }
     };
     // Without the dot it is the name of the package, in a list of dependencies.
-    let runnable = naming(FileKind::may_run, &format!("{PACKAGE}."));
-    (runnable.into_iter().map(unexplained).collect(), naming(|path| FileKind::of(path) == FileKind::Document, PACKAGE))
+    let runnable = naming(FileKind::may_run, &[&format!("{PACKAGE}.")]);
+    let documents = naming(|path| FileKind::of(path) == FileKind::Document, &[PACKAGE, &PACKAGE.replace('_', "-")]);
+    (runnable.into_iter().map(unexplained).collect(), documents)
 }
 
 /// Python that names the plugin, or may, and cannot be analysed. Ask when the rules have parsed all that they need.
 pub fn unreadable(repository: &Repository) -> Vec<Use> {
     let (program, workspace) = (repository.program, repository.program.workspace);
     let report = |path: &str, cause: String, remedy: &str| {
-        let line = first_line(workspace, path, PACKAGE).unwrap_or(1);
+        let line = first_line(workspace, path, &[PACKAGE]).unwrap_or(1);
         let recipe = format!("{remedy} and scan again, or exclude it in clickshift.toml.");
         let mut found = Use::new(path, line, rule!("unreadable"), cause, Verdict::Manual { recipe });
         found.connections.insert(ConnectionId::Unknown);
@@ -64,7 +65,7 @@ pub fn unreadable(repository: &Repository) -> Vec<Use> {
 pub fn vendored(workspace: &Workspace) -> Vec<Use> {
     let in_copy = |path: &String| {
         let folder = plugin::vendored_folder(path)?;
-        let is_code = !path.ends_with("__init__.py") || first_line(workspace, path, PACKAGE).is_some();
+        let is_code = !path.ends_with("__init__.py") || first_line(workspace, path, &[PACKAGE]).is_some();
         let reason = "this file is part of a copy of the plugin".to_owned();
         let recipe = format!(
             "When nothing imports it, check that it holds no changes of yours, then delete {folder}. clickhouse-driver can go with it, unless other code needs that."
@@ -79,8 +80,8 @@ pub fn vendored(workspace: &Workspace) -> Vec<Use> {
         .collect()
 }
 
-fn first_line(workspace: &Workspace, path: &str, name: &str) -> Option<usize> {
+fn first_line(workspace: &Workspace, path: &str, names: &[&str]) -> Option<usize> {
     let source = workspace.contains(path).then(|| workspace.searchable(path))?.ok()?;
-    let at = memmem::find(&source, name.as_bytes())?;
+    let at = names.iter().filter_map(|name| memmem::find(&source, name.as_bytes())).min()?;
     Some(memchr::memchr_iter(b'\n', &source[..at]).count() + 1)
 }

@@ -93,7 +93,7 @@ fn to_plain<'a>(
     migration: &'a Migration,
     sentences: Option<&'a BTreeMap<&Question, (String, String)>>,
 ) -> CauseList<'a> {
-    let heading = "Optional questions that make code plain. --assume ID says yes, --plain to all";
+    let heading = "Optional questions that make code plain. `apply --assume ID` says yes, --plain to all";
     let mut section = CauseList::new(heading, Style::new());
     for finding in migration.with_form() {
         for question in &finding.usage.questions {
@@ -108,7 +108,8 @@ fn to_plain<'a>(
 
 fn to_review(migration: &Migration) -> CauseList<'_> {
     let changes = count(migration.counts().review, "change");
-    let heading = format!("review: {changes}, right if the answer is yes. --assume ID says yes, --review to all");
+    let heading =
+        format!("review: {changes}, right if the answer is yes. `apply --assume ID` says yes, --review to all");
     let mut section = CauseList::new(heading, AnsiColor::Yellow.on_default()).urgent();
     for finding in migration.findings.iter().filter(|finding| migration.is_open(finding)) {
         let change = &migration.changes[finding.change];

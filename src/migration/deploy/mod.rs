@@ -137,7 +137,7 @@ impl<'a> Deployment<'a> {
         };
         if self.commits.any(DeployedCommit::is_swap) {
             step.title += ", and switch to the new environment together with it";
-            step.way_back.push(say("Return to the old environment together with the old code."));
+            step.way_back = vec![say("Return to the old environment together with the code that ran in it.")];
         }
         if !switched.is_empty() {
             step.title += &format!(", with the new definition of {}", names(&switched));

@@ -9,9 +9,14 @@ use crate::migration::Kind;
 use crate::migration::message::trailer;
 use crate::migration::run_book::{DeployInstruction, in_code};
 
+const OLD_PLUGIN: &str = "A plugin below 1.5 rules that Airflow out, and must be upgraded with it.";
+
 impl Deployment<'_> {
     pub(super) fn install(&self) -> Vec<DeployStep> {
-        let mut steps = Vec::from_iter(self.commits.values(trailer::AIRFLOW).last().map(|version| upgrade(version)));
+        // A plugin that must be swapped cannot run on the newer Airflow either.
+        let version =
+            self.commits.values(trailer::AIRFLOW).pop_last().filter(|_| !self.commits.any(DeployedCommit::is_swap));
+        let mut steps = Vec::from_iter(version.map(upgrade));
         // Code that only leaves the bridge has been running on the provider.
         let is_installed = self.migration.dependencies.declares_provider()
             && !self.migration.changes.iter().any(|change| change.needs_plugin)
@@ -27,11 +32,15 @@ impl Deployment<'_> {
     fn provider(&self) -> DeployStep {
         let changes = &self.migration.changes;
         // The pin may have been raised on this very branch.
-        let needs_airflow = self.commits.values(trailer::AIRFLOW).is_empty().then(|| {
-            say(format!(
-                "If production runs an Airflow below {MINIMUM_AIRFLOW}, upgrade that first, in a deploy of its own."
-            ))
-        });
+        let needs_airflow = match self.commits.any(DeployedCommit::is_swap) {
+            true => Some(say(format!("It needs Airflow {MINIMUM_AIRFLOW} or later, which the old plugin rules out too."))),
+            false => self.commits.values(trailer::AIRFLOW).is_empty().then(|| {
+                say(format!(
+                    "If production runs an Airflow below {MINIMUM_AIRFLOW}, upgrade that first, in a deploy of its own. \
+                     {OLD_PLUGIN}"
+                ))
+            }),
+        };
         let mut step = DeployStep {
             title: format!("Install {PROVIDER} beside the plugin"),
             actions: needs_airflow
@@ -126,8 +135,12 @@ impl Deployment<'_> {
 fn upgrade(version: &str) -> DeployStep {
     DeployStep {
         title: format!("Upgrade Airflow to {version}"),
-        actions: vec![say("The new code cannot be imported before that.")],
-        check: vec![say("It prints that version, or a later one."), run("airflow version")],
+        actions: vec![say("The new code cannot be imported before that."), say(OLD_PLUGIN)],
+        check: vec![
+            say("It prints that version or a later one, and no file fails to load."),
+            run("airflow version"),
+            run(IMPORT_ERRORS),
+        ],
         way_back: vec![say("Follow Airflow's own guide to downgrading.")],
         ..DeployStep::default()
     }

@@ -42,7 +42,8 @@ impl Deployment<'_> {
                 in_code(&code)
             )));
         }
-        let way_around = if ids.contains(&trailer::ANY_CONNECTION) { "" } else { ". `--split twin` needs no pause" };
+        let way_around =
+            if ids.contains(&trailer::ANY_CONNECTION) { "" } else { ". To avoid this, apply with `--split twin`" };
         let pause = DeployStep {
             title: format!("Pause the DAGs that use {}, and let their tasks end{way_around}", names(ids)),
             actions: pause,

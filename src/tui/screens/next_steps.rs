@@ -90,7 +90,7 @@ impl NextStep {
             Self::Review(changes) => format!("review {}", count(changes, "safe change")),
             Self::Commit(changes) => format!("commit {}", count(changes, "change")),
             Self::MakePlain => match questions::best(scan) {
-                Some(it) if 2 * it.frees >= scan.waiting_for_answers => {
+                Some(it) if questions::frees_half(it, scan) => {
                     format!("1 answer makes {} plain", count(it.frees, it.noun))
                 }
                 _ => {

@@ -84,9 +84,14 @@ fn next_open(state: &State, start: usize) -> Option<usize> {
     (start..rows.len()).chain(0..start).find(|&row| said(&state.options.answers, &rows[row].question).is_none())
 }
 
-/// The open question whose yes frees most by itself.
+/// The open question to begin with: one whose yes frees at least half by itself, or else the one at most places.
 pub fn best(scan: &IndexedScan) -> Option<&ListedQuestion> {
-    scan.questions.iter().filter(|it| it.answer.is_none()).min_by_key(|it| Reverse(it.frees))
+    let mut open = scan.questions.iter().filter(|it| it.answer.is_none());
+    open.clone().min_by_key(|it| Reverse(it.frees)).filter(|it| frees_half(it, scan)).or_else(|| open.next())
+}
+
+pub fn frees_half(question: &ListedQuestion, scan: &IndexedScan) -> bool {
+    2 * question.frees >= scan.waiting_for_answers
 }
 
 /// Opens the screen on the first question that is `wanted`.

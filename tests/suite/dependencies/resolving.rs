@@ -71,7 +71,8 @@ fn code_on_0_x_moves_all_at_once_or_not_at_all() {
         assert!(
             text.contains("Do not switch to it yet")
                 && text.contains("Deploy the code, and switch to the new environment")
-                && !text.contains("Uninstall airflow"),
+                && !text.contains("Uninstall airflow")
+                && !text.contains("deploy of its own"),
             "{text}"
         );
     }

@@ -171,6 +171,7 @@ fn the_commit_and_the_report_explain_the_bridge_the_answers_and_the_order() {
         assert!(added.contains(sentence) && report.contains(sentence), "{added}\n{report}");
     }
     assert!(report.contains("Is the SQL that dags/b.py makes at run time always an ordinary statement"), "{report}");
+    assert!(report.contains("- `dags/a.py:"), "{report}");
     let deploy = |revision| format!("Deploy commit `{}`", &repo.git(&["rev-parse", revision])[..7]);
     let order = ["Deploy the code", &deploy("HEAD~1"), "Uninstall airflow-clickhouse-plugin", &deploy("HEAD")];
     assert!(order.map(|step| report.find(step).unwrap_or_else(|| panic!("{step}: {report}"))).is_sorted());
@@ -187,4 +188,18 @@ fn no_secret_shows_beside_an_edit() {
         assert!(run.code < 2 && !format!("{run:?}").contains("hunter2"), "{run:?}");
     }
     assert!(repo.clickshift(&["log"]).stdout.contains("set ch_password ***"));
+}
+
+#[test]
+fn the_report_names_an_open_bound_under_the_bridge_and_a_document_that_lists_the_plugin() {
+    for (bound, is_named) in [(">=0.6", true), ("==1.8.0", false)] {
+        let requirements = format!("airflow-clickhouse-plugin\nclickhouse-connect{bound}\n");
+        let readme = "# Setup\npip install airflow-clickhouse-plugin\n";
+        let files = [("dags/a.py", &*bridged()), ("requirements.txt", &requirements), ("README.md", readme)];
+        let repo = Repo::with(&files).committed();
+        repo.clickshift(&["apply"]);
+        let report = repo.clickshift(&["report"]).stdout;
+        assert!(report.contains("give clickhouse-connect the bound") == is_named, "{report}");
+        assert!(report.contains("- `README.md:2`"), "{report}");
+    }
 }
