@@ -32,21 +32,17 @@ impl Deployment<'_> {
     fn provider(&self) -> DeployStep {
         let changes = &self.migration.changes;
         // The pin may have been raised on this very branch.
+        let upgrade_first = || {
+            let condition = format!("If production runs an Airflow below {MINIMUM_AIRFLOW}");
+            format!("{condition}, upgrade that first, in a deploy of its own. {OLD_PLUGIN}")
+        };
         let needs_airflow = match self.commits.any(DeployedCommit::is_swap) {
-            true => Some(say(format!("It needs Airflow {MINIMUM_AIRFLOW} or later, which the old plugin rules out too."))),
-            false => self.commits.values(trailer::AIRFLOW).is_empty().then(|| {
-                say(format!(
-                    "If production runs an Airflow below {MINIMUM_AIRFLOW}, upgrade that first, in a deploy of its own. \
-                     {OLD_PLUGIN}"
-                ))
-            }),
+            true => Some(format!("It needs Airflow {MINIMUM_AIRFLOW} or later, which the old plugin rules out too.")),
+            false => self.commits.values(trailer::AIRFLOW).is_empty().then(upgrade_first),
         };
         let mut step = DeployStep {
             title: format!("Install {PROVIDER} beside the plugin"),
-            actions: needs_airflow
-                .into_iter()
-                .chain(self.migration.dependencies.constrained_installs.iter().map(say))
-                .collect(),
+            actions: needs_airflow.iter().chain(&self.migration.dependencies.constrained_installs).map(say).collect(),
             check: vec![say("Each scheduler and worker has it."), run(format!("airflow providers get {PROVIDER}"))],
             way_back: vec![say("Nothing to do: until the code is deployed, nothing uses it.")],
             ..DeployStep::default()
