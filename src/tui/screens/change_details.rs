@@ -41,7 +41,9 @@ pub fn of_change(state: &State, scan: &IndexedScan, row: ReviewRow) -> Detail {
     let prose = &mut detail.prose;
     let verdict = if change.is_settled { "done" } else { change.risk.name() };
     let fixes: Vec<_> = scan.migration.findings_of(change).flat_map(|it| scan.migration.fixes_for(it)).collect();
-    let message = fixes.first().map_or_else(|| headline(scan, row), |fix| fix.message.to_owned());
+    let waits =
+        if change.kind == Kind::Uninstall && anchor.usage.awaits_pins { "another line comes first: " } else { "" };
+    let message = fixes.first().map_or_else(|| headline(scan, row), |fix| format!("{waits}{}", fix.message));
     prose.hanging(span(format!("{verdict}: "), verdict_style(change.risk).bold()), &message, theme::PLAIN);
     if let Some(why) =
         scan.migration.findings_of(change).find_map(|it| it.dismissal.as_ref()).filter(|_| change.dismissed)
