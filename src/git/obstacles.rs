@@ -102,7 +102,8 @@ impl Git {
 
     fn listed(&self, options: &mut StatusOptions) -> Result<Vec<String>> {
         self.repository.index()?.read(true)?;
-        let statuses = self.repository.statuses(Some(options))?;
+        // By default libgit2 refreshes the index, under a lock that no later run could know for ours after a kill.
+        let statuses = self.repository.statuses(Some(options.update_index(false)))?;
         Ok(statuses.iter().map(|entry| String::from_utf8_lossy(entry.path_bytes()).into_owned()).collect())
     }
 

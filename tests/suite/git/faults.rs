@@ -142,3 +142,14 @@ fn two_hundred_kills_lose_nothing() {
     assert!(interrupted > 0, "no kill fell inside a commit");
     println!("{interrupted} kills fell inside a commit");
 }
+
+#[test]
+fn looking_for_edits_never_writes_the_index() {
+    let repo = repo();
+    let long_ago = std::time::UNIX_EPOCH + Duration::from_secs(1_000_000_000);
+    std::fs::File::open(repo.path().join("notes.txt")).unwrap().set_modified(long_ago).unwrap();
+    let index = || std::fs::read(repo.path().join(".git/index")).unwrap();
+    let before = index();
+    assert!(clickshift::git::Git::require(repo.path()).unwrap().edited_files().unwrap().is_empty());
+    assert!(index() == before);
+}
