@@ -46,11 +46,12 @@ pub struct DependencyScan {
 /// `is_legacy` says that the code can run only on a plugin below 1.0.
 pub fn scan(workspace: &Workspace, exclude: &globset::GlobSet, is_legacy: bool) -> DependencyScan {
     let mut manifests = Manifests::find(workspace, exclude);
-    let declares_neither = !manifests.all.iter().any(|it| it.declares(PLUGIN)) && !installs_provider(&manifests);
+    let has_provider = installs_provider(&manifests);
+    let declares_neither = !has_provider && !manifests.all.iter().any(|it| it.declares(PLUGIN));
     // A copy of the plugin is declared nowhere, but the driver that it needs is.
     let is_vendored =
         declares_neither && workspace.files().iter().any(|path| path.contains("airflow_clickhouse_plugin/hooks/"));
-    if is_legacy && !installs_provider(&manifests) {
+    if is_legacy && !has_provider {
         manifests.all.iter_mut().for_each(old_plugin::narrow_to_legacy);
     }
     let environments = manifests.environments();

@@ -32,13 +32,13 @@ impl Migration {
         let all: Vec<_> = batch.iter().flat_map(|&index| self.findings_of(&self.changes[index])).collect();
         // An import goes with its uses, and tells nothing by itself.
         let telling: Vec<_> = all.iter().copied().filter(|it| it.usage.rule != rule!("import")).collect();
-        let is_mostly = |test: fn(&Finding) -> bool| telling.iter().filter(|it| test(it)).count() * 2 > telling.len();
+        let of_bridge = telling.iter().filter(|it| it.usage.rule == rule!("bridge-module")).count();
         let has = |form| telling.iter().any(|it| it.usage.form == Some(form));
         let owned = |(subject, why): (&str, &'static str)| (subject.to_owned(), why);
         let things = commonest(telling.iter().filter_map(|finding| thing(finding))).unwrap_or("code");
         match first.kind {
             _ if self.is_swap(batch) => owned(SWAP),
-            _ if is_mostly(|it| it.usage.rule == rule!("bridge-module")) => owned(OF_BRIDGE),
+            _ if of_bridge * 2 > telling.len() => owned(OF_BRIDGE),
             Kind::Repair => owned(BY_HAND),
             Kind::Bridged => (format!("Move ClickHouse {things} from the bridge to the provider"), OFF_BRIDGE),
             Kind::Code if telling.is_empty() => owned(ONLY_IMPORTS),

@@ -80,8 +80,8 @@ impl<'a> Deployment<'a> {
 
     fn run_book(&self) -> RunBook {
         let Timing { before_code, in_airflow, with_code, not_yet } = self.timing();
-        let mut steps: Vec<_> =
-            self.native_copies().iter().map(|(id, paths)| self.create_native_copy(id, paths)).collect();
+        let copies = self.native_copies();
+        let mut steps: Vec<_> = copies.iter().map(|(id, paths)| self.create_native_copy(id, paths)).collect();
         steps.extend(self.install());
         steps.extend(self.serve_both_in_files(&before_code));
         steps.extend(self.serve_both_in_airflow(&in_airflow));
@@ -90,12 +90,12 @@ impl<'a> Deployment<'a> {
             steps.extend(not_yet.iter().map(|(id, place)| do_not_deploy(id, place)));
         } else if !self.commits.any(DeployedCommit::moves_code) {
             steps.extend(self.switch_without_code(&with_code));
-            steps.extend(self.uninstall());
+            steps.extend(self.uninstall(&copies));
         } else {
             let (pause, unpause) = self.pause(&with_code, steps.len() + 1).unzip();
             steps.extend(pause.into_iter().chain([self.code(&with_code)]));
             steps.extend(self.switch_outside_commits(&with_code).into_iter().chain(unpause));
-            steps.extend(self.uninstall());
+            steps.extend(self.uninstall(&copies));
             steps.extend(self.fold_twins());
         }
         RunBook { setup: self.setup(&steps), steps, has_earlier_commits: false }

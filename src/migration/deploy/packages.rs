@@ -63,7 +63,7 @@ impl Deployment<'_> {
         step
     }
 
-    pub(super) fn uninstall(&self) -> Vec<DeployStep> {
+    pub(super) fn uninstall(&self, native_copies: &[(&str, Vec<&str>)]) -> Vec<DeployStep> {
         let (actions, way_back) = match self.commits.without_plugin() {
             Some(actions) => (actions, Some(self.commits.code()).filter(|instructions| !instructions.is_empty())),
             None if self.outgrows_undeclared_plugin() => {
@@ -78,7 +78,7 @@ impl Deployment<'_> {
             way_back: way_back.unwrap_or_else(|| vec![say(WHAT_RAN_BEFORE)]),
             ..DeployStep::default()
         };
-        vec![self.evidence(), uninstall]
+        vec![self.evidence(native_copies), uninstall]
     }
 
     /// Whether these commits move the last code off a plugin that no commit can remove.
@@ -96,7 +96,7 @@ impl Deployment<'_> {
         [say("No file here declares it, so take it out wherever it is installed.")].into_iter().chain(driver).collect()
     }
 
-    fn evidence(&self) -> DeployStep {
+    fn evidence(&self, native_copies: &[(&str, Vec<&str>)]) -> DeployStep {
         let (in_files, in_airflow): (Vec<_>, Vec<_>) =
             self.opened().into_iter().partition(|id| self.migration.is_defined(id));
         let mut sources = Vec::new();
@@ -105,7 +105,7 @@ impl Deployment<'_> {
         let wait = "Wait until each DAG has run on the new code, and the last task on the old code is an hour past. \
                     Raise `--hours` to cover DAGs that run less often.";
         let importers = self.migration.code.driver_importers.iter().map(String::as_str);
-        let native = importers.chain(self.native_copies().into_iter().flat_map(|(_, paths)| paths));
+        let native = importers.chain(native_copies.iter().flat_map(|(_, paths)| paths).copied());
         let native = Vec::from_iter(BTreeSet::from_iter(native));
         let exception = (!native.is_empty()).then(|| {
             say(format!(
