@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rayon::prelude::*;
+
 use super::assessment::{Assessor, Located};
 use super::compose::ComposeFiles;
 use super::definition::{Definition, DefinitionPlace};
@@ -65,7 +67,7 @@ pub(super) fn assemble(
             by_path.entry(path.clone()).or_default().push(definition);
         }
     }
-    by_path.into_iter().for_each(|(path, definitions)| read_back(&path, definitions, search));
+    by_path.into_par_iter().for_each(|(path, definitions)| read_back(&path, definitions, search));
     ConnectionScan { connections, neighbours, notices }
 }
 

@@ -152,7 +152,7 @@ pub struct Decoder {
 
 impl Decoder {
     pub fn new(outer: &Text) -> Self {
-        Self { outer: outer.clone(), value: String::new(), runs: Vec::new() }
+        Self { outer: outer.clone(), value: String::new(), runs: Vec::with_capacity(1) }
     }
 
     /// Takes these bytes of the outer text as they are.

@@ -29,7 +29,10 @@ pub(super) fn leftovers(
 ) -> Vec<Use> {
     let mut swept = match scope {
         Scope::Everything => workspace.sweep(scope, IN_EVERY_NAME),
-        Scope::Unparsed => [workspace.unparsed_imports(), &with_old_names(workspace, code)].concat(),
+        Scope::Unparsed => {
+            let unparsed = workspace.unparsed_imports().iter().filter(|file| first_import(file, &[]).is_some());
+            unparsed.cloned().chain(with_old_names(workspace, code)).collect()
+        }
     };
     let manual = code.uses.iter().filter(|usage| usage.verdict.risk() == Risk::Manual);
     let left_to_user: BTreeSet<_> = manual.map(|usage| usage.path.as_str()).collect();
@@ -72,14 +75,17 @@ fn with_old_names(workspace: &Workspace, code: &rules::CodeScan) -> Vec<Swept> {
 }
 
 fn is_of_plugin(statement: &str) -> bool {
-    let Some((before, after)) = statement.split_once("import") else { return false };
+    let Some((before, after)) = statement.contains(IN_EVERY_NAME).then(|| statement.split_once("import")).flatten()
+    else {
+        return false;
+    };
     let names_it = |dotted: &str| dotted.split('.').any(|part| part == PACKAGE);
     let is_name = |next: char| next.is_alphanumeric() || next == '_' || next == '.';
     let words_before: Vec<_> = before.split(|next| !is_name(next)).filter(|word| !word.is_empty()).collect();
     let imported = after.split(|next: char| !is_name(next) && !" \t,(".contains(next)).next().unwrap_or_default();
     words_before.windows(2).any(|pair| pair[0] == "from" && names_it(pair[1]))
         || imported.split([',', '(']).filter_map(|item| item.split_whitespace().next()).any(names_it)
-        || statement.contains(IN_EVERY_NAME) && statement.contains("airflow.") && OLD_MODULE.is_match(statement)
+        || statement.contains("airflow.") && OLD_MODULE.is_match(statement)
 }
 
 fn first_import(file: &Swept, but_for: &[&str]) -> Option<usize> {

@@ -43,7 +43,10 @@ struct Links {
 
 impl Names {
     pub fn of(module: &Module) -> Self {
-        let mut names = Self::default();
+        // About half of the nodes are identifiers, and each spelling comes several times.
+        let nodes = module.root().and_descendants().size_hint().0;
+        let (by_spelling, identifiers) = (HashTable::with_capacity(nodes / 12), Vec::with_capacity(nodes / 2));
+        let mut names = Self { by_spelling, identifiers, ..Self::default() };
         for node in module.root().and_descendants() {
             match node.kind() {
                 Kind::Wildcard => names.wildcards.push(node.index),

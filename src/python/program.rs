@@ -240,7 +240,7 @@ impl<'w> Program<'w> {
 
 /// `a/b.py` and `a/b/__init__.py` are both `a/b`.
 fn module_path(path: &str) -> &str {
-    if file_name(path) == "__init__.py" { folder_of(path) } else { path.trim_end_matches(".py") }
+    if file_name(path) == "__init__.py" { folder_of(path) } else { path.strip_suffix(".py").unwrap_or(path) }
 }
 
 /// The imports of a file that may name a module of the repository, each with the last word of its name.

@@ -1,5 +1,6 @@
 //! Code that was moved to the provider by hand, and kept something of the plugin's that now fails or is ignored.
 
+use memchr::memmem;
 use rayon::prelude::*;
 
 use super::default_args::inherited_arguments;
@@ -31,8 +32,8 @@ pub fn find<'a>(repository: &'a Repository<'a>) -> Vec<Trap> {
     let may_have_task_trap = |text: &str| {
         let mut keywords = MOVED.iter().map(|(old, _)| *old).chain(OF_DRIVER).chain([OLD_ID]);
         let is_given = |keyword: &str| {
-            text.match_indices(keyword)
-                .any(|(at, _)| !text[..at].ends_with('_') && text[at + keyword.len()..].trim_start().starts_with('='))
+            memmem::find_iter(text.as_bytes(), keyword)
+                .any(|at| !text[..at].ends_with('_') && text[at + keyword.len()..].trim_start().starts_with('='))
         };
         keywords.any(is_given) || text.contains("hook_params") && text.contains("schema")
     };

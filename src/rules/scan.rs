@@ -60,9 +60,13 @@ fn find_uses<'a>(repository: &'a Repository<'a>) -> CodeScan {
         let (provider_connections, traps) =
             (connection::of_provider_hooks(repository), moved_by_hand::find(repository));
         let handlers = if paths.is_empty() { Vec::new() } else { driver_errors::uses(repository) };
-        (CodeScan { uses, mentions, provider_connections, traps, ..CodeScan::default() }, handlers)
+        (
+            CodeScan { uses, mentions, provider_connections, traps, ..CodeScan::default() },
+            handlers,
+            unparsed::vendored(program.workspace),
+        )
     };
-    let ((mut scan, handlers), in_files) =
+    let ((mut scan, handlers, vendored), in_files) =
         rayon::join(apart, || paths.par_iter().with_max_len(1).filter_map(in_file).collect::<Vec<_>>());
     for mut found in in_files {
         scan.uses.append(&mut found.uses);
@@ -78,7 +82,7 @@ fn find_uses<'a>(repository: &'a Repository<'a>) -> CodeScan {
     scan.uses.extend(native_port::find_readers(repository, &moving.cloned().collect()));
     scan.uses.extend(handlers);
     scan.uses.extend(unparsed::unreadable(repository));
-    scan.uses.extend(unparsed::vendored(program.workspace));
+    scan.uses.extend(vendored);
     scan.copies = repository.copies().clone();
     (scan.repairs, scan.bridged) = {
         let (repairs, spare) = scan.copies.uses();

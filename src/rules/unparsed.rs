@@ -7,14 +7,14 @@ use super::mention::{Mentions, RECIPE};
 use super::plugin::{self, PACKAGE};
 use super::repository::Repository;
 use crate::uses::{ConnectionId, Use, Verdict};
-use crate::workspace::{FileKind, Word, Workspace};
+use crate::workspace::{File, FileKind, Word, Workspace};
 use crate::{rule, splice};
 
 /// Of the files that are not Python: the uses, and the documents that only mention the plugin.
 pub fn other_formats(workspace: &Workspace) -> (Vec<Use>, Mentions) {
-    let naming = |is_wanted: fn(&str) -> bool, names: &[&str]| -> Mentions {
+    let naming = |is_wanted: fn(File) -> bool, names: &[&str]| -> Mentions {
         (workspace.each_file())
-            .filter(|file| is_wanted(file.path))
+            .filter(|file| is_wanted(*file))
             .filter(|file| !plugin::is_vendored(file.path))
             .filter_map(|file| Some((file.path.to_owned(), first_line(workspace, file.path, names)?)))
             .collect()
@@ -25,8 +25,9 @@ pub fn other_formats(workspace: &Workspace) -> (Vec<Use>, Mentions) {
         Use { connections: [ConnectionId::Unknown].into(), ..found }
     };
     // Without the dot it is the name of the package, in a list of dependencies.
-    let runnable = naming(FileKind::may_run, &[&format!("{PACKAGE}.")]);
-    let documents = naming(|path| FileKind::of(path) == FileKind::Document, &[PACKAGE, &PACKAGE.replace('_', "-")]);
+    let runnable = naming(|file| FileKind::may_run(file.path) && file.holds(Word::Plugin), &[&format!("{PACKAGE}.")]);
+    let documents =
+        naming(|file| FileKind::of(file.path) == FileKind::Document, &[PACKAGE, &PACKAGE.replace('_', "-")]);
     (runnable.into_iter().map(unexplained).collect(), documents)
 }
 

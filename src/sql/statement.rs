@@ -65,9 +65,10 @@ pub struct Statement<'a> {
 }
 
 impl StatementKind {
-    /// Only of an `INSERT` is more than the first word read.
+    /// Only of an `INSERT` that may end in `VALUES` is more than the first word read.
     pub fn of(text: &str) -> Self {
-        Self::by_ends(tokenize(text).next(), || tokenize(text).filter(|token| !token.is(";")).last())
+        let may_await = || text.to_ascii_uppercase().contains("VALUES");
+        Self::by_ends(tokenize(text).next(), || may_await().then(|| tokenize(text).filter(|it| !it.is(";")).last())?)
     }
 
     fn by_ends<'a>(first: Option<SqlToken<'a>>, last: impl Fn() -> Option<SqlToken<'a>>) -> Self {
@@ -156,7 +157,7 @@ impl<'a> Statement<'a> {
             Class::Symbol => self.text[token.start..].starts_with("%%"),
             _ => token.text.contains("%%") && (!is_pattern(at) || token.text.contains('\\')),
         };
-        self.tokens.iter().enumerate().any(is_doubled)
+        self.text.contains("%%") && self.tokens.iter().enumerate().any(is_doubled)
     }
 
     /// Whether it has a `{name:Type}`, which the provider's driver leaves for the server to fill.

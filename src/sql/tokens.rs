@@ -47,17 +47,16 @@ pub fn tokenize(sql: &str) -> impl Iterator<Item = SqlToken<'_>> {
     let (mut start, mut depth) = (0, 0_usize);
     std::iter::from_fn(move || {
         loop {
-            let rest = &sql[start..];
+            let rest = sql[start..].trim_ascii_start();
+            start = sql.len() - rest.len();
             let until = |end: &str| rest[1..].find(end).map_or(rest.len(), |at| 1 + at + end.len());
             let (class, length) = match rest.chars().next()? {
-                c if c.is_whitespace() || c == '\u{feff}' => {
-                    (None, c.len_utf8().max(rest.len() - rest.trim_ascii_start().len()))
-                }
-                _ if rest.starts_with("--") || rest.starts_with("# ") || rest.starts_with("#!") => (None, until("\n")),
-                _ if rest.starts_with("/*") => (None, until("*/")),
+                c if is_word(c) => (Some(Class::Word), word_length(rest)),
                 '\'' => (Some(Class::String), quoted_length(rest)),
                 '`' | '"' => (Some(Class::QuotedName), quoted_length(rest)),
-                c if is_word(c) => (Some(Class::Word), word_length(rest)),
+                _ if rest.starts_with("--") || rest.starts_with("# ") || rest.starts_with("#!") => (None, until("\n")),
+                _ if rest.starts_with("/*") => (None, until("*/")),
+                c if c.is_whitespace() || c == '\u{feff}' => (None, c.len_utf8()),
                 c => (Some(Class::Symbol), c.len_utf8()),
             };
             let (text, token_start) = (&rest[..length], start);

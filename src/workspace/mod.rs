@@ -58,6 +58,8 @@ pub struct Workspace {
 #[derive(Clone, Default)]
 struct FileMemory {
     words: OnceLock<Words>,
+    /// Whether it names the plugin or the bridge. A file that is too large to keep is not read again to say no.
+    names_either: OnceLock<bool>,
     bytes: OnceLock<Box<[u8]>>,
     yaml: OnceLock<Box<parsed_yaml::YamlDocuments>>,
 }
@@ -189,7 +191,11 @@ impl Workspace {
     /// The file as it was when first asked for: the text that edits and previews refer to.
     pub fn text(&self, path: &str) -> Result<Arc<str>, Unreadable> {
         let kept = self.texts().get(path).cloned();
-        kept.map_or_else(|| self.keep_text(path, &self.on_disk(path)?), Ok)
+        let read = || match self.file(path).and_then(|file| file.known.bytes.get()) {
+            Some(searched) => self.keep_text(path, searched),
+            None => self.keep_text(path, &self.on_disk(path)?),
+        };
+        kept.map_or_else(read, Ok)
     }
 
     fn keep_text(&self, path: &str, bytes: &[u8]) -> Result<Arc<str>, Unreadable> {
@@ -211,8 +217,8 @@ impl<'w> File<'w> {
 
     /// Whether it holds one word. In a file that is not Python, no other is wanted, and one is quicker to find.
     pub fn holds(self, word: Word) -> bool {
-        let search =
-            || self.searchable().is_ok_and(|bytes| memchr::memmem::find(&bytes, word.spelling().as_bytes()).is_some());
+        let is_ruled_out = matches!(word, Word::Plugin | Word::Bridge) && self.known.names_either.get() == Some(&false);
+        let search = || !is_ruled_out && self.searchable().is_ok_and(|bytes| word.is_in(&bytes));
         self.known.words.get().map_or_else(search, |words| words.has(word))
     }
 
@@ -235,6 +241,7 @@ impl<'w> File<'w> {
             return Ok(Cow::Borrowed(kept));
         }
         let bytes = self.workspace.on_disk(self.path)?;
+        self.known.names_either.get_or_init(|| Word::Plugin.is_in(&bytes) || Word::Bridge.is_in(&bytes));
         Ok(self.keep_bytes(&bytes).map_or(Cow::Owned(bytes), Cow::Borrowed))
     }
 

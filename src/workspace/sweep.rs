@@ -130,9 +130,9 @@ impl Sweep<'_> {
         let folders: Vec<_> = folders.filter(|path| self.enters(path)).collect();
         let on_disk = |path: &str| {
             let kind = FileKind::of(path);
-            // The readers of connections and dependencies have these in memory, or soon will.
-            let is_settings = matches!(kind, FileKind::Yaml | FileKind::Json | FileKind::Script | FileKind::Env);
-            if is_settings && let Some(Ok(bytes)) = self.workspace.file(path).map(|file| file.searchable()) {
+            // Other readers search these too, and one reading serves all.
+            let is_shared = FileKind::may_run(path) || kind == FileKind::Env;
+            if is_shared && let Some(Ok(bytes)) = self.workspace.file(path).map(|file| file.searchable()) {
                 return Some(read(path, Cursor::new(bytes), Whereabouts::OnDisk, self.word));
             }
             let file = File::open(self.workspace.root.join(path)).ok()?;

@@ -68,6 +68,10 @@ impl Word {
     pub const fn spelling(self) -> &'static str {
         SPELLINGS[self as usize]
     }
+
+    pub fn is_in(self, bytes: &[u8]) -> bool {
+        memchr::memmem::find(bytes, self.spelling().as_bytes()).is_some()
+    }
 }
 
 /// Those that one file holds.

@@ -22,7 +22,9 @@ const TO_PLAIN: &str = "moves to the provider's own API";
 
 /// `lists_all` gives every use a line of its own, and cuts nothing.
 pub fn write(migration: &Migration, lists_all: bool, out: &mut Output) -> Result<()> {
-    let questions = migration.open_questions();
+    let divisions = || migration.decide(&migration.select(&Filter::default())).divisions;
+    let ((questions, divisions), outlook) =
+        rayon::join(|| (migration.open_questions(), divisions()), || summary::outlook(migration));
     let sentence = |it: &OpenQuestion| (format!("{} {}", it.question.text(), it.gain()), it.question.id());
     let sentences = (lists_all || questions.len() <= MOST_QUESTIONS)
         .then(|| questions.iter().map(|it| (it.question, sentence(it))).collect());
@@ -37,13 +39,10 @@ pub fn write(migration: &Migration, lists_all: bool, out: &mut Output) -> Result
     }
     sections.push(mentions);
     let is_cut = causes::write(sections, (!lists_all).then_some(ROOM), out)?;
-
-    let divisions = migration.decide(&migration.select(&Filter::default())).divisions;
-
     out.section(summary::SHARED_CONNECTIONS, summary::divisions(migration, &divisions, Split::Hold))?;
     out.section("Notices", migration.notices.iter().cloned())?;
     write_checklist(migration, lists_all, out)?;
-    write_standing(migration, out)?;
+    write_standing(migration, &outlook, out)?;
     let has_long_notes = migration.steps.iter().any(|step| step.notes.len() > MOST_NOTES + 1);
     if !lists_all && (is_cut || has_long_notes || questions.len() > MOST_QUESTIONS) {
         writeln!(out, "Long lists are cut short: `clickshift check --all` has everything.")?;
@@ -148,7 +147,7 @@ fn write_every_use(migration: &Migration, out: &mut Output) -> Result<()> {
     writeln!(out)
 }
 
-fn write_standing(migration: &Migration, out: &mut Output) -> Result<()> {
+fn write_standing(migration: &Migration, outlook: &[String], out: &mut Output) -> Result<()> {
     let (counts, done) = (migration.counts(), migration.steps.iter().filter(|it| it.state == StepState::Done).count());
     write!(out, "\n{done} of {} steps done. ", migration.steps.len())?;
     match counts.total() {
@@ -164,7 +163,7 @@ fn write_standing(migration: &Migration, out: &mut Output) -> Result<()> {
         writeln!(out, "A step that is `unknown` cannot be seen from here. It is yours to check, and fails no build.")?;
     }
     if counts.total() > 0 {
-        out.lines("", &summary::outlook(migration).join("\n"))?;
+        out.lines("", &outlook.join("\n"))?;
         writeln!(
             out,
             "`clickshift` reviews it all, `clickshift diff` previews it, and `clickshift explain ID` says why."

@@ -5,7 +5,10 @@ use std::ops::Range;
 use super::shapes::Shape;
 use super::{Field, FlatNode, Kind};
 
-/// The arguments, items, keys and values in the outermost brackets of `shape` that are more than a name.
+/// In a shape, the first byte of a name, a string, a bracket, a number, `True`, `False` and `None`.
+const OPERAND_STARTS: &[u8] = b"af\"([{0TFN";
+
+/// The arguments, items, keys and values in the outermost brackets of `shape` that are not just a name.
 /// A wrong guess does no harm, because `is_slot` and `expression` check each against the grammar.
 pub(super) fn operands(shape: &[u8]) -> Vec<Range<usize>> {
     let (mut found, mut in_group) = (Vec::new(), Vec::new());
@@ -23,7 +26,7 @@ pub(super) fn operands(shape: &[u8]) -> Vec<Range<usize>> {
             }
             b',' | b':' | b'=' | b')' | b']' | b'}' if depth == 1 && (byte != b'=' || is_lone_equals()) => {
                 let operand = shape[start..at].trim_ascii();
-                if operand.len() > 1 && matches!(operand[0], b'a' | b'f' | b'"' | b'(' | b'[' | b'{') {
+                if operand != b"a" && operand.first().is_some_and(|first| OPERAND_STARTS.contains(first)) {
                     let first = at - shape[start..at].trim_ascii_start().len();
                     in_group.push(first..first + operand.len());
                 }

@@ -86,9 +86,8 @@ impl<'t> Outline<'t> {
                     }
                     // Two strings need a gap too, or the quotes of an empty one would open a long one.
                     let is_apart = self.at > token_end || self.shapes.text.last() == Some(&b'"');
-                    let stands_alone = |byte: u8| matches!(byte, b'(' | b')' | b'[' | b']' | b',');
-                    let is_close = self.shapes.text.last().is_none_or(|&last| stands_alone(last)) || stands_alone(byte);
-                    if is_apart && !is_close && (self.shapes.text.len() > first || until != Until::EndOfLine) {
+                    let needs_gap = self.shapes.text.last().is_some_and(|&last| may_merge(last, byte));
+                    if is_apart && needs_gap && (self.shapes.text.len() > first || until != Until::EndOfLine) {
                         self.shapes.push(b' ', token_end, self.at);
                     }
                     self.token(until)?;
@@ -211,6 +210,14 @@ pub(super) fn width(margin: &[u8]) -> usize {
 
 fn line_break(text: &[u8]) -> Option<usize> {
     [&b"\n"[..], b"\r\n"].into_iter().find(|ending| text.starts_with(ending)).map(<[u8]>::len)
+}
+
+/// Whether two tokens that meet in these bytes could read as something else with no gap between them.
+fn may_merge(last: u8, next: u8) -> bool {
+    let stands_alone = |byte| matches!(byte, b'(' | b')' | b'[' | b']' | b',');
+    let is_value = |byte| is_in_word(byte) || matches!(byte, b'"' | b'\'');
+    let is_decimal = last.is_ascii_digit() && next == b'.' || last == b'.' && next.is_ascii_digit();
+    !stands_alone(last) && !stands_alone(next) && is_value(last) == is_value(next) || is_decimal
 }
 
 fn is_in_word(byte: u8) -> bool {

@@ -89,6 +89,9 @@ const COMPOUND: &[&str] = &[
     "$a.b(@)\n$c\nasync def a():",
     "$a\nclass A(B, c=@):",
 ];
+/// What may stand between two atoms, whether or not that is valid.
+const LINKS: &[&str] = &[".", "=", ":", "-", "**", "==", ":=", ",", "if a else", "or", "not in", ""];
+const ENCLOSURES: &[&str] = &["@", "a(@)", "a[@]", "{ @ }", "f'''{ @ }'''", "if @ : pass", "def a(@): pass"];
 const IN_BRACKETS: [&str; 4] = ["", " ", "\n            ", "  # why\n            "];
 const AFTER_LINE: [&str; 7] = ["\n", "\n", "\n\n", "  # why\n", "\n# why\n", "\n    # why\n", " \n\t\t\t# why\n"];
 
@@ -152,6 +155,18 @@ proptest! {
         // The grammar alone stumbles over a line inside brackets that is indented less than its block.
         prop_assume!(!whole.is_repaired);
         prop_assert_eq!(assembled, Some(whole));
+    }
+
+    #[test]
+    fn a_gap_is_dropped_only_where_it_means_nothing(
+        first in select(ATOMS),
+        rest in prop::collection::vec((" ?", select(LINKS), " ?", select(ATOMS)), 1..3),
+        enclosure in select(ENCLOSURES),
+    ) {
+        let rest: String = rest.iter().flat_map(|(before, link, after, atom)| [before, *link, after, *atom]).collect();
+        let text = enclosure.replace('@', &format!("{first}{rest}"));
+        let (assembled, whole) = (from_shapes(text.as_bytes()), grammar::parse(text.as_bytes()));
+        prop_assert!(assembled.is_none_or(|assembled| assembled == whole), "{:?}", text);
     }
 
     #[test]
