@@ -33,6 +33,8 @@ pub enum CheckFormat {
 }
 
 pub fn run(arguments: &CheckArguments, options: &Options, out: &mut Output) -> Result<Outcome> {
+    // This thread has nothing else to do, and as a worker it need not be woken after each parallel step.
+    rayon::ThreadPoolBuilder::new().use_current_thread().build_global().ok();
     let migration = progress::scan(&arguments.folder.path, &Options { only_lists: true, ..options.clone() })?;
     match arguments.format {
         CheckFormat::Text => text::write(&migration, arguments.all, out)?,
