@@ -6,7 +6,7 @@ use include_dir::{Dir, include_dir};
 
 static EXPLANATIONS: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/rules");
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Eq)]
 pub struct Rule {
     pub id: &'static str,
     #[doc(hidden)]
@@ -22,6 +22,12 @@ macro_rules! rule {
             page: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/rules/", $id, ".md")),
         }
     };
+}
+
+impl PartialEq for Rule {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
 }
 
 impl std::fmt::Debug for Rule {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::fields::{Fields, PROVIDER_TYPE};
@@ -59,9 +60,9 @@ impl ConnectionScan {
             let Some(namesakes) = by_variable.get(&id.to_uppercase()) else { return vec![written] };
             namesakes.iter().filter(|it| it.answers_to(id)).map(|it| ConnectionId::Named(it.id.clone())).collect()
         };
-        for usage in uses {
+        uses.par_iter_mut().for_each(|usage| {
             usage.connections = std::mem::take(&mut usage.connections).into_iter().flat_map(meanings).collect();
-        }
+        });
     }
 }
 

@@ -47,16 +47,16 @@ impl Migration {
     }
 
     pub(super) fn decide_around(&self, selection: &Selection, obstacles: &Obstacles) -> Decision {
-        let is_selected = |change: &Change| selection.changes.contains(&change.key);
-        let wants_code = self.changes.iter().any(|change| change.kind == Kind::Code && is_selected(change));
-        let selected = self.changes.iter().filter(|change| change.kind == Kind::Code && is_selected(change));
-        let opened: BTreeSet<_> = selected.flat_map(|change| &change.connections).collect();
+        let choices: Vec<_> = self.changes.iter().map(|it| (it, selection.changes.contains(&it.key))).collect();
+        let code = || choices.iter().filter(|(change, is_selected)| *is_selected && change.kind == Kind::Code);
+        let wants_code = code().next().is_some();
+        let opened: BTreeSet<_> = code().flat_map(|(change, _)| &change.connections).collect();
         let is_needed = |change: &Change| {
             let is_used = change.connections.iter().any(|connection| opened.contains(connection));
             change.is_applicable()
                 && (wants_code && change.kind == Kind::Install || is_used && self.precedes_code(change))
         };
-        let moving = self.changes.iter().map(|change| is_selected(change) || is_needed(change)).collect();
+        let moving = choices.iter().map(|&(change, is_selected)| is_selected || is_needed(change)).collect();
         let mut sieve = Sieve { migration: self, moving, held: Vec::new() };
 
         sieve.hold(|change| own_obstacle(change, selection, obstacles));

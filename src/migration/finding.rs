@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::airflowignore::AirflowIgnore;
 use super::{Config, Dismissal, Key, Kind, collision};
 use crate::secrets;
-use crate::uses::{ConnectionId, Use, Verdict};
-use crate::workspace::Workspace;
+use crate::uses::{ConnectionId, Tie, Use, Verdict};
+use crate::workspace::{FileKind, Workspace};
 
 /// A use, and its place in the migration. Its message, recipe and questions are already masked.
 #[derive(Clone, Debug)]
@@ -38,36 +38,42 @@ impl Finding {
 }
 
 pub(super) fn findings(
-    uses: Vec<(Kind, Use)>,
+    by_kind: impl IntoIterator<Item = (Kind, Vec<Use>)>,
     workspace: &Workspace,
     config: &Config,
     ignored: &AirflowIgnore,
 ) -> Vec<Finding> {
-    let mut findings: Vec<_> = uses.into_iter().map(|(kind, usage)| Finding::new(kind, usage)).collect();
+    let mut findings = Vec::new();
+    for (kind, uses) in by_kind {
+        findings.extend(uses.into_iter().map(|usage| Finding::new(kind, usage)));
+    }
     findings.sort_by(|a, b| (&a.usage.path, a.usage.line).cmp(&(&b.usage.path, b.usage.line)));
-    findings.par_chunk_by_mut(|a, b| a.usage.path == b.usage.path).for_each(|in_file| {
-        collision::leave_to_user(in_file);
-        let text = workspace.text(&in_file[0].usage.path).unwrap_or_default();
-        let airflow_ignored = ignored.covers(&in_file[0].usage.path);
-        let (mut above, mut rest, mut line) = ("", text.trim_start_matches('\u{feff}'), 1);
-        let mut repeats = FxHashMap::<Key, usize>::default();
-        for finding in in_file.iter_mut() {
-            while line < finding.usage.line {
-                (above, rest) = rest.split_once('\n').unwrap_or((rest, ""));
-                line += 1;
+    findings.par_chunk_by_mut(|a, b| a.usage.path == b.usage.path).for_each_init(
+        CleanTexts::default,
+        |clean, in_file| {
+            collision::leave_to_user(in_file);
+            let text = workspace.text(&in_file[0].usage.path).unwrap_or_default();
+            let airflow_ignored = ignored.covers(&in_file[0].usage.path);
+            let (mut above, mut rest, mut line) = ("", text.trim_start_matches('\u{feff}'), 1);
+            let mut repeats = FxHashMap::<Key, usize>::default();
+            for finding in in_file.iter_mut() {
+                while line < finding.usage.line {
+                    (above, rest) = rest.split_once('\n').unwrap_or((rest, ""));
+                    line += 1;
+                }
+                let key = key_of(finding, rest);
+                let nth = repeats.entry(key.clone()).and_modify(|nth| *nth += 1).or_insert(1);
+                finding.key = if *nth > 1 { key.repeated(*nth) } else { key };
+                let inline = || Dismissal::inline(above, rest.lines().next().unwrap_or_default());
+                let stored = config.dismissed.get(&finding.key).cloned();
+                finding.dismissal = stored.or_else(inline).filter(|_| finding.kind != Kind::Bridged);
+                finding.airflow_ignored = airflow_ignored && finding.kind == Kind::Code;
+                mask(&mut finding.usage, clean);
             }
-            let key = key_of(finding, rest);
-            let nth = repeats.entry(key.clone()).and_modify(|nth| *nth += 1).or_insert(1);
-            finding.key = if *nth > 1 { key.repeated(*nth) } else { key };
-            let inline = || Dismissal::inline(above, rest.lines().next().unwrap_or_default());
-            let stored = config.dismissed.get(&finding.key).cloned();
-            finding.dismissal = stored.or_else(inline).filter(|_| finding.kind != Kind::Bridged);
-            finding.airflow_ignored = airflow_ignored && finding.kind == Kind::Code;
-            mask(&mut finding.usage);
-        }
-        keep_stray_skips(in_file, &text, config);
-        tie_skipped_handlers(in_file);
-    });
+            keep_stray_skips(in_file, &text, config);
+            tie_skipped_handlers(in_file);
+        },
+    );
     findings
 }
 
@@ -93,12 +99,12 @@ fn keep_stray_skips(in_file: &mut [Finding], text: &str, config: &Config) {
 
 /// Whoever skips a handler of the driver's errors means the code that raises them too.
 fn tie_skipped_handlers(in_file: &mut [Finding]) {
-    let mut ties_before = Vec::new();
+    let mut ties_before: &[Tie] = &[];
     for Finding { usage, dismissal, .. } in in_file.iter_mut().filter(|finding| finding.kind == Kind::Code) {
         match (usage.rule.id, dismissal) {
-            ("exception", Some(Dismissal::Skipped(_))) => usage.ties.extend(ties_before.iter().cloned()),
+            ("exception", Some(Dismissal::Skipped(_))) => usage.ties.extend_from_slice(ties_before),
             ("exception", _) => {}
-            _ => ties_before.clone_from(&usage.ties),
+            _ => ties_before = &usage.ties,
         }
     }
 }
@@ -111,10 +117,18 @@ fn key_of(Finding { usage, kind, .. }: &Finding, source: &str) -> Key {
     }
 }
 
-fn mask(Use { path, message, verdict, .. }: &mut Use) {
-    let mask = |text: &mut String| {
-        if let Cow::Owned(masked) = secrets::mask_file(path, text) {
-            *text = masked;
+/// Sentences about Python files that hold no secret. Most uses repeat one.
+type CleanTexts = FxHashSet<String>;
+
+fn mask(Use { path, message, verdict, .. }: &mut Use, clean: &mut CleanTexts) {
+    let is_python = FileKind::is_python(path);
+    let mut mask = |text: &mut String| {
+        if is_python && clean.contains(text) {
+            return;
+        }
+        match secrets::mask_file(path, text) {
+            Cow::Owned(masked) => *text = masked,
+            Cow::Borrowed(_) => clean.extend(is_python.then(|| text.clone())),
         }
     };
     mask(message);

@@ -212,9 +212,8 @@ impl Migration {
             (Kind::Connection, rollout::uses(&definitions, &workspace)),
             (Kind::Uninstall, dependencies.uninstall(&workspace, &code.driver_importers)),
         ];
-        let uses = by_kind.into_iter().flat_map(|(kind, uses)| uses.into_iter().map(move |usage| (kind, usage)));
         let ignored = AirflowIgnore::read(&workspace, airflow_major);
-        let mut findings = finding::findings(uses.collect(), &workspace, &config, &ignored);
+        let mut findings = finding::findings(by_kind, &workspace, &config, &ignored);
         let changes = change::group(&mut findings, &config);
         let mut migration = Self {
             connections: graph::connections(&changes, &definitions),

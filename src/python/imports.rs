@@ -27,7 +27,11 @@ impl<'a> Import<'a> {
     fn of_item(item: Node<'a>) -> Option<Self> {
         let named = if item.is(Kind::AliasedImport) { item.get(Field::Name)? } else { item };
         let binding = item.get(Field::Alias).or(item.first()).unwrap_or(item);
-        let dotted = |node: Node| node.text().chars().filter(|&c| !c.is_whitespace() && c != '\\').collect();
+        let is_layout = |c: char| c.is_whitespace() || c == '\\';
+        let dotted = |node: Node| match node.text().bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\') {
+            true => node.text().to_owned(),
+            false => node.text().replace(is_layout, ""),
+        };
         Some(match item.parent().get(Field::ModuleName) {
             Some(module) => Self { binding, item, module: dotted(module), name: Some(named.text()) },
             None => Self { binding, item, module: dotted(named), name: None },
@@ -46,8 +50,8 @@ impl<'a> Import<'a> {
     pub fn target(&self) -> String {
         match self.name {
             Some("*") => self.module.clone(),
-            Some(name) if self.module.ends_with('.') => format!("{}{name}", self.module),
-            Some(name) => format!("{}.{name}", self.module),
+            Some(name) if self.module.ends_with('.') => [&self.module, name].concat(),
+            Some(name) => [&self.module, name].join("."),
             None if self.item.is(Kind::AliasedImport) => self.module.clone(),
             None => self.binding.text().to_owned(),
         }

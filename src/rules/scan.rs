@@ -53,7 +53,12 @@ fn find_uses<'a>(repository: &'a Repository<'a>) -> CodeScan {
         program.files_where(|words| program.workspace.lets_through(|| words.has_any(&[Word::Plugin, Word::Bridge])));
     paths.retain(|path| user_code::includes(path) && !exclude.is_match(path));
     repository.prepare(&paths);
-    let in_file = |path: &&str| program.module(path).map(|module| dispatch::in_file(repository, module));
+    let in_file = |path: &&str| {
+        let mut found = dispatch::in_file(repository, program.module(path)?);
+        // Here all cores sort, and little is left for the sort of the whole.
+        [&mut found.uses, &mut found.bridged].into_iter().for_each(|uses| sort(uses));
+        Some(found)
+    };
     // These need nothing of the uses, and so run beside them.
     let apart = || {
         let (uses, mentions) = unparsed::other_formats(program.workspace);
@@ -68,6 +73,7 @@ fn find_uses<'a>(repository: &'a Repository<'a>) -> CodeScan {
     };
     let ((mut scan, handlers, vendored), in_files) =
         rayon::join(apart, || paths.par_iter().with_max_len(1).filter_map(in_file).collect::<Vec<_>>());
+    scan.uses.reserve(in_files.iter().map(|found| found.uses.len()).sum());
     for mut found in in_files {
         scan.uses.append(&mut found.uses);
         scan.bridged.append(&mut found.bridged);
@@ -86,15 +92,19 @@ fn find_uses<'a>(repository: &'a Repository<'a>) -> CodeScan {
     scan.copies = repository.copies().clone();
     (scan.repairs, scan.bridged) = {
         let (repairs, spare) = scan.copies.uses();
-        (repairs, [scan.bridged, spare].concat())
+        (repairs, scan.bridged.into_iter().chain(spare).collect())
     };
     for uses in [&mut scan.uses, &mut scan.bridged, &mut scan.repairs] {
-        uses.retain(|found| !exclude.is_match(&found.path));
-        uses.sort_by(|a, b| (&a.path, a.line, a.rule.step()).cmp(&(&b.path, b.line, b.rule.step())));
+        uses.retain(|found| exclude.is_empty() || !exclude.is_match(&found.path));
+        sort(uses);
     }
     scan.mentions.sort();
     let edits = scan.uses.iter().filter_map(|found| found.verdict.rewrite()).flat_map(|rewrite| &rewrite.edits);
     scan.bridges = edits.map(|edit| &edit.path).filter(|path| bridge_path::is_module(path)).cloned().collect();
     scan.driver_importers = driver_imports::remaining(repository, &scan.uses);
     scan
+}
+
+fn sort(uses: &mut [Use]) {
+    uses.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)).then_with(|| a.rule.step().cmp(&b.rule.step())));
 }

@@ -36,7 +36,8 @@ pub struct CauseList<'a> {
     is_urgent: bool,
     footnote: Option<&'static str>,
     causes: Vec<Cause<'a>>,
-    by_text: FxHashMap<(&'a str, &'a str), usize>,
+    /// Most have no advice, and on some processors two empty strings are slow to compare.
+    by_text: FxHashMap<(&'a str, Option<&'a str>), usize>,
 }
 
 struct Cause<'a> {
@@ -62,7 +63,7 @@ impl<'a> CauseList<'a> {
 
     /// Places come in the order of their paths and lines.
     pub fn add(&mut self, text: &'a str, id: &'a str, advice: &'a str, (path, line): (&'a str, usize)) {
-        let at = *self.by_text.entry((text, advice)).or_insert_with(|| {
+        let at = *self.by_text.entry((text, Some(advice).filter(|it| !it.is_empty()))).or_insert_with(|| {
             self.causes.push(Cause { text, id, advice, files: Vec::new() });
             self.causes.len() - 1
         });
