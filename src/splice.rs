@@ -57,6 +57,11 @@ pub fn next_line_start(text: &str, offset: usize) -> usize {
     text[offset..].find('\n').map_or(text.len(), |newline| offset + newline + 1)
 }
 
+/// The line that holds `offset`, with its ending.
+pub fn line_at(text: &str, offset: usize) -> &str {
+    &text[line_start(text, offset)..next_line_start(text, offset)]
+}
+
 /// The spaces and tabs that open the line that holds `offset`.
 pub fn indentation(text: &str, offset: usize) -> &str {
     let line = &text[line_start(text, offset)..];

@@ -12,6 +12,7 @@ use super::{Blocker, discover, old_plugin};
 use crate::formats::references;
 use crate::splice::{self, Splice};
 use crate::uses::{Action, Edit, Rewrite, Tie, Use, Verdict};
+use crate::wording::with_hidden_character;
 use crate::{catalogue::Rule, rule};
 
 const PLUGIN_RULE: Rule = rule!("uninstall-plugin");
@@ -166,10 +167,9 @@ fn mentions(manifest: &Manifest) -> Vec<Use> {
         let is_read = manifest.items().any(|item| item.requirement.name == PLUGIN && item.span.contains(&at));
         !(before.ends_with(is_name) || after.starts_with(is_name) || is_module || is_comment || is_read)
     };
-    let mut uses: Vec<_> = memmem::find_iter(&folded, PLUGIN)
-        .filter(is_unexplained)
-        .map(|at| manual(manifest, at, &message, &recipe))
-        .collect();
+    let describe =
+        |at: usize| manual(manifest, at, &message, &with_hidden_character(&recipe, splice::line_at(text, at)));
+    let mut uses: Vec<_> = memmem::find_iter(&folded, PLUGIN).filter(is_unexplained).map(describe).collect();
     uses.dedup_by_key(|usage| usage.line);
     uses
 }

@@ -110,7 +110,8 @@ fn gather<'a>(
         None => None,
     };
     let hidden = flow.check_no_reflection(flow.home).err();
-    let detour = reason.map(|reason| Detour::new(binding, reason)).or(hidden.map(Detour::from));
+    let cause = flow.home.syntax_error.map_or(binding, |offset| flow.home.node_at(offset));
+    let detour = reason.map(|reason| Detour::new(cause, reason)).or(hidden.map(Detour::from));
     if names.is_empty() && (is_passed_on || is_broken || has_fallback && !is_on_bridge(import) || hidden.is_some()) {
         names.push(binding);
     }
@@ -290,7 +291,8 @@ fn unexplained_use(import: &Import, name: Node) -> Use {
         name.parent().label().unwrap_or(name.text())
     );
     let recipe = "Import a hook, operator or sensor by name in its place, or move this code to the provider by hand.";
-    Use { ties: vec![tie(import.binding)], ..use_at(name, rule!("unexplained"), manual(reason, recipe)) }
+    let outcome = check_syntax(name.module).and(manual(reason, recipe));
+    Use { ties: vec![tie(import.binding)], ..use_at(name, rule!("unexplained"), outcome) }
 }
 
 /// Whether the mark stands on the line above `site`.

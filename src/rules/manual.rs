@@ -2,7 +2,9 @@
 
 use crate::catalogue::Rule;
 use crate::python::{Module, Node};
+use crate::splice::{line_at, lone_carriage_return};
 use crate::uses::{Tie, Use, Verdict};
+use crate::wording::with_hidden_character;
 
 /// Why there is no rewrite in either form, and what to do.
 #[derive(Clone)]
@@ -32,7 +34,7 @@ pub fn use_at(site: Node, rule: Rule, outcome: Result<(String, Verdict), Manual>
 
 pub fn check_syntax(module: &Module) -> Result<(), Manual> {
     let Some(offset) = module.syntax_error else { return Ok(()) };
-    if crate::splice::lone_carriage_return(&module.text) == Some(offset) {
+    if lone_carriage_return(&module.text) == Some(offset) {
         return manual(
             format!("the lines of {} end in a carriage return alone, so that file is not edited", module.path),
             "Save it with LF or CRLF line endings, then scan again.",
@@ -41,6 +43,6 @@ pub fn check_syntax(module: &Module) -> Result<(), Manual> {
     let place = format!("{}:{}", module.path, module.line_at(offset));
     manual(
         format!("{place} is not valid Python, so that file is not edited"),
-        format!("Fix the syntax at {place}, then scan again."),
+        with_hidden_character(&format!("Fix the syntax at {place}, then scan again."), line_at(&module.text, offset)),
     )
 }

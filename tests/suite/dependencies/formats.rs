@@ -152,6 +152,7 @@ fn what_cannot_be_edited_is_reported_with_its_cause() {
         ("pyproject.toml", "[project\ndependencies = ['PLUGIN']\n", "TOML is not valid near line 1"),
         ("pyproject.toml", "[tool.poetry.dependencies.PLUGIN]\nversion = '1'\n", "not a requirement that"),
         ("requirements.txt", "# a\rPLUGIN\r", "carriage return"),
+        ("Dockerfile", "RUN pip install\u{a0}PLUGIN\n", "U+00A0 in column 16"),
         ("main.tf", "pypi_packages = {\n  PLUGIN = \"\"\n}\n", "main.tf:2: "),
     ];
     for (path, text, expected) in samples {

@@ -1,6 +1,6 @@
 //! Which form each shape of code gets, whatever the user answers.
 
-use clickshift::uses::{Form, Risk};
+use clickshift::uses::{Form, Risk, Use, Verdict};
 
 use super::{AIRFLOW, HOOK, OPERATOR, SENSOR, Scanned, WRAPPERS};
 use crate::support::repo::Repo;
@@ -287,6 +287,18 @@ fn what_neither_form_can_keep_is_manual() {
         let scanned = Scanned::source(&format!("{import}{code}\n"));
         assert_eq!(scanned.riskiest(), (Risk::Manual, rule), "{code}\n{:#?}", scanned.uses);
     }
+}
+
+#[test]
+fn a_no_break_space_is_named_and_its_line_is_given() {
+    let in_import = Scanned::source(&HOOK.replace("import ", "import\u{a0}"));
+    let names_it =
+        |usage: &Use| matches!(&usage.verdict, Verdict::Manual { recipe } if recipe.contains("U+00A0 in column 55"));
+    let manual: Vec<_> = in_import.uses.iter().filter(|usage| usage.verdict.risk() == Risk::Manual).collect();
+    assert!(!manual.is_empty() && manual.iter().copied().all(names_it), "{manual:?}");
+
+    let below = Scanned::source(&format!("{HOOK}hook = ClickHouseHook()\nrows =\u{a0}[]\n"));
+    assert!(below.uses[1].message.ends_with("not valid Python (line 3)"), "{:?}", below.uses);
 }
 
 #[test]
