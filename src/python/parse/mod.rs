@@ -1,6 +1,6 @@
 //! From text to nodes. tree-sitter does the parsing, but sees each shape of statement only once.
 //!
-//! `rows = hook.execute(sql)` and `path = os.getenv(name)` both have the shape `a = a.a(a)`, and most statements of a
+//! `rows = hook.execute(sql)` and `path = os.getenv(name)` both have the shape `a=a.a(a)`, and most statements of a
 //! repository repeat a shape. A file that cannot be put together from shapes is parsed whole.
 
 mod assembly;
