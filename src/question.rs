@@ -110,7 +110,7 @@ impl Question {
             Topic::SqlText if subject == UNNAMED_SQL => {
                 format!("Is the SQL that {path} makes at run time always an ordinary statement? {ordinary}")
             }
-            Topic::SqlText => format!("With {it} filled in, is the SQL an ordinary statement? {ordinary}"),
+            Topic::SqlText => format!("Is the SQL that comes from {it} always ordinary? {ordinary}"),
             Topic::Percent if subject == UNNAMED_SQL => {
                 format!("Are the values that {path} puts into its SQL always free of `%%`?")
             }

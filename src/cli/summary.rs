@@ -47,8 +47,13 @@ pub fn outlook(migration: &Migration) -> Vec<String> {
             if gain == outlook.stuck || movable == 0 { "" } else { " more" }
         )
     });
-    let flag = migration.refusal().map(|_| format!(" --airflow {MINIMUM_AIRFLOW}")).unwrap_or_default();
-    (movable > 0).then(|| format!("`clickshift apply{flag}` can commit {now} now.")).into_iter().chain(ways).collect()
+    let commit = match migration.refusal() {
+        None => format!("`clickshift apply` can commit {now} now."),
+        Some(_) => format!(
+            "Settle step 1 first, and `clickshift apply` can commit {now}. To commit before that, add `--airflow {MINIMUM_AIRFLOW}`."
+        ),
+    };
+    (movable > 0).then_some(commit).into_iter().chain(ways).collect()
 }
 
 pub const SHARED_CONNECTIONS: &str = "Connections that are shared with code that stays on the plugin";

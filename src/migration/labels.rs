@@ -36,7 +36,7 @@ impl Migration {
                 Kind::Connection => {
                     usage.connections.first().and_then(|id| id.name()).map(|id| format!("connection {id}"))
                 }
-                Kind::Install if usage.awaits_pins => Some("change a pinned version".to_owned()),
+                Kind::Install if usage.awaits_pins => Some("fix a requirement".to_owned()),
                 Kind::Install => Some("add the provider".to_owned()),
                 Kind::Uninstall if usage.rule == rule!("uninstall-plugin") => Some("remove the plugin".to_owned()),
                 Kind::Uninstall => Some("remove the old driver".to_owned()),

@@ -4,7 +4,7 @@ use memchr::memmem;
 use rayon::prelude::*;
 
 use super::{Migration, Step, StepState};
-use crate::dependencies::{MINIMUM_AIRFLOW, PROVIDER, ReleaseNumber};
+use crate::dependencies::{Blocker, MINIMUM_AIRFLOW, PROVIDER, ReleaseNumber};
 use crate::workspace::FileKind;
 
 const UNDECLARED_LEGACY: &str = "The code imports modules of the plugin's 0.x, which cannot be installed beside the \
@@ -16,12 +16,17 @@ impl Migration {
         if self.named_airflow.is_some() {
             return self.named_too_old();
         }
-        let blockers = &self.dependencies.blockers;
-        let blocker = blockers.iter().find(|blocker| blocker.is_airflow).or(blockers.first())?;
+        let blocker = self.main_blocker()?;
         Some(format!(
             "{blocker}. The migrated code could not be imported there. Change that line, or name the Airflow that \
              the code will run on, as in --airflow {MINIMUM_AIRFLOW}, and deploy that change first."
         ))
+    }
+
+    /// Of the lines that rule out the provider, the one to name: Airflow's own version, if that is one.
+    pub fn main_blocker(&self) -> Option<&Blocker> {
+        let blockers = &self.dependencies.blockers;
+        blockers.iter().find(|blocker| blocker.is_airflow).or(blockers.first())
     }
 
     /// The Airflow that must be deployed before our commits, because the files still pin an older one.

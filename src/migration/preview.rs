@@ -2,14 +2,23 @@
 
 use anyhow::Result;
 
-use super::{Change, Migration};
+use super::{Change, Kind, Migration};
 use crate::uses::{Edit, Risk};
 use crate::workspace::FileChange;
 
 impl Migration {
     /// Every file that this one change edits. A manual change edits none.
     pub fn preview(&self, change: &Change) -> Result<Vec<FileChange>> {
-        self.code.render(&self.workspace, self.edits(change))
+        let mut files = self.code.render(&self.workspace, self.edits(change))?;
+        // The plugin is never removed before the provider is there.
+        for file in files.iter_mut().filter(|_| change.kind == Kind::Uninstall) {
+            let installs = || self.changes.iter().filter(|it| it.kind == Kind::Install && it.is_applicable());
+            if let Some(installed) = self.preview_file(&file.path, installs())? {
+                let both = self.preview_file(&file.path, installs().chain([change]))?;
+                (file.before, file.after) = (installed.after, both.and_then(|both| both.after));
+            }
+        }
+        Ok(files)
     }
 
     /// One file under a set of changes, if they edit it.

@@ -160,8 +160,10 @@ pub fn in_full(scan: &IndexedScan, row: ReviewRow) -> Prose {
 
 pub fn write_forms_legend(migration: &Migration, change: &Change, has_both: bool, prose: &mut Prose) {
     if has_both {
-        let plain = span("   + plain", theme::GOOD);
-        prose.spans(span("- on the bridge", theme::BAD), vec![plain]);
+        let is_bridged = migration.findings_of(change).any(|it| it.has_form() && it.usage.is_for_bridge());
+        let [bridge, plain] = if is_bridged { [" (chosen)", ""] } else { ["", " (chosen)"] };
+        let plain = span(format!("   + plain{plain}"), theme::GOOD);
+        prose.spans(span(format!("- on the bridge{bridge}"), theme::BAD), vec![plain]);
         return plain_questions(migration, change, prose);
     }
     prose.styled("This has no plain form that is sure to behave as before.", theme::STRONG);

@@ -105,8 +105,12 @@ impl Screen for Checklist {
         let Prospects { counts, movable, set_aside, forms, .. } = state.live.prospects;
         // What has moved is no longer seen, so from the first commit on there is no share to draw.
         let has_begun = forms.on_bridge > 0 || state.history.as_ref().is_some_and(|it| !it.commits.is_empty());
-        let needs_upgrade = state.scan.as_ref().is_some_and(|scan| scan.migration.refusal().is_some());
-        let when = if needs_upgrade { format!("on Airflow {MINIMUM_AIRFLOW}") } else { "now".to_owned() };
+        let refusing = state.scan.as_ref().map(|scan| &scan.migration).filter(|it| it.refusal().is_some());
+        let when = match refusing.map(|it| it.main_blocker().is_none_or(|blocker| blocker.is_airflow)) {
+            Some(true) => format!("on Airflow {MINIMUM_AIRFLOW}"),
+            Some(false) => "after step 1".to_owned(),
+            None => "now".to_owned(),
+        };
         let (share, text) = match (counts.total(), set_aside) {
             (0, 0) => (Some(100), "all of it".to_owned()),
             (0, _) => (None, format!("all but {} that you set aside", count(set_aside, "change"))),

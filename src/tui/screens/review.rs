@@ -223,6 +223,7 @@ fn explain(state: &mut State) {
 /// A filter that the checklist set leads back there. One that was typed leads to the whole list.
 fn leave_filter(state: &mut State) {
     let was_typed = state.review.was_typed;
+    state.review.compares_forms &= was_typed;
     review_list::browse(state, "");
     if !was_typed {
         state.open(Tab::Checklist);

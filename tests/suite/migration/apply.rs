@@ -89,6 +89,7 @@ fn an_old_airflow_is_refused_until_a_version_is_named() {
     let old = REQUIREMENTS.replace("2.11.0", "2.9.3");
     let repo = Repo::airflow(&[("requirements.txt", &old), ("dags/a.py", &safe("a"))]);
     assert!(repo.clickshift(&["diff"]).stdout.contains("+from airflow.providers.common.sql"));
+    assert!(repo.clickshift(&["check"]).stdout.contains("Settle step 1 first"));
     for (arguments, cause) in [(&["apply"][..], "requirements.txt:1"), (&["apply", "--airflow", "2.10"], "too old")] {
         let run = repo.clickshift(arguments);
         assert!(run.code == 2 && run.stderr.contains(cause) && repo.uses_plugin("dags/a.py"), "{run:?}");

@@ -154,6 +154,13 @@ fn answers_that_change_no_code_yet_are_saved_on_the_way_out() {
 }
 
 #[test]
+fn the_removal_of_the_plugin_is_shown_with_the_provider_in_place() {
+    let repo = simple_repo();
+    let mut terminal = start(clickshift(&repo), (120, 50));
+    terminal.press("2/step:12\r").see("- airflow-clickhouse-plugin").see("  apache-airflow-providers-clickhousedb");
+}
+
+#[test]
 fn one_key_compares_the_bridge_with_the_plain_form_whichever_a_change_has() {
     let rows =
         operator_dag("rows").replace("SELECT day, count() FROM events GROUP BY day\",", "VALUES\", parameters=[{}],");
@@ -162,8 +169,8 @@ fn one_key_compares_the_bridge_with_the_plain_form_whichever_a_change_has() {
     repo.write("dags/rows.py", rows);
     let mut terminal = start(clickshift(&repo), (120, 50));
     terminal.press("2b");
-    for name in ["daily", "events"] {
-        terminal.press(&format!("/{CLEAR_FIELD}{name}\r")).see(&format!("── dags/{name}.py")).see("- on the bridge");
+    for (name, chosen) in [("daily", "+ plain (chosen)"), ("events", "- on the bridge (chosen)")] {
+        terminal.press(&format!("/{CLEAR_FIELD}{name}\r")).see(&format!("── dags/{name}.py")).see(chosen);
         terminal.see("- from clickhouse_calls import").see("+     SQLExecuteQueryOperator(");
     }
     terminal.press(&format!("/{CLEAR_FIELD}rows.py\r")).see("no plain form").press("b").see("+ from clickhouse_calls");
