@@ -27,6 +27,9 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 /// The recipe, and a sentence on any character of the line that passes for a space, as text from a web page may have.
 pub fn with_hidden_character(recipe: &str, line: &str) -> String {
     let is_hidden = |it: &char| !it.is_ascii() && it.is_whitespace() || *it == '\u{200b}';
-    let Some((hidden, column)) = line.chars().zip(1..).find(|(it, _)| is_hidden(it)) else { return recipe.to_owned() };
+    const MAX_COLUMN: usize = 1000;
+    let Some((hidden, column)) = line.chars().zip(1..=MAX_COLUMN).find(|(it, _)| is_hidden(it)) else {
+        return recipe.to_owned();
+    };
     format!("{recipe} The cause may be the invisible character U+{:04X} in column {column}.", u32::from(hidden))
 }

@@ -48,32 +48,30 @@ pub(super) fn findings(
         findings.extend(uses.into_iter().map(|usage| Finding::new(kind, usage)));
     }
     findings.sort_by(|a, b| (&a.usage.path, a.usage.line).cmp(&(&b.usage.path, b.usage.line)));
-    findings.par_chunk_by_mut(|a, b| a.usage.path == b.usage.path).for_each_init(
-        CleanTexts::default,
-        |clean, in_file| {
-            collision::leave_to_user(in_file);
-            let text = workspace.text(&in_file[0].usage.path).unwrap_or_default();
-            let airflow_ignored = ignored.covers(&in_file[0].usage.path);
-            let (mut above, mut rest, mut line) = ("", text.trim_start_matches('\u{feff}'), 1);
-            let mut repeats = FxHashMap::<Key, usize>::default();
-            for finding in in_file.iter_mut() {
-                while line < finding.usage.line {
-                    (above, rest) = rest.split_once('\n').unwrap_or((rest, ""));
-                    line += 1;
-                }
-                let key = key_of(finding, rest);
-                let nth = repeats.entry(key.clone()).and_modify(|nth| *nth += 1).or_insert(1);
-                finding.key = if *nth > 1 { key.repeated(*nth) } else { key };
-                let inline = || Dismissal::inline(above, rest.lines().next().unwrap_or_default());
-                let stored = config.dismissed.get(&finding.key).cloned();
-                finding.dismissal = stored.or_else(inline).filter(|_| finding.kind != Kind::Bridged);
-                finding.airflow_ignored = airflow_ignored && finding.kind == Kind::Code;
-                mask(&mut finding.usage, clean);
+    let by_file = findings.par_chunk_by_mut(|a, b| a.usage.path == b.usage.path);
+    by_file.for_each_init(CleanTexts::default, |clean, in_file| {
+        collision::leave_to_user(in_file);
+        let text = workspace.text(&in_file[0].usage.path).unwrap_or_default();
+        let airflow_ignored = ignored.covers(&in_file[0].usage.path);
+        let (mut above, mut rest, mut line) = ("", text.trim_start_matches('\u{feff}'), 1);
+        let mut repeats = FxHashMap::<Key, usize>::default();
+        for finding in in_file.iter_mut() {
+            while line < finding.usage.line {
+                (above, rest) = rest.split_once('\n').unwrap_or((rest, ""));
+                line += 1;
             }
-            keep_stray_skips(in_file, &text, config);
-            tie_skipped_handlers(in_file);
-        },
-    );
+            let key = key_of(finding, rest);
+            let nth = repeats.entry(key.clone()).and_modify(|nth| *nth += 1).or_insert(1);
+            finding.key = if *nth > 1 { key.repeated(*nth) } else { key };
+            let inline = || Dismissal::inline(above, rest.lines().next().unwrap_or_default());
+            let stored = config.dismissed.get(&finding.key).cloned();
+            finding.dismissal = stored.or_else(inline).filter(|_| finding.kind != Kind::Bridged);
+            finding.airflow_ignored = airflow_ignored && finding.kind == Kind::Code;
+            mask(&mut finding.usage, clean);
+        }
+        keep_stray_skips(in_file, &text, config);
+        tie_skipped_handlers(in_file);
+    });
     findings
 }
 

@@ -65,11 +65,8 @@ fn find_uses<'a>(repository: &'a Repository<'a>) -> CodeScan {
         let (provider_connections, traps) =
             (connection::of_provider_hooks(repository), moved_by_hand::find(repository));
         let handlers = if paths.is_empty() { Vec::new() } else { driver_errors::uses(repository) };
-        (
-            CodeScan { uses, mentions, provider_connections, traps, ..CodeScan::default() },
-            handlers,
-            unparsed::vendored(program.workspace),
-        )
+        let vendored = unparsed::vendored(program.workspace);
+        (CodeScan { uses, mentions, provider_connections, traps, ..CodeScan::default() }, handlers, vendored)
     };
     let ((mut scan, handlers, vendored), in_files) =
         rayon::join(apart, || paths.par_iter().with_max_len(1).filter_map(in_file).collect::<Vec<_>>());
