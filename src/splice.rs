@@ -58,7 +58,7 @@ pub fn next_line_start(text: &str, offset: usize) -> usize {
 }
 
 /// The line that holds `offset`, with its ending.
-pub fn line_at(text: &str, offset: usize) -> &str {
+pub fn whole_line(text: &str, offset: usize) -> &str {
     &text[line_start(text, offset)..next_line_start(text, offset)]
 }
 

@@ -168,7 +168,7 @@ fn mentions(manifest: &Manifest) -> Vec<Use> {
         !(before.ends_with(is_name) || after.starts_with(is_name) || is_module || is_comment || is_read)
     };
     let describe =
-        |at: usize| manual(manifest, at, &message, &with_hidden_character(&recipe, splice::line_at(text, at)));
+        |at: usize| manual(manifest, at, &message, &with_hidden_character(&recipe, splice::whole_line(text, at)));
     let mut uses: Vec<_> = memmem::find_iter(&folded, PLUGIN).filter(is_unexplained).map(describe).collect();
     uses.dedup_by_key(|usage| usage.line);
     uses

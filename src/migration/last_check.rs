@@ -27,13 +27,11 @@ pub(super) fn leftovers(
     exclude: &globset::GlobSet,
     scope: Scope,
 ) -> Vec<Use> {
-    let mut swept = match scope {
-        Scope::Everything => workspace.sweep(scope, IN_EVERY_NAME),
-        Scope::Unparsed => {
-            let unparsed = workspace.unparsed_imports().iter().filter(|file| first_import(file, &[]).is_some());
-            unparsed.cloned().chain(with_old_names(workspace, code)).collect()
-        }
+    let (read_earlier, read_now) = match scope {
+        Scope::Everything => (&[][..], workspace.sweep(scope, IN_EVERY_NAME)),
+        Scope::Unparsed => (workspace.unparsed_imports(), with_old_names(workspace, code)),
     };
+    let mut swept: Vec<_> = read_earlier.iter().chain(&read_now).collect();
     let manual = code.uses.iter().filter(|usage| usage.verdict.risk() == Risk::Manual);
     let left_to_user: BTreeSet<_> = manual.map(|usage| usage.path.as_str()).collect();
     swept.retain(|file| first_import(file, &[]).is_some() && !is_plugins_own(file) && !exclude.is_match(&file.path));
@@ -55,7 +53,7 @@ pub(super) fn leftovers(
         }
         Some(describe(workspace, file, line))
     };
-    let mut found: Vec<_> = swept.par_iter().filter_map(leftover).collect();
+    let mut found: Vec<_> = swept.into_par_iter().filter_map(leftover).collect();
     found.dedup_by(|later, earlier| later.path == earlier.path);
     found
 }
@@ -75,10 +73,10 @@ fn with_old_names(workspace: &Workspace, code: &rules::CodeScan) -> Vec<Swept> {
 }
 
 fn is_of_plugin(statement: &str) -> bool {
-    let Some((before, after)) = statement.contains(IN_EVERY_NAME).then(|| statement.split_once("import")).flatten()
-    else {
+    if !statement.contains(IN_EVERY_NAME) {
         return false;
-    };
+    }
+    let Some((before, after)) = statement.split_once("import") else { return false };
     let names_it = |dotted: &str| dotted.split('.').any(|part| part == PACKAGE);
     let is_name = |next: char| next.is_alphanumeric() || next == '_' || next == '.';
     let words_before: Vec<_> = before.split(|next| !is_name(next)).filter(|word| !word.is_empty()).collect();

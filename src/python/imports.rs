@@ -27,11 +27,7 @@ impl<'a> Import<'a> {
     fn of_item(item: Node<'a>) -> Option<Self> {
         let named = if item.is(Kind::AliasedImport) { item.get(Field::Name)? } else { item };
         let binding = item.get(Field::Alias).or(item.first()).unwrap_or(item);
-        let is_layout = |c: char| c.is_whitespace() || c == '\\';
-        let dotted = |node: Node| match node.text().bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\') {
-            true => node.text().to_owned(),
-            false => node.text().replace(is_layout, ""),
-        };
+        let dotted = |node: Node| node.text().replace(|c: char| c.is_whitespace() || c == '\\', "");
         Some(match item.parent().get(Field::ModuleName) {
             Some(module) => Self { binding, item, module: dotted(module), name: Some(named.text()) },
             None => Self { binding, item, module: dotted(named), name: None },

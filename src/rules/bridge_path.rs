@@ -1,6 +1,6 @@
 //! The name of the bridge's module, and of its file.
 
-use crate::workspace::{Word, join};
+use crate::workspace::{Word, file_name, join};
 
 pub const MODULE: &str = Word::Bridge.spelling();
 
@@ -9,6 +9,5 @@ pub fn path_in(folder: &str) -> String {
 }
 
 pub fn is_module(path: &str) -> bool {
-    let folder = path.strip_suffix(".py").and_then(|path| path.strip_suffix(MODULE));
-    folder.is_some_and(|folder| folder.is_empty() || folder.ends_with('/'))
+    file_name(path).strip_suffix(".py") == Some(MODULE)
 }

@@ -2,7 +2,7 @@
 
 use crate::catalogue::Rule;
 use crate::python::{Module, Node};
-use crate::splice::{line_at, lone_carriage_return};
+use crate::splice::{lone_carriage_return, whole_line};
 use crate::uses::{Tie, Use, Verdict};
 use crate::wording::with_hidden_character;
 
@@ -43,6 +43,9 @@ pub fn check_syntax(module: &Module) -> Result<(), Manual> {
     let place = format!("{}:{}", module.path, module.line_at(offset));
     manual(
         format!("{place} is not valid Python, so that file is not edited"),
-        with_hidden_character(&format!("Fix the syntax at {place}, then scan again."), line_at(&module.text, offset)),
+        with_hidden_character(
+            &format!("Fix the syntax at {place}, then scan again."),
+            whole_line(&module.text, offset),
+        ),
     )
 }

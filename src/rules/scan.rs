@@ -56,7 +56,8 @@ fn find_uses<'a>(repository: &'a Repository<'a>) -> CodeScan {
     let in_file = |path: &&str| {
         let mut found = dispatch::in_file(repository, program.module(path)?);
         // Here all cores sort, and little is left for the sort of the whole.
-        [&mut found.uses, &mut found.bridged].into_iter().for_each(|uses| sort(uses));
+        sort(&mut found.uses);
+        sort(&mut found.bridged);
         Some(found)
     };
     // These need nothing of the uses, and so run beside them.
@@ -87,10 +88,9 @@ fn find_uses<'a>(repository: &'a Repository<'a>) -> CodeScan {
     scan.uses.extend(unparsed::unreadable(repository));
     scan.uses.extend(vendored);
     scan.copies = repository.copies().clone();
-    (scan.repairs, scan.bridged) = {
-        let (repairs, spare) = scan.copies.uses();
-        (repairs, scan.bridged.into_iter().chain(spare).collect())
-    };
+    let (repairs, spare) = scan.copies.uses();
+    scan.repairs = repairs;
+    scan.bridged.extend(spare);
     for uses in [&mut scan.uses, &mut scan.bridged, &mut scan.repairs] {
         uses.retain(|found| exclude.is_empty() || !exclude.is_match(&found.path));
         sort(uses);

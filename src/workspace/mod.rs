@@ -191,11 +191,7 @@ impl Workspace {
     /// The file as it was when first asked for: the text that edits and previews refer to.
     pub fn text(&self, path: &str) -> Result<Arc<str>, Unreadable> {
         let kept = self.texts().get(path).cloned();
-        let read = || match self.file(path).and_then(|file| file.known.bytes.get()) {
-            Some(searched) => self.keep_text(path, searched),
-            None => self.keep_text(path, &self.on_disk(path)?),
-        };
-        kept.map_or_else(read, Ok)
+        kept.map_or_else(|| self.keep_text(path, &self.searchable(path)?), Ok)
     }
 
     fn keep_text(&self, path: &str, bytes: &[u8]) -> Result<Arc<str>, Unreadable> {
@@ -241,8 +237,11 @@ impl<'w> File<'w> {
             return Ok(Cow::Borrowed(kept));
         }
         let bytes = self.workspace.on_disk(self.path)?;
+        if let Some(kept) = self.keep_bytes(&bytes) {
+            return Ok(Cow::Borrowed(kept));
+        }
         self.known.names_either.get_or_init(|| Word::Plugin.is_in(&bytes) || Word::Bridge.is_in(&bytes));
-        Ok(self.keep_bytes(&bytes).map_or(Cow::Owned(bytes), Cow::Borrowed))
+        Ok(Cow::Owned(bytes))
     }
 
     /// `None` if there is no room for them.

@@ -23,8 +23,8 @@ const TO_PLAIN: &str = "moves to the provider's own API";
 /// `lists_all` gives every use a line of its own, and cuts nothing.
 pub fn write(migration: &Migration, lists_all: bool, out: &mut Output) -> Result<()> {
     let divisions = || migration.decide(&migration.select(&Filter::default())).divisions;
-    let ((questions, divisions), outlook) =
-        rayon::join(|| (migration.open_questions(), divisions()), || summary::outlook(migration));
+    let outlook = || (migration.counts().total() > 0).then(|| summary::outlook(migration));
+    let ((questions, divisions), outlook) = rayon::join(|| (migration.open_questions(), divisions()), outlook);
     let sentence = |it: &OpenQuestion| (format!("{} {}", it.question.text(), it.gain()), it.question.id());
     let sentences = (lists_all || questions.len() <= MOST_QUESTIONS)
         .then(|| questions.iter().map(|it| (it.question, sentence(it))).collect());
@@ -42,7 +42,7 @@ pub fn write(migration: &Migration, lists_all: bool, out: &mut Output) -> Result
     out.section(summary::SHARED_CONNECTIONS, summary::divisions(migration, &divisions, Split::Hold))?;
     out.section("Notices", migration.notices.iter().cloned())?;
     write_checklist(migration, lists_all, out)?;
-    write_standing(migration, &outlook, out)?;
+    write_standing(migration, outlook, out)?;
     let has_long_notes = migration.steps.iter().any(|step| step.notes.len() > MOST_NOTES + 1);
     if !lists_all && (is_cut || has_long_notes || questions.len() > MOST_QUESTIONS) {
         writeln!(out, "Long lists are cut short: `clickshift check --all` has everything.")?;
@@ -147,7 +147,7 @@ fn write_every_use(migration: &Migration, out: &mut Output) -> Result<()> {
     writeln!(out)
 }
 
-fn write_standing(migration: &Migration, outlook: &[String], out: &mut Output) -> Result<()> {
+fn write_standing(migration: &Migration, outlook: Option<Vec<String>>, out: &mut Output) -> Result<()> {
     let (counts, done) = (migration.counts(), migration.steps.iter().filter(|it| it.state == StepState::Done).count());
     write!(out, "\n{done} of {} steps done. ", migration.steps.len())?;
     match counts.total() {
@@ -162,7 +162,7 @@ fn write_standing(migration: &Migration, outlook: &[String], out: &mut Output) -
     if !migration.has_work_left() && done < migration.steps.len() {
         writeln!(out, "A step that is `unknown` cannot be seen from here. It is yours to check, and fails no build.")?;
     }
-    if counts.total() > 0 {
+    if let Some(outlook) = outlook {
         out.lines("", &outlook.join("\n"))?;
         writeln!(
             out,

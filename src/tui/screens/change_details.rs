@@ -159,15 +159,14 @@ pub fn in_full(scan: &IndexedScan, row: ReviewRow) -> Prose {
 }
 
 pub fn write_forms_legend(migration: &Migration, change: &Change, has_both: bool, prose: &mut Prose) {
+    let mut on_bridge = migration.findings_of(change).filter(|it| it.has_form() && it.usage.is_for_bridge());
     if has_both {
-        let is_bridged = migration.findings_of(change).any(|it| it.has_form() && it.usage.is_for_bridge());
-        let [bridge, plain] = if is_bridged { [" (chosen)", ""] } else { ["", " (chosen)"] };
+        let [bridge, plain] = if on_bridge.next().is_some() { [" (chosen)", ""] } else { ["", " (chosen)"] };
         let plain = span(format!("   + plain{plain}"), theme::GOOD);
         prose.spans(span(format!("- on the bridge{bridge}"), theme::BAD), vec![plain]);
         return plain_questions(migration, change, prose);
     }
     prose.styled("This has no plain form that is sure to behave as before.", theme::STRONG);
-    let on_bridge = migration.findings_of(change).filter(|it| it.has_form() && it.usage.is_for_bridge());
     let reasons: BTreeSet<_> = on_bridge.map(|finding| finding.usage.gist().to_owned()).collect();
     bullets(prose, reasons.into_iter());
 }

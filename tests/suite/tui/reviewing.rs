@@ -170,7 +170,8 @@ fn one_key_compares_the_bridge_with_the_plain_form_whichever_a_change_has() {
     let mut terminal = start(clickshift(&repo), (120, 50));
     terminal.press("2b");
     for (name, chosen) in [("daily", "+ plain (chosen)"), ("events", "- on the bridge (chosen)")] {
-        terminal.press(&format!("/{CLEAR_FIELD}{name}\r")).see(&format!("── dags/{name}.py")).see(chosen);
+        terminal.press(&format!("/{CLEAR_FIELD}{name}\r")).see(&format!("── dags/{name}.py")).see("- on the bridge");
+        terminal.see(chosen);
         terminal.see("- from clickhouse_calls import").see("+     SQLExecuteQueryOperator(");
     }
     terminal.press(&format!("/{CLEAR_FIELD}rows.py\r")).see("no plain form").press("b").see("+ from clickhouse_calls");

@@ -24,8 +24,7 @@ pub fn packages(workspace: &Workspace) -> Packages {
             ".github/workflows" => ([""; 2], &syncs),
             _ => continue,
         };
-        let names_dags = workspace.searchable(path).is_ok_and(|bytes| memchr::memmem::find(&bytes, b"dags").is_some());
-        let Some(text) = names_dags.then(|| workspace.text(path).ok()).flatten() else { continue };
+        let Some(text) = workspace.text(path).ok().filter(|text| text.contains("dags")) else { continue };
         for (source, target) in read(&Text::file(text)) {
             let mut sources = bases.iter().map(|base| below(base, &source));
             if let Some((source, package)) =
